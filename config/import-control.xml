@@ -1,0 +1,28 @@
+<?xml version="1.0"?>
+<!DOCTYPE import-control PUBLIC "-//Checkstyle//DTD ImportControl Configuration 1.4//EN"
+    "https://checkstyle.org/dtds/import_control_1_4.dtd">
+<!-- The first matching rule wins. A subpackage's rules come first, then the root's, which are those of the core. -->
+<import-control pkg="io.rabbitoutbox" strategyOnMismatch="allowed">
+  <allow class="java.sql.Connection"/>
+  <allow class="java.sql.SQLException"/>
+  <disallow pkg="javax?\.sql|org\.jdbi|org\.flywaydb|com\.rabbitmq" regex="true"/>
+  <disallow pkg="io\.rabbitoutbox\.(jdbc|amqp|servers|example|systemtests)" regex="true"/>
+
+  <subpackage name="jdbc">
+    <allow pkg="javax?\.sql|org\.jdbi|org\.flywaydb|io\.rabbitoutbox\.jdbc" regex="true"/>
+  </subpackage>
+
+  <subpackage name="amqp">
+    <allow pkg="com\.rabbitmq|io\.rabbitoutbox\.amqp" regex="true"/>
+  </subpackage>
+
+  <subpackage name="servers" strategyOnMismatch="allowed">
+    <allow pkg="io.rabbitoutbox.servers"/>
+    <disallow pkg="io.rabbitoutbox"/>
+  </subpackage>
+
+  <!-- These see the library as its users do. -->
+  <subpackage name="(example|systemtests)" regex="true" strategyOnMismatch="allowed">
+    <disallow class=".*\.(internal|spi)\..*" regex="true"/>
+  </subpackage>
+</import-control>
