@@ -5,15 +5,15 @@
 <import-control pkg="io.rabbitoutbox" strategyOnMismatch="allowed">
   <allow class="java.sql.Connection"/>
   <allow class="java.sql.SQLException"/>
-  <disallow pkg="javax?\.sql|org\.jdbi|org\.flywaydb|com\.rabbitmq" regex="true"/>
+  <disallow pkg="(javax?\.sql|org\.jdbi|org\.flywaydb|com\.rabbitmq)" regex="true"/>
   <disallow pkg="io\.rabbitoutbox\.(jdbc|amqp|servers|example|systemtests)" regex="true"/>
 
   <subpackage name="jdbc">
-    <allow pkg="javax?\.sql|org\.jdbi|org\.flywaydb|io\.rabbitoutbox\.jdbc" regex="true"/>
+    <allow pkg="(javax?\.sql|org\.jdbi|org\.flywaydb|io\.rabbitoutbox\.jdbc)" regex="true"/>
   </subpackage>
 
   <subpackage name="amqp">
-    <allow pkg="com\.rabbitmq|io\.rabbitoutbox\.amqp" regex="true"/>
+    <allow pkg="(com\.rabbitmq|io\.rabbitoutbox\.amqp)" regex="true"/>
   </subpackage>
 
   <subpackage name="servers" strategyOnMismatch="allowed">
