@@ -1,0 +1,32 @@
+# What scripts/demo and scripts/test share. Sourced, not run.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+
+# Compiles the modules named (with commas), without the gates, and notes their class paths.
+build() {
+  (cd "$root" && mvn --batch-mode --quiet -Dquick --projects "$1" --also-make \
+    compile dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=target/classpath) >&2
+}
+
+# Prints the class path of a module that has been built.
+classpath() {
+  echo "$root/$1/target/classes:$(<"$root/$1/target/classpath")"
+}
+
+# Takes pairs of need=package, as the class MissingPackages does, and installs the packages whose need is not met.
+provide() {
+  local report missing sudo=()
+  report=$("$java" -cp "$(classpath outbox-dev-servers)" -Dorg.slf4j.simpleLogger.defaultLogLevel=off \
+    io.rabbitoutbox.servers.MissingPackages "$@")
+  [[ -n $report ]] || return 0
+  read -ra missing <<<"${report//$'\n'/ }"
+
+  ((EUID == 0)) || sudo=(sudo)
+  if ! command -v apt-get >/dev/null || ! command -v "${sudo[0]:-env}" >/dev/null; then
+    echo "Please install these, or what your system calls them, and run this again: ${missing[*]}" >&2
+    return 1
+  fi
+  echo "Not found on this machine, so installing with apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" bash "$root/scripts/install-packages" "${missing[@]}" >&2
+}
