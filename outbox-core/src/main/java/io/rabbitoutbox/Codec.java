@@ -1,0 +1,73 @@
+package io.rabbitoutbox;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/**
+ * Turns payloads into bytes and back. It is called from several threads.
+ *
+ * @param <T> the payload's type
+ */
+public interface Codec<T> {
+    /** The AMQP {@code content_type} of what {@link #encode} writes. */
+    String contentType();
+
+    /** Encodes a payload. */
+    byte[] encode(T payload) throws IOException;
+
+    /** Decodes a payload. Any exception parks the message as undecodable. */
+    T decode(byte[] bytes) throws IOException;
+
+    /** JSON with ISO 8601 times. It ignores unknown fields, so that a producer can add some. */
+    static <T> Codec<T> json(Class<T> type) {
+        return json(type, JsonCodec.DEFAULT_MAPPER);
+    }
+
+    /** JSON by your own mapper. */
+    static <T> Codec<T> json(Class<T> type, ObjectMapper mapper) {
+        return new JsonCodec<>(mapper.readerFor(type), mapper.writerFor(type));
+    }
+
+    /** UTF-8 text. */
+    static Codec<String> text() {
+        return new Codec<>() {
+            @Override
+            public String contentType() {
+                return "text/plain; charset=utf-8";
+            }
+
+            @Override
+            public byte[] encode(String payload) {
+                return payload.getBytes(UTF_8);
+            }
+
+            @Override
+            public String decode(byte[] bytes) throws IOException {
+                return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            }
+        };
+    }
+
+    /** The bytes as they are. */
+    static Codec<byte[]> bytes() {
+        return new Codec<>() {
+            @Override
+            public String contentType() {
+                return "application/octet-stream";
+            }
+
+            @Override
+            public byte[] encode(byte[] payload) {
+                return payload;
+            }
+
+            @Override
+            public byte[] decode(byte[] bytes) {
+                return bytes;
+            }
+        };
+    }
+}

@@ -1,0 +1,55 @@
+package io.rabbitoutbox.monitor;
+
+import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.spi.LeaseStore;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.spi.StorePorts;
+import java.util.List;
+
+/** Answers an operator's questions about a store. It is thread-safe and needs only the database. */
+public final class Monitor {
+    private final StorePorts store;
+
+    private Monitor(StorePorts store) {
+        this.store = store;
+    }
+
+    /** A monitor of a store. */
+    public static Monitor of(Store store) {
+        return new Monitor(store.ports());
+    }
+
+    /** The backlog with exact counts, whose cost grows with it. */
+    public Backlog backlog() {
+        return backlog(Long.MAX_VALUE);
+    }
+
+    /** The backlog with counts that stop at a cap, which bounds the cost. */
+    public Backlog backlog(long cap) {
+        new Problems("Monitor").checkRange("cap", cap, 1, Long.MAX_VALUE).throwIfAny();
+        return store.monitor().backlog(cap);
+    }
+
+    /** The keys that relays and ordered subscriptions hold, oldest first. */
+    public List<HeldKey> heldKeys(int limit) {
+        new Problems("Monitor").checkRange("limit", limit, 1, 10_000).throwIfAny();
+        return store.monitor().heldKeys(limit);
+    }
+
+    /** The running relays. */
+    public List<RelayInfo> relays() {
+        LeaseStore.View view = store.leases().view();
+        return view.members().stream()
+                .<RelayInfo>map(member -> new Running(
+                        member.name(),
+                        member.ready(),
+                        view.partitions().stream()
+                                .filter(partition ->
+                                        member.ready() && member.name().equals(partition.owner()))
+                                .map(LeaseStore.Partition::number)
+                                .toList()))
+                .toList();
+    }
+
+    private record Running(String name, boolean ready, List<Integer> partitions) implements RelayInfo {}
+}

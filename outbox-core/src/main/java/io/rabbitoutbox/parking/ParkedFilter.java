@@ -1,0 +1,123 @@
+package io.rabbitoutbox.parking;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.internal.Problems;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.stream.LongStream;
+
+/** Selects parked messages. It is immutable, and a message must meet every condition that is set. */
+public final class ParkedFilter {
+    /** What a condition tests. */
+    public enum Field {
+        /** One of a list of row numbers. */
+        IDS,
+        /** An equal {@link ParkCause}. */
+        CAUSE,
+        /** An equal subscription name. */
+        SUBSCRIPTION,
+        /** An equal exchange name. */
+        EXCHANGE,
+        /** An equal routing key. */
+        ROUTING_KEY,
+        /** An equal message id. */
+        MESSAGE_ID,
+        /** An equal ordering key. */
+        ORDERING_KEY,
+        /** A part of the error, in any case. */
+        ERROR,
+        /** A least age. */
+        OLDER_THAN,
+        /** A greatest age. */
+        NEWER_THAN
+    }
+
+    private static final int MAX_IDS = 10_000;
+    private static final ParkedFilter ALL = new ParkedFilter(Map.of());
+
+    private final Map<Field, Object> conditions;
+
+    private ParkedFilter(Map<Field, Object> conditions) {
+        this.conditions = conditions;
+    }
+
+    /** Every parked message. */
+    public static ParkedFilter all() {
+        return ALL;
+    }
+
+    /** The messages with these {@linkplain ParkedMessage#id row numbers}, at most 10,000. */
+    public static ParkedFilter ids(long... ids) {
+        new Problems("Filter")
+                .checkRange("the number of ids", ids.length, 0, MAX_IDS)
+                .throwIfAny();
+        return ALL.with(Field.IDS, LongStream.of(ids).boxed().toList());
+    }
+
+    /** Only those parked for this cause. */
+    public ParkedFilter withCause(ParkCause cause) {
+        return with(Field.CAUSE, cause);
+    }
+
+    /** Only those parked by this subscription. */
+    public ParkedFilter withSubscription(String subscription) {
+        return with(Field.SUBSCRIPTION, subscription);
+    }
+
+    /** Only those sent to this exchange. */
+    public ParkedFilter withExchange(String exchange) {
+        return with(Field.EXCHANGE, exchange);
+    }
+
+    /** Only those sent with this routing key. */
+    public ParkedFilter withRoutingKey(String routingKey) {
+        return with(Field.ROUTING_KEY, routingKey);
+    }
+
+    /** Only those with this message id. */
+    public ParkedFilter withMessageId(String messageId) {
+        return with(Field.MESSAGE_ID, messageId);
+    }
+
+    /** Only those with this ordering key. */
+    public ParkedFilter withOrderingKey(String orderingKey) {
+        return with(Field.ORDERING_KEY, orderingKey);
+    }
+
+    /** Only those whose error contains this text, in any case. It has no wildcards. */
+    public ParkedFilter withErrorContaining(String text) {
+        return with(Field.ERROR, text);
+    }
+
+    /** Only those parked at least this long ago. */
+    public ParkedFilter olderThan(Duration age) {
+        return withAge(Field.OLDER_THAN, age);
+    }
+
+    /** Only those parked less than this long ago. */
+    public ParkedFilter newerThan(Duration age) {
+        return withAge(Field.NEWER_THAN, age);
+    }
+
+    /** The conditions that are set, with the values that were given. */
+    public Map<Field, Object> conditions() {
+        return conditions;
+    }
+
+    private ParkedFilter withAge(Field field, Duration age) {
+        new Problems("Filter")
+                .check(!age.isNegative() && age.toDays() <= 36_500, "the age is " + age + "; it must be 0 to 100 years")
+                .throwIfAny();
+        return with(field, age);
+    }
+
+    private ParkedFilter with(Field field, Object value) {
+        Map<Field, Object> changed = new EnumMap<>(Field.class);
+        changed.putAll(conditions);
+        changed.put(field, requireNonNull(value, field.name()));
+        return new ParkedFilter(Collections.unmodifiableMap(changed));
+    }
+}

@@ -1,0 +1,106 @@
+package io.rabbitoutbox.parking;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.spi.ParkingStore;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.spi.StorePorts;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+
+/**
+ * Lists, inspects, replays and discards parked messages. It is thread-safe and needs only the database.
+ *
+ * <p>Bulk work runs in small transactions, so its memory is bounded and it can be stopped and run again. It leaves out
+ * messages that are parked after it began.
+ */
+public final class Parking {
+    private final StorePorts store;
+    private final LongConsumer progress;
+
+    private Parking(StorePorts store, LongConsumer progress) {
+        this.store = store;
+        this.progress = progress;
+    }
+
+    /** The parking table of a store. */
+    public static Parking of(Store store) {
+        return new Parking(store.ports(), done -> {});
+    }
+
+    /** A view that reports, after each transaction of a replay or discard, how many messages are done so far. */
+    public Parking withProgress(LongConsumer progress) {
+        return new Parking(store, requireNonNull(progress, "progress"));
+    }
+
+    /** The first matching messages, oldest first. */
+    public List<ParkedMessage> list(ParkedFilter filter, int limit) {
+        return list(filter, 0, limit);
+    }
+
+    /** The matching messages after the one with the given {@linkplain ParkedMessage#id row number}. */
+    public List<ParkedMessage> list(ParkedFilter filter, long afterId, int limit) {
+        new Problems("Parking").checkRange("limit", limit, 1, Integer.MAX_VALUE).throwIfAny();
+        return store.parking().list(filter, afterId, limit);
+    }
+
+    /** How many messages match. */
+    public long count(ParkedFilter filter) {
+        return store.parking().count(filter);
+    }
+
+    /**
+     * The whole message in a row, if it is still parked. What cannot be decoded in an {@link ParkCause#INVALID} row is
+     * shown as text in the headers {@code outbox-invalid-headers} and {@code outbox-invalid-properties}.
+     */
+    public Optional<Message> message(long id) {
+        return store.parking().message(id);
+    }
+
+    /**
+     * Sends messages back to where they failed, with their ids and a fresh ladder: to the outbox, or to the one
+     * subscription that parked them, which takes them within a second while it runs. A message that holds its key goes
+     * ahead of those that wait behind it.
+     */
+    public Replayed replay(ParkedFilter filter) {
+        return replay(filter, false);
+    }
+
+    /**
+     * Replays also the messages that are older than their inbox's retention. If a duplicate of one was handled and has
+     * been forgotten since, it takes effect twice.
+     */
+    public Replayed forceReplay(ParkedFilter filter) {
+        return replay(filter, true);
+    }
+
+    /**
+     * Deletes messages for good, frees the keys that they hold, and returns how many. A subscription treats a late
+     * duplicate of a discarded message as handled.
+     */
+    public long discard(ParkedFilter filter) {
+        long upTo = store.parking().lastId();
+        return inBatches(after -> store.parking().discard(filter, after, upTo)).count();
+    }
+
+    private Replayed replay(ParkedFilter filter, boolean force) {
+        long upTo = store.parking().lastId();
+        return inBatches(after -> store.parking().replay(filter, after, upTo, force));
+    }
+
+    private Replayed inBatches(Function<Long, ParkingStore.Batch> operation) {
+        long done = 0;
+        long skipped = 0;
+        for (var batch = operation.apply(0L); batch.lastId() != 0; batch = operation.apply(batch.lastId())) {
+            done += batch.done();
+            skipped += batch.skipped();
+            store.wakeups().committed();
+            progress.accept(done);
+        }
+        return new Replayed(done, skipped);
+    }
+}

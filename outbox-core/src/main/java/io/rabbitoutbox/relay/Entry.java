@@ -1,0 +1,51 @@
+package io.rabbitoutbox.relay;
+
+import io.rabbitoutbox.internal.Limits;
+import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.spi.RelayStore;
+import org.jspecify.annotations.Nullable;
+
+/** An outbox row in memory. It has a message, or a defect, or is large and not loaded yet. */
+final class Entry {
+    /** What headers, properties and names can add to a payload, as JSON, in a valid row. */
+    private static final int ENVELOPE_BYTES = 1 << 20;
+
+    final long id;
+    final long slot;
+    final long bytes;
+
+    @Nullable
+    Outgoing outgoing;
+
+    @Nullable
+    String defect;
+
+    /** Whether its bytes count against the window's budget for large rows. */
+    boolean budgeted;
+
+    boolean wasUnknown;
+
+    Entry(RelayStore.Row row, int maxPayloadBytes) {
+        this.id = row.id();
+        this.slot = row.slot();
+        this.bytes = row.bytes();
+        RelayStore.Content content = row.content();
+        if (content != null) {
+            decode(content, maxPayloadBytes);
+        } else if (bytes - ENVELOPE_BYTES > maxPayloadBytes) {
+            defect = "the row is " + bytes + " bytes; the limit of a payload is " + maxPayloadBytes
+                    + " (maxPayloadBytes)";
+        }
+    }
+
+    void decode(RelayStore.Content content, int maxPayloadBytes) {
+        try {
+            Outgoing decoded = content.decode();
+            // Any program may have written the row.
+            Limits.check(decoded.message(), maxPayloadBytes);
+            outgoing = decoded;
+        } catch (IllegalArgumentException e) {
+            defect = String.valueOf(e.getMessage());
+        }
+    }
+}

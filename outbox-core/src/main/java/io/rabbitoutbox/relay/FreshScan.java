@@ -1,0 +1,118 @@
+package io.rabbitoutbox.relay;
+
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.RelayStore;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads each fresh row once, in id order, and never passes over one that commits late. */
+final class FreshScan {
+    /** A read, and whether it stopped at its limit. */
+    record Page(List<RelayStore.Row> rows, boolean full) {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
+    private static final int WINDOW_ROWS = 4096;
+    private static final int PAGE_ROWS = 1000;
+    private static final long BUSY_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long IDLE_PROBE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long AUDIT_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final int AUDIT_PAUSE_FACTOR = 200;
+
+    private final RelayStore store;
+    private final Lease lease;
+    private final LongSupplier clock;
+
+    /** The rows that were read and may still be fresh in the table. Their number is the window's bound. */
+    private final NavigableSet<Long> taken = new TreeSet<>();
+
+    private Unseen unseen = new Unseen();
+    private long settled = -1;
+    private long highestSeen;
+    private RelayStore.@Nullable Writers candidate;
+    private long probedAt;
+    private long auditAt;
+
+    FreshScan(RelayStore store, Lease lease, LongSupplier clock) {
+        this.store = store;
+        this.lease = lease;
+        this.clock = clock;
+        this.probedAt = clock.getAsLong() - IDLE_PROBE_NANOS;
+        this.auditAt = clock.getAsLong() + AUDIT_NANOS;
+    }
+
+    boolean hasRoom() {
+        return WINDOW_ROWS - taken.size() >= PAGE_ROWS / 2;
+    }
+
+    Page next() {
+        audit();
+        probe();
+        int limit = Math.min(PAGE_ROWS, WINDOW_ROWS - taken.size());
+        List<RelayStore.Row> rows = read(unseen.ranges(), limit);
+        boolean full = rows.size() == limit;
+        unseen.read(rows, full, settled);
+        for (RelayStore.Row row : rows) {
+            taken.add(row.id());
+            highestSeen = Math.max(highestSeen, row.id());
+        }
+        return new Page(rows, full);
+    }
+
+    /** These rows are no longer fresh in the table. */
+    void forget(List<Long> ids) {
+        ids.forEach(taken::remove);
+    }
+
+    private List<RelayStore.Row> read(List<RelayStore.Range> ranges, int limit) {
+        List<Long> skipped = new ArrayList<>();
+        ranges.forEach(range -> skipped.addAll(taken.subSet(range.from(), true, range.to(), true)));
+        return store.fresh(lease, ranges, skipped, limit);
+    }
+
+    /** An id is settled once all who could write to the table when it was seen have ended. */
+    private void probe() {
+        long now = clock.getAsLong();
+        if (now - probedAt < (unseen.ranges().size() > 1 ? BUSY_PROBE_NANOS : IDLE_PROBE_NANOS)) {
+            return;
+        }
+        probedAt = now;
+        long known = Math.max(highestSeen, settled);
+        store.writers(known).ifPresent(writers -> {
+            RelayStore.Writers waiting = candidate;
+            settled = Math.max(settled, 0);
+            if (writers.open().isEmpty()) {
+                settled = writers.highestId();
+                candidate = null;
+            } else if (waiting == null || Collections.disjoint(waiting.open(), writers.open())) {
+                settled = waiting == null ? settled : waiting.highestId();
+                candidate = writers;
+            }
+        });
+    }
+
+    /** Ids can start again, after a restore or a TRUNCATE, so look at the whole table as often as that is cheap. */
+    private void audit() {
+        long start = clock.getAsLong();
+        if (start - auditAt < 0) {
+            return;
+        }
+        List<RelayStore.Row> first = read(Unseen.EVERYTHING, 1);
+        long end = clock.getAsLong();
+        auditAt = end + Math.max(AUDIT_NANOS, AUDIT_PAUSE_FACTOR * (end - start));
+        if (!first.isEmpty() && !unseen.contains(first.get(0).id())) {
+            LOG.warn("The outbox has a row below the ids already relayed, so it is read from the start again");
+            unseen = new Unseen();
+            settled = -1;
+            highestSeen = 0;
+            candidate = null;
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package io.rabbitoutbox.relay;
+
+import io.rabbitoutbox.internal.Backoff;
+import io.rabbitoutbox.internal.DueCursor;
+import java.time.Duration;
+import java.util.function.LongSupplier;
+
+/**
+ * The pace of one group of holds. It reads them in rounds. While a full queue refuses them, a round is a single probe
+ * and the pause between rounds grows; progress brings the rounds back to full size.
+ */
+final class Lane {
+    static final int MAX_ROUND = 512;
+
+    final int id;
+    final DueCursor cursor;
+    private final Backoff backoff = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(5));
+
+    int roundSize = 1;
+
+    /** The last hold served by a round that ran out of room, so that the next one starts after it. */
+    long servedUpTo;
+
+    /** When a hold is expected to be due. */
+    long dueAt;
+
+    private long pausedUntil;
+    private int chains;
+    private int rows;
+    private boolean progressed;
+    private boolean refused;
+
+    Lane(int id, LongSupplier clock) {
+        this.id = id;
+        this.cursor = new DueCursor(clock);
+        this.dueAt = clock.getAsLong();
+        this.pausedUntil = dueAt;
+    }
+
+    /** The rows that its current round took into the window. */
+    int rows() {
+        return rows;
+    }
+
+    long nanosUntilRound(long now) {
+        return chains > 0 ? Long.MAX_VALUE : Math.max(0, Math.max(dueAt - now, pausedUntil - now));
+    }
+
+    void pause(long now) {
+        pausedUntil = now + backoff.nextNanos();
+    }
+
+    void took(int chainRows) {
+        chains++;
+        rows += chainRows;
+    }
+
+    void returned(boolean sentSome, boolean wasRefused, long now) {
+        progressed |= sentSome;
+        refused |= wasRefused;
+        if (--chains > 0) {
+            return;
+        }
+        if (progressed) {
+            backoff.reset();
+        }
+        if (refused) {
+            roundSize = progressed ? Math.max(1, roundSize / 2) : 1;
+            pause(now);
+        } else {
+            roundSize = Math.min(MAX_ROUND, roundSize * 4);
+        }
+        rows = 0;
+        progressed = false;
+        refused = false;
+    }
+}

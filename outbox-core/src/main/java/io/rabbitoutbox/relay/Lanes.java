@@ -1,0 +1,202 @@
+package io.rabbitoutbox.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.RelayStore;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+
+/**
+ * Brings due holds back into the window. Holds are grouped in lanes by destination and the lanes take turns, so that a
+ * backlog for one destination delays neither fresh rows nor the retries for another.
+ */
+final class Lanes {
+    private static final int HELD_ROWS = 2048;
+    private static final int ROUND_ROWS = 1024;
+    private static final int PAGE_ROWS = 128;
+    private static final int ROUNDS_PER_STEP = 8;
+
+    /** Beyond this many lanes, destinations share one per exchange, since routing keys can be countless. */
+    private static final int MAX_LANES = 256;
+
+    private static final long OPERATOR_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long MIN_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    private final RelayStore store;
+    private final Lease lease;
+    private final Window window;
+    private final LongSupplier clock;
+
+    /** In the order of their turns. */
+    private final Map<Integer, Lane> lanes = new LinkedHashMap<>();
+
+    private boolean discovered;
+
+    Lanes(RelayStore store, Lease lease, Window window, LongSupplier clock) {
+        this.store = store;
+        this.lease = lease;
+        this.window = window;
+        this.clock = clock;
+        lane(RelayStore.READY_LANE).roundSize = Lane.MAX_ROUND;
+    }
+
+    /** Faults need no pacing beyond their retry delays, so one lane per exchange is enough. */
+    static int forFault(Message message) {
+        return laneId("fault", message.exchange());
+    }
+
+    int forBackPressure(Message message) {
+        int id = laneId(message.exchange(), message.routingKey());
+        if (!lanes.containsKey(id) && lanes.size() >= MAX_LANES) {
+            id = laneId("full", message.exchange());
+        }
+        if (!lanes.containsKey(id)) {
+            lane(id).pause(clock.getAsLong());
+        }
+        return id;
+    }
+
+    /** Notes that a hold has been given this state. */
+    void expect(RelayStore.HoldState state) {
+        Duration dueIn = state.dueIn();
+        if (dueIn != null) {
+            Lane lane = lane(state.lane());
+            long at = clock.getAsLong() + dueIn.toNanos();
+            lane.dueAt = at - lane.dueAt < 0 ? at : lane.dueAt;
+        }
+    }
+
+    /** Notes that a chain has left the window. */
+    void returned(Chain chain) {
+        Lane lane = chain.lane;
+        if (lane != null) {
+            boolean refused = Settlement.isBackPressure(chain.failure)
+                    && lane.id
+                            == forBackPressure(
+                                    requireNonNull(chain.head().outgoing).message());
+            lane.returned(chain.nextId != 0, refused, clock.getAsLong());
+        }
+    }
+
+    /** Runs the rounds that are due, and returns the nanoseconds until the next. */
+    long step() {
+        if (!discovered) {
+            store.lanes().forEach(this::lane);
+            discovered = true;
+        }
+        int rounds = 0;
+        for (Lane lane : List.copyOf(lanes.values())) {
+            if (rounds < ROUNDS_PER_STEP && lane.nanosUntilRound(clock.getAsLong()) == 0 && room() >= PAGE_ROWS) {
+                rounds++;
+                lanes.remove(lane.id);
+                if (round(lane)) {
+                    lanes.put(lane.id, lane);
+                }
+            }
+        }
+        long now = clock.getAsLong();
+        return room() < PAGE_ROWS
+                ? Long.MAX_VALUE
+                : lanes.values().stream()
+                        .mapToLong(lane -> lane.nanosUntilRound(now))
+                        .min()
+                        .orElse(Long.MAX_VALUE);
+    }
+
+    /** Says whether the lane is still needed. */
+    private boolean round(Lane lane) {
+        List<RelayStore.DueHold> holds = lane.cursor.read(from -> store.holds(lease, lane.id, from, lane.roundSize));
+        long now = clock.getAsLong();
+        NavigableMap<Long, RelayStore.DueHold> due = new TreeMap<>();
+        long nextIn = OPERATOR_POLL_NANOS;
+        for (RelayStore.DueHold hold : holds) {
+            if (hold.nanosLeft() > 0) {
+                nextIn = Math.max(MIN_POLL_NANOS, hold.nanosLeft());
+                break;
+            } else if (!window.isActive(hold.id())) {
+                due.put(hold.id(), hold);
+            }
+        }
+        boolean ready = lane.id == RelayStore.READY_LANE;
+        lane.dueAt = due.isEmpty() ? now + (ready ? Math.min(nextIn, OPERATOR_POLL_NANOS) : nextIn) : now;
+        if (!due.isEmpty()) {
+            NavigableMap<Long, RelayStore.DueHold> unserved = due.tailMap(lane.servedUpTo, false);
+            read(lane, unserved.isEmpty() ? due : unserved);
+        }
+        return ready || !holds.isEmpty();
+    }
+
+    private void read(Lane lane, NavigableMap<Long, RelayStore.DueHold> due) {
+        RelayStore.Changes empties = new RelayStore.Changes();
+        int budget = Math.min(ROUND_ROWS, room());
+        while (!due.isEmpty() && budget >= PAGE_ROWS) {
+            long fromId = due.values().stream()
+                    .mapToLong(RelayStore.DueHold::headId)
+                    .min()
+                    .orElseThrow();
+            List<RelayStore.Row> page = store.held(List.copyOf(due.keySet()), fromId, PAGE_ROWS);
+            budget -= page.size();
+            long cutHold = page.size() == PAGE_ROWS ? page.get(PAGE_ROWS - 1).holdId() : Long.MAX_VALUE;
+            Map<Long, List<RelayStore.Row>> byHold =
+                    page.stream().collect(Collectors.groupingBy(RelayStore.Row::holdId));
+            while (!due.isEmpty() && due.firstKey() <= cutHold) {
+                RelayStore.DueHold hold = due.pollFirstEntry().getValue();
+                List<RelayStore.Row> rows = byHold.get(hold.id());
+                if (rows == null) {
+                    // If the hold is not empty after all, its rows are below the head, so look from the start.
+                    empties.releasedIfEmpty().add(hold.id());
+                    empties.states().add(Settlement.ready(hold.id(), 0));
+                } else {
+                    admit(lane, hold, rows, hold.id() != cutHold);
+                }
+                lane.servedUpTo = due.isEmpty() ? 0 : hold.id();
+            }
+        }
+        if (!empties.isEmpty()) {
+            if (!store.record(lease, empties)) {
+                throw new OutboxException("Another relay has taken over");
+            }
+            empties.states().forEach(state -> expectReady(lane, state));
+        }
+    }
+
+    private void expectReady(Lane serving, RelayStore.HoldState state) {
+        if (serving.id != RelayStore.READY_LANE) {
+            expect(state);
+        }
+    }
+
+    private void admit(Lane lane, RelayStore.DueHold hold, List<RelayStore.Row> rows, boolean complete) {
+        RelayStore.Row head = rows.get(0);
+        Chain chain = new Chain(head.orderingKey());
+        chain.holdId = hold.id();
+        chain.lane = lane;
+        chain.complete = complete;
+        chain.attempts = head.id() == hold.headId() ? hold.attempts() : 0;
+        lane.took(rows.size());
+        window.admit(chain, rows);
+    }
+
+    private int room() {
+        return HELD_ROWS - lanes.values().stream().mapToInt(Lane::rows).sum();
+    }
+
+    private Lane lane(int id) {
+        return lanes.computeIfAbsent(id, key -> new Lane(key, clock));
+    }
+
+    /** Positive, so never the ready lane. Destinations whose numbers collide merely share a pace. */
+    private static int laneId(String first, String second) {
+        return Math.floorMod((first + '\0' + second).hashCode(), Integer.MAX_VALUE - 1) + 1;
+    }
+}

@@ -1,0 +1,181 @@
+package io.rabbitoutbox.relay;
+
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.internal.MessageIds;
+import io.rabbitoutbox.internal.SetupCheck;
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.LeaseStore;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps this relay's heartbeat, and takes and gives up partitions until it has its share. It has a thread of its own,
+ * so that a busy relay does not look dead. Safety does not rest on its timing: the store checks the epochs.
+ */
+final class Leases {
+    private static final Duration LIFETIME = Duration.ofMillis(3500);
+    private static final long OWNER_PERIOD = TimeUnit.SECONDS.toNanos(1);
+    private static final long STANDBY_PERIOD = TimeUnit.MILLISECONDS.toNanos(400);
+    private static final long READINESS_PERIOD = TimeUnit.MILLISECONDS.toNanos(20);
+
+    /** A reconnect that takes less than this is not worth a handover. */
+    private static final Duration OUTAGE_GRACE = Duration.ofSeconds(3);
+
+    private final String name = ProcessHandle.current().pid() + "-" + MessageIds.next();
+    private final LeaseStore store;
+    private final int partitions;
+    private final BooleanSupplier canPublish;
+    private final Runnable changed;
+    private final Loop loop;
+    private Deadline nextPass = Deadline.after(Duration.ZERO);
+    private Deadline readyUntil = nextPass;
+    private volatile Deadline aliveUntil = nextPass;
+    private volatile @Nullable Lease lease;
+    private volatile boolean ready;
+    private volatile boolean leaving;
+    private volatile boolean left;
+
+    Leases(String threadName, LeaseStore store, int partitions, BooleanSupplier canPublish, Runnable changed) {
+        this.store = store;
+        this.partitions = partitions;
+        this.canPublish = canPublish;
+        this.changed = changed;
+        this.loop = new Loop(threadName, this::step);
+    }
+
+    Loop loop() {
+        return loop;
+    }
+
+    /** Makes the first pass on the caller's thread, so that a wrong set-up fails the start. */
+    void join() {
+        SetupCheck.run(() -> pass(false));
+    }
+
+    /** The partitions that this relay owns, or null if it has none or may have lost them. */
+    @Nullable
+    Lease current() {
+        return aliveUntil.hasPassed() ? null : lease;
+    }
+
+    /** The store has refused the lease, so it is of no use until the next pass. */
+    void refused() {
+        lease = null;
+    }
+
+    Optional<Throwable> failure() {
+        return loop.failure().or(() -> {
+            if (aliveUntil.hasPassed()) {
+                return Optional.of(new OutboxException("The database has not answered the relay's heartbeat"));
+            }
+            return ready ? Optional.empty() : Optional.of(new OutboxException("The relay waits for the broker"));
+        });
+    }
+
+    void close(Deadline deadline) {
+        leaving = true;
+        loop.wake();
+        deadline.await(() -> left);
+        loop.stop(deadline);
+    }
+
+    private long step() {
+        if (leaving) {
+            lease = null;
+            try {
+                if (!left) {
+                    store.leave(name);
+                }
+            } finally {
+                left = true;
+            }
+            return OWNER_PERIOD;
+        }
+        if (canPublish.getAsBoolean()) {
+            readyUntil = Deadline.after(OUTAGE_GRACE);
+        }
+        boolean readyNow = !readyUntil.hasPassed();
+        if (readyNow != ready || nextPass.hasPassed()) {
+            pass(readyNow);
+        }
+        return ready ? nextPass.nanosLeft() : READINESS_PERIOD;
+    }
+
+    private void pass(boolean readyNow) {
+        long start = System.nanoTime();
+        store.heartbeat(new LeaseStore.Member(name, partitions, readyNow), LIFETIME);
+        LeaseStore.View view = agreed(store.view());
+        Map<Integer, Long> owned = readyNow ? balance(view) : Map.of();
+        Lease before = current();
+        lease = owned.isEmpty() ? null : new Lease(name, partitions, owned);
+        aliveUntil = new Deadline(start + LIFETIME.toNanos());
+        nextPass = new Deadline(start + (owned.size() == partitions ? OWNER_PERIOD : STANDBY_PERIOD));
+        ready = readyNow;
+        if (!Objects.equals(before, lease)) {
+            changed.run();
+        }
+    }
+
+    /** The view, with this relay's number of partitions. Its heartbeat comes first, so rivals see each other. */
+    private LeaseStore.View agreed(LeaseStore.View view) {
+        if (view.partitions().size() == partitions) {
+            return view;
+        }
+        lease = null;
+        for (LeaseStore.Member member : view.members()) {
+            if (member.partitions() != partitions) {
+                store.leave(name);
+                throw new SetupException("This relay has partitions set to " + partitions + ", but a running one has "
+                        + member.partitions() + ". Stop all relays of this outbox before you change the number.");
+            }
+        }
+        store.repartition(partitions);
+        return store.view();
+    }
+
+    private Map<Integer, Long> balance(LeaseStore.View view) {
+        List<String> able = view.members().stream()
+                .filter(member -> member.ready() && member.partitions() == partitions)
+                .map(LeaseStore.Member::name)
+                .toList();
+        if (!able.contains(name)) {
+            return Map.of();
+        }
+        int most = (partitions + able.size() - 1) / able.size();
+        int least = partitions / able.size();
+        boolean othersLack = able.stream().anyMatch(other -> !other.equals(name) && count(view, other) < least);
+        int share = othersLack ? least : most;
+        Map<Integer, Long> owned = new TreeMap<>();
+        for (LeaseStore.Partition partition : view.partitions()) {
+            if (name.equals(partition.owner()) && owned.size() < share) {
+                owned.put(partition.number(), partition.epoch());
+            } else if (name.equals(partition.owner())) {
+                store.assign(partition, null);
+            }
+        }
+        for (LeaseStore.Partition partition : view.partitions()) {
+            boolean free = partition.owner() == null || !able.contains(partition.owner());
+            if (free && owned.size() < share && store.assign(partition, name)) {
+                owned.put(partition.number(), partition.epoch() + 1);
+            }
+        }
+        return Collections.unmodifiableMap(owned);
+    }
+
+    private static long count(LeaseStore.View view, String owner) {
+        return view.partitions().stream()
+                .filter(partition -> owner.equals(partition.owner()))
+                .count();
+    }
+}

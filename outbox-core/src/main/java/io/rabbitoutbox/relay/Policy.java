@@ -1,0 +1,12 @@
+package io.rabbitoutbox.relay;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * How a relay treats messages that do not go through.
+ *
+ * @param discarding the exchanges whose returned messages are dropped
+ */
+record Policy(List<Duration> retryDelays, Set<String> discarding, int maxPayloadBytes) {}

@@ -1,0 +1,91 @@
+package io.rabbitoutbox.relay;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongSupplier;
+
+/**
+ * Decides when to read the outbox: at once after a commit in this process, often while messages flow, rarely when idle.
+ * Under heavy writing it leaves a gap between reads, because fewer and larger reads leave the writers more of the
+ * database. Writers' threads call {@link #hint}; all else is the relay's.
+ */
+final class PollPacer {
+    private static final long AFTER_HINT_NANOS = 500_000;
+    private static final long BUSY_NANOS = 2_000_000;
+    private static final long IDLE_NANOS = 100_000_000;
+    private static final long MAX_GAP_NANOS = 25_000_000;
+    private static final long RATE_PERIOD_NANOS = 200_000_000;
+    private static final double HEAVY_ROWS_PER_SECOND = 1000;
+    private static final double GAP_NANOS_PER_ROW_PER_SECOND = 4000;
+
+    private final LongSupplier clock;
+    private final AtomicBoolean committed = new AtomicBoolean(true);
+    private final AtomicBoolean enqueued = new AtomicBoolean();
+    private long polledAt;
+    private long foundAt;
+    private long hintedAt;
+    private boolean saturated;
+    private long gapNanos;
+    private long periodStart;
+    private long periodRows;
+
+    PollPacer(LongSupplier clock) {
+        this.clock = clock;
+        this.polledAt = clock.getAsLong();
+        this.foundAt = polledAt;
+        this.hintedAt = polledAt;
+        this.periodStart = polledAt;
+    }
+
+    /** The monotonic time that the whole session goes by. */
+    long now() {
+        return clock.getAsLong();
+    }
+
+    /** Says whether this is news, for which the relay should wake. */
+    boolean hint(boolean hasCommitted) {
+        AtomicBoolean flag = hasCommitted ? committed : enqueued;
+        return !flag.get() && flag.compareAndSet(false, true);
+    }
+
+    /** Whether the last read left rows behind. */
+    boolean isSaturated() {
+        return saturated;
+    }
+
+    long nanosUntilPoll() {
+        long now = now();
+        if (gapNanos == 0 && enqueued.getAndSet(false)) {
+            hintedAt = now;
+        }
+        long pause;
+        if (saturated || committed.get()) {
+            pause = saturated ? 0 : gapNanos;
+        } else {
+            // The longer nothing has happened, the less likely it is that something just did.
+            long afterHint = Math.max(AFTER_HINT_NANOS, (now - hintedAt) / 4);
+            long afterRows = Math.max(BUSY_NANOS, (now - foundAt) / 8);
+            pause = Math.max(gapNanos, Math.min(IDLE_NANOS, Math.min(afterHint, afterRows)));
+        }
+        return Math.max(0, polledAt + pause - now);
+    }
+
+    /** Call before the read, so that a hint that comes during it is kept. */
+    void polling() {
+        committed.set(false);
+    }
+
+    void polled(int rows, boolean full) {
+        polledAt = now();
+        saturated = full;
+        foundAt = rows > 0 ? polledAt : foundAt;
+        periodRows += rows;
+        if (polledAt - periodStart >= RATE_PERIOD_NANOS) {
+            double rate = periodRows * 1e9 / (polledAt - periodStart);
+            gapNanos = rate < HEAVY_ROWS_PER_SECOND
+                    ? 0
+                    : (long) Math.min(MAX_GAP_NANOS, rate * GAP_NANOS_PER_ROW_PER_SECOND);
+            periodStart = polledAt;
+            periodRows = 0;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.rabbitoutbox.relay;
+
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.StorePorts;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The relay's main thread. It runs one {@link Session} for each lease, and starts a new one after any failure, because
+ * the tables alone say what is true.
+ */
+final class Pump {
+    private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private final StorePorts store;
+    private final Broker broker;
+    private final Leases leases;
+    private final Policy policy;
+    private final Runnable redeclare;
+    private final RelayMeters meters;
+    private final PollPacer pacer = new PollPacer(System::nanoTime);
+    private final Loop loop;
+
+    /** Confirmed rows outlive their session, so that a database outage does not send them again. */
+    private final List<Long> undeleted = new ArrayList<>();
+
+    private volatile @Nullable Session session;
+    private volatile @Nullable Deadline closing;
+    private volatile boolean closed;
+
+    Pump(String name, StorePorts store, Broker broker, Leases leases, Policy policy, Runnable redeclare) {
+        this.store = store;
+        this.broker = broker;
+        this.leases = leases;
+        this.policy = policy;
+        this.redeclare = redeclare;
+        this.meters = new RelayMeters(store);
+        this.loop = new Loop(name, this::step).keepingJvmAlive();
+    }
+
+    Loop loop() {
+        return loop;
+    }
+
+    void written(boolean committed) {
+        if (session != null && pacer.hint(committed)) {
+            loop.wake();
+        }
+    }
+
+    void close(Deadline deadline) {
+        closing = deadline;
+        loop.wake();
+        deadline.await(() -> closed);
+        Deadline grace = Deadline.after(Duration.ofMillis(500));
+        grace.await(() -> closed);
+        loop.stop(grace);
+        Session current = session;
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    private long step() {
+        try {
+            return closed ? IDLE_NANOS : relay();
+        } catch (RuntimeException | Error e) {
+            endSession();
+            closed = closing != null;
+            throw e;
+        }
+    }
+
+    private long relay() {
+        Deadline deadline = closing;
+        Lease lease = leases.current();
+        Session current = session;
+        if (current != null && (current.isSpent() || !current.lease().equals(lease))) {
+            endSession();
+            current = null;
+        }
+        deleteLeftovers();
+        if (lease == null) {
+            closed = deadline != null;
+            return IDLE_NANOS;
+        }
+        if (current == null) {
+            Session.Hooks hooks =
+                    new Session.Hooks(() -> lease.equals(leases.current()), leases::refused, loop::wake, redeclare);
+            current = new Session(store.relay(), broker.openPublisher(), lease, policy, meters, pacer, hooks);
+            session = current;
+        }
+        if (deadline == null) {
+            return current.step();
+        }
+        if (current.drain() || deadline.hasPassed()) {
+            endSession();
+            deleteLeftovers();
+            closed = true;
+        }
+        return TimeUnit.MILLISECONDS.toNanos(2);
+    }
+
+    private void endSession() {
+        Session current = session;
+        session = null;
+        if (current != null) {
+            undeleted.addAll(current.close());
+        }
+    }
+
+    private void deleteLeftovers() {
+        if (!undeleted.isEmpty()) {
+            store.relay().delete(undeleted);
+            undeleted.clear();
+        }
+    }
+}

@@ -1,0 +1,244 @@
+package io.rabbitoutbox.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.Health;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Collector;
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Declarer;
+import io.rabbitoutbox.internal.Lifecycle;
+import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.Incoming;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Publishes the messages of an outbox, and deletes each only when the broker has confirmed it and not returned it.
+ *
+ * <p>Run one in every instance of a service: they share the outbox's partitions, and those without one stand by. A
+ * relay borrows a few connections for short statements, and keeps the JVM alive until it is closed. It is thread-safe.
+ */
+public final class Relay implements AutoCloseable {
+    private static final Duration LEAVE_GRACE = Duration.ofSeconds(2);
+
+    private final StorePorts store;
+    private final Broker broker;
+    private final Duration closeTimeout;
+    private final Lifecycle lifecycle;
+    private final Declarer declarer;
+    private final Collector collector;
+    private final Leases leases;
+    private final Pump pump;
+    private final Housekeeping housekeeping;
+    private volatile @Nullable Publisher connection;
+    private Runnable stopListening = () -> {};
+
+    private Relay(Builder builder) {
+        store = builder.store;
+        broker = builder.broker;
+        closeTimeout = builder.closeTimeout;
+        String name = "outbox-" + store.name() + "-relay";
+        Declared declared = new Declared(List.copyOf(builder.exchanges), List.copyOf(builder.queues));
+        declarer = new Declarer(name + "-topology", declared.declarations(broker));
+        collector = new Collector(
+                name + "-collector",
+                store,
+                broker,
+                builder.collect ? declared.captureSources() : List.of(),
+                Relay::captured,
+                declarer::isAnswered,
+                declarer::redeclare);
+        leases = new Leases(name + "-lease", store.leases(), builder.partitions, this::canPublish, this::leaseChanged);
+        Policy policy = new Policy(builder.retryDelays, declared.discarding(), store.maxPayloadBytes());
+        pump = new Pump(name, store, broker, leases, policy, declarer::redeclare);
+        housekeeping = new Housekeeping(name + "-housekeeping", store, () -> leases.current() != null);
+        lifecycle = new Lifecycle("Relay " + Text.quote(store.name()), this::failures);
+    }
+
+    /** Starts to describe a relay from a store's outbox to a broker. */
+    public static Builder builder(Store store, Broker broker) {
+        return new Builder(store.ports(), requireNonNull(broker, "broker"));
+    }
+
+    /**
+     * Starts relaying in the background, and returns this. A broker or database that is away is waited for.
+     *
+     * @throws SetupException if the tables are missing, or running relays use another number of partitions
+     */
+    public Relay start() {
+        lifecycle.start(() -> {
+            leases.join();
+            connection = broker.openPublisher();
+            stopListening = store.wakeups().listen(pump::written);
+            Stream.of(declarer.loop(), leases.loop(), pump.loop(), collector.loop())
+                    .forEach(Loop::start);
+            housekeeping.start();
+        });
+        return this;
+    }
+
+    /**
+     * Waits until the relay is {@linkplain #health healthy}, and so has declared its topology, and returns this.
+     *
+     * @throws SetupException at once for a cause that waiting will not cure
+     * @throws OutboxException with the cause when the time is up
+     */
+    public Relay awaitReady(Duration timeout) {
+        lifecycle.awaitReady(timeout);
+        return this;
+    }
+
+    /** Whether it could publish now. A standby is healthy. This does no I/O. */
+    public Health health() {
+        return lifecycle.health();
+    }
+
+    /**
+     * Reads the outbox a last time, waits up to the close timeout for the confirms, and hands its partitions over. What
+     * is left stays in the outbox. It does not close the store or the broker.
+     */
+    @Override
+    public void close() {
+        lifecycle.close(() -> {
+            Deadline deadline = Deadline.after(closeTimeout);
+            stopListening.run();
+            pump.close(deadline);
+            Deadline grace = Deadline.after(LEAVE_GRACE);
+            leases.close(grace);
+            declarer.loop().stop(grace);
+            housekeeping.close(grace);
+            collector.close(grace);
+            requireNonNull(connection).close();
+        });
+    }
+
+    private boolean canPublish() {
+        // Publishing before the first declaration would charge messages for an exchange that is about to exist.
+        Publisher publisher = connection;
+        return publisher != null && publisher.isConnected() && declarer.isAnswered();
+    }
+
+    private void leaseChanged() {
+        pump.loop().wake();
+    }
+
+    private Stream<Optional<Throwable>> failures() {
+        return Stream.of(
+                requireNonNull(connection).failure(),
+                declarer.loop().failure(),
+                leases.failure(),
+                pump.loop().failure(),
+                collector.loop().failure());
+    }
+
+    private static Parked captured(Incoming incoming) {
+        Message message = incoming.message();
+        if ("".equals(message.id())) {
+            message = message.withId(null);
+        }
+        return new Parked(
+                null,
+                new Received(message, message.id(), message.orderingKey()),
+                ParkCause.CAPTURED,
+                0,
+                "No binding of the exchange matched the message");
+    }
+
+    /** Describes a relay. It is not thread-safe. */
+    public static final class Builder {
+        private final StorePorts store;
+        private final Broker broker;
+        private final Set<Exchange> exchanges = new LinkedHashSet<>();
+        private final List<WorkQueue> queues = new ArrayList<>();
+        private List<Duration> retryDelays =
+                Stream.of(1, 10, 60, 300, 900, 3600).map(Duration::ofSeconds).toList();
+        private int partitions = 1;
+        private boolean collect = true;
+        private Duration closeTimeout = Duration.ofSeconds(10);
+
+        private Builder(StorePorts store, Broker broker) {
+            this.store = store;
+            this.broker = broker;
+        }
+
+        /** Declares exchanges, again whenever they go missing, and parks what they capture. */
+        public Builder declare(Exchange... exchanges) {
+            this.exchanges.addAll(List.of(exchanges));
+            return this;
+        }
+
+        /** Declares queues with their bindings and exchanges, for consumers that are not subscriptions. */
+        public Builder declare(WorkQueue... queues) {
+            for (WorkQueue queue : queues) {
+                this.queues.add(queue);
+                queue.bindings().forEach(binding -> exchanges.add(binding.exchange()));
+            }
+            return this;
+        }
+
+        /**
+         * Sets the waits after each time that the broker returns or rejects a message; after the last, it is parked.
+         * The default is 1 s, 10 s, 1 min, 5 min, 15 min and 1 h. A full queue or an outage spends no attempt.
+         */
+        public Builder retryAfter(Duration... delays) {
+            this.retryDelays = List.of(delays);
+            return this;
+        }
+
+        /**
+         * Sets into how many parts, up to 256, the outbox is split by ordering key, so that as many relays can work at
+         * once. The default is 1. All relays of an outbox must agree, so stop them all to change it.
+         */
+        public Builder partitions(int partitions) {
+            this.partitions = partitions;
+            return this;
+        }
+
+        /** Leaves captured messages in the queue {@code <exchange>.capture}, for your own tooling. */
+        public Builder withoutCollector() {
+            this.collect = false;
+            return this;
+        }
+
+        /** Sets how long {@link Relay#close} waits for confirms; 10 s by default. */
+        public Builder closeTimeout(Duration closeTimeout) {
+            this.closeTimeout = requireNonNull(closeTimeout, "closeTimeout");
+            return this;
+        }
+
+        /**
+         * Builds the relay, without any I/O.
+         *
+         * @throws IllegalArgumentException with every mistake in the description
+         */
+        public Relay build() {
+            Problems problems = new Problems("Relay " + Text.quote(store.name()))
+                    .checkRange("partitions", partitions, 1, 256)
+                    .check(!closeTimeout.isNegative(), "closeTimeout is negative")
+                    .checkAlike(exchanges);
+            retryDelays.forEach(delay -> problems.checkBrokerTime("a retry delay", delay));
+            problems.throwIfAny();
+            return new Relay(this);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package io.rabbitoutbox.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Timer;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Meters;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.StorePorts;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a relay reports about its publishes. */
+final class RelayMeters {
+    private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
+    private static final Duration LOG_PAUSE = Duration.ofSeconds(10);
+
+    private final Meters meters;
+    private final Map<Outcome.Kind, Counter> outcomes = new EnumMap<>(Outcome.Kind.class);
+    private final Counter unknown;
+    private final Counter discarded;
+    private final Timer confirmTime;
+    private Deadline quietUntil = Deadline.after(Duration.ZERO);
+
+    RelayMeters(StorePorts store) {
+        this(new Meters(store));
+    }
+
+    RelayMeters(Meters meters) {
+        this.meters = meters;
+        for (Outcome.Kind kind : Outcome.Kind.values()) {
+            outcomes.put(kind, meters.counter(kind.name().toLowerCase(Locale.ROOT)));
+        }
+        unknown = meters.counter("unknown");
+        discarded = meters.counter("discarded");
+        confirmTime = meters.timer("confirm.time");
+    }
+
+    void count(Outcome outcome) {
+        requireNonNull(outcomes.get(outcome.kind())).increment();
+        if (outcome.resends() > 0) {
+            unknown.increment(outcome.resends());
+        }
+        if (outcome.kind() == Outcome.Kind.CONFIRMED) {
+            confirmTime.record(outcome.nanos(), TimeUnit.NANOSECONDS);
+        }
+    }
+
+    void discarded() {
+        discarded.increment();
+    }
+
+    void parked(ParkCause cause) {
+        meters.parked("", cause).increment();
+    }
+
+    /** Logs a sample, so that a mistyped name shows long before its messages are parked. */
+    void firstFailure(Message message, Outcome failure, Duration delay) {
+        if (quietUntil.hasPassed()) {
+            quietUntil = Deadline.after(LOG_PAUSE);
+            LOG.warn(
+                    "The broker did not take {}: {}. It stays in the outbox and is sent again in {}.",
+                    message,
+                    Text.line(failure.detail()),
+                    Text.of(delay));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+package io.rabbitoutbox.relay;
+
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.RelayStore;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Relays under one lease. One thread calls {@link #step}, which does all database work, while confirms move the {@link
+ * Window} along on the broker's thread. After an exception the session must be closed.
+ *
+ * <p>Order rests on two rules. A key has one unconfirmed message. And a key's hold is created together with all of its
+ * unsent rows, takes every later row of the key, and is deleted only when it is empty.
+ */
+final class Session {
+    /**
+     * What a session needs from its relay.
+     *
+     * @param wake asks for a step soon
+     */
+    record Hooks(BooleanSupplier leaseIsCurrent, Runnable leaseRefused, Runnable wake, Runnable redeclare) {}
+
+    private static final long DELETE_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+
+    private final RelayStore store;
+    private final Publisher publisher;
+    private final Lease lease;
+    private final Hooks hooks;
+    private final PollPacer pacer;
+    private final Window window;
+    private final FreshScan scan;
+    private final Lanes lanes;
+    private final Promoter promoter;
+    private final Settlement settlement;
+    private long deleteAt;
+    private boolean refused;
+    private boolean draining;
+
+    Session(
+            RelayStore store,
+            Publisher publisher,
+            Lease lease,
+            Policy policy,
+            RelayMeters meters,
+            PollPacer pacer,
+            Hooks hooks) {
+        this.store = store;
+        this.publisher = publisher;
+        this.lease = lease;
+        this.hooks = hooks;
+        this.pacer = pacer;
+        this.window = new Window(publisher, policy, meters, hooks);
+        this.scan = new FreshScan(store, lease, pacer::now);
+        this.lanes = new Lanes(store, lease, window, pacer::now);
+        this.promoter = new Promoter(store, pacer::now);
+        this.settlement = new Settlement(policy, lanes, meters);
+        this.deleteAt = pacer.now();
+    }
+
+    Lease lease() {
+        return lease;
+    }
+
+    /** Whether the lease lapsed or was refused, so that this session can do no more. */
+    boolean isSpent() {
+        return refused || window.hasLapsed();
+    }
+
+    /** Does what is due, and returns the nanoseconds until more may be. */
+    long step() {
+        settle(pacer.now() - deleteAt >= 0);
+        if (isSpent()) {
+            return 0;
+        }
+        long wait = promoter.step(pacer.isSaturated(), () -> pacer.hint(true));
+        wait = Math.min(wait, lanes.step());
+        if (scan.hasRoom() && pacer.nanosUntilPoll() == 0) {
+            fetch();
+        }
+        loadLarge();
+        wait = scan.hasRoom() ? Math.min(wait, pacer.nanosUntilPoll()) : wait;
+        return window.isEmpty() ? wait : Math.min(wait, DELETE_NANOS);
+    }
+
+    /** A step that reads only once more. Says whether nothing is left to wait for. */
+    boolean drain() {
+        settle(true);
+        if (!draining && !isSpent() && scan.hasRoom()) {
+            draining = true;
+            fetch();
+        }
+        loadLarge();
+        return window.isEmpty() || isSpent() || publisher.failure().isPresent();
+    }
+
+    /** Stops publishing, and returns the confirmed rows that are not deleted yet. */
+    List<Long> close() {
+        publisher.close();
+        return window.close();
+    }
+
+    private void fetch() {
+        pacer.polling();
+        FreshScan.Page page = scan.next();
+        pacer.polled(page.rows().size(), page.full());
+        RelayStore.Changes changes = new RelayStore.Changes();
+        scan.forget(window.admit(page.rows(), changes));
+        record(changes);
+    }
+
+    private void settle(boolean deleteIsDue) {
+        Window.Results results = window.results(deleteIsDue);
+        if (!results.confirmed().isEmpty()) {
+            // Before the holds, whose release depends on these rows being gone.
+            store.delete(results.confirmed());
+            window.deleted(results.confirmed().size());
+            scan.forget(results.confirmed());
+            deleteAt = pacer.now() + DELETE_NANOS;
+        }
+        if (!results.ended().isEmpty()) {
+            RelayStore.Changes changes = settlement.of(results.ended());
+            if (record(changes)) {
+                settlement.recorded(results.ended(), changes);
+            }
+            results.ended().forEach(chain -> scan.forget(chain.ids()));
+        }
+    }
+
+    private void loadLarge() {
+        List<Chain> chains = window.awaitingContent();
+        if (!chains.isEmpty()) {
+            window.loaded(
+                    chains,
+                    store.load(chains.stream().map(chain -> chain.head().id).toList()));
+        }
+    }
+
+    private boolean record(RelayStore.Changes changes) {
+        if (!changes.isEmpty() && !refused && !store.record(lease, changes)) {
+            refused = true;
+            hooks.leaseRefused().run();
+        }
+        return !refused;
+    }
+}

@@ -1,0 +1,26 @@
+package io.rabbitoutbox.spi;
+
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.function.Consumer;
+
+/** A RabbitMQ cluster. Its operations throw {@link SetupException} for a refusal, and otherwise OutboxException. */
+public interface Broker {
+    /** Declares an exchange with its capture queue and delay rungs. */
+    void declare(Exchange exchange);
+
+    /** Declares a queue with its dead queue, and binds it. Its exchanges must exist. */
+    void declare(WorkQueue queue, boolean ordered);
+
+    /** Declares the due queue of a work queue, and a rung into it for each delay. */
+    void declareLadder(String queue, Collection<Duration> delays);
+
+    /** Starts to connect for publishing. It does not block. */
+    Publisher openPublisher();
+
+    /** Starts to consume. The sink is called on one thread, in the queue's order, and must not block. */
+    Receiver receive(Source source, int prefetch, Consumer<Incoming> sink);
+}

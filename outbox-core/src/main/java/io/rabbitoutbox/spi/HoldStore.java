@@ -1,0 +1,67 @@
+package io.rabbitoutbox.spi;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A subscription's holds: lines of messages that wait in the database. One holds a key whose first message failed, with
+ * the later messages behind it; another holds one replayed message. Each changes under the lock of its row.
+ */
+public interface HoldStore {
+    /** The next time that a hold is due. */
+    record NextDue(Instant dueAt, Instant now) implements Due {}
+
+    /**
+     * A hold that one instance works on.
+     *
+     * @param token changes when the claim ends, which makes a late finish harmless
+     * @param headId the message that the attempts belong to
+     * @param suspect whether an earlier claim ended without a finish, as in a crash
+     */
+    record Claimed(long id, long token, @Nullable String key, long headId, int attempts, boolean suspect) {}
+
+    /** A message in a hold. */
+    record Held(long id, Received received) {}
+
+    /** The first message of a hold is to be tried again later. */
+    record Retry(Duration delay, int attempts, String error) {}
+
+    /**
+     * How far a claim got.
+     *
+     * @param done the messages that need nothing more
+     * @param failed the message after those, if it failed; then it is either retried or parked
+     */
+    record Progress(
+            List<Long> done,
+            @Nullable Held failed,
+            @Nullable Retry retry,
+            @Nullable Parked parked) {}
+
+    /** Stores messages of one key behind its hold, and says whether it still has one. */
+    boolean join(Subscriber subscriber, String key, List<Received> messages);
+
+    /** Holds the message's key and stores the message first in line, unless it has been handled since. */
+    void retry(Subscriber subscriber, Received message, Retry retry);
+
+    /** Holds the message's key and parks the message, unless it has been handled since. Says whether it parked it. */
+    boolean park(Parked parked);
+
+    /** The hold that is due first from the given time on, or nothing. */
+    List<NextDue> nextDue(Subscriber subscriber, @Nullable Instant from);
+
+    /** Claims due holds, which stay hidden from other instances for the given time. */
+    List<Claimed> claim(Subscriber subscriber, Instant from, int limit, Duration hiddenFor);
+
+    /** Keeps claims hidden for longer. */
+    void renew(Collection<Claimed> claims, Duration hiddenFor);
+
+    /** The first messages of a hold, bounded in number and bytes. */
+    List<Held> read(Claimed claim);
+
+    /** Records the progress, ends the claim, deletes the hold if it is empty, and says whether it parked a message. */
+    boolean finish(Claimed claim, Progress progress);
+}

@@ -1,0 +1,57 @@
+package io.rabbitoutbox.spi;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.Set;
+
+/** The ids that each subscription has handled, and the transactions in which handlers run. */
+public interface InboxStore {
+    /**
+     * What a transaction found.
+     *
+     * @param fresh the ids that had not been handled
+     * @param heldKeys the ordering keys that have a hold
+     */
+    record Claim(Set<String> fresh, Set<String> heldKeys) {}
+
+    /** A handler's open transaction. */
+    interface Transaction {
+        /** Inserts the ids, waiting for other transactions that inserted one of them, and then looks for holds. */
+        Claim claim(Subscriber subscriber, Collection<String> ids, Collection<String> keys) throws SQLException;
+
+        /** The connection for the handler, which cannot end the transaction through it. */
+        Connection connection();
+    }
+
+    /** The work of one transaction. */
+    interface Body {
+        /** Does the work. Throwing rolls it back. */
+        void run(Transaction transaction) throws Exception;
+    }
+
+    /**
+     * Runs the body and commits. It returns only if the claimed ids were committed with the body's writes.
+     *
+     * @throws TransientFailure if the connection broke or the transaction lost a race
+     */
+    void transact(Body body) throws Exception;
+
+    /** Inserts an id on the caller's connection, and says whether it was new. */
+    boolean claim(Connection transaction, Subscriber subscriber, String id) throws SQLException;
+
+    /** Throws unless the caller's transaction can still commit the id that it claimed. */
+    void verify(Connection transaction, Subscriber subscriber, String id) throws SQLException;
+
+    /** Answers like {@link Transaction#claim} but writes nothing. */
+    Claim look(Subscriber subscriber, Collection<String> ids, Collection<String> keys);
+
+    /** Commits a note that handling starts, and returns how many earlier starts never ended. */
+    int noteStart(Subscriber subscriber, String id);
+
+    /** Removes the notes of {@link #noteStart}. */
+    void noteEnd(Subscriber subscriber, String id);
+
+    /** Deletes some ids whose retention has passed, and says whether more may be left. */
+    boolean purge();
+}

@@ -1,0 +1,25 @@
+package io.rabbitoutbox.spi;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.parking.ParkCause;
+
+/** A delivery that has not been acked. */
+public interface Incoming {
+    /** The message as its producer sent it, without the traces of retries. */
+    Message message();
+
+    /** How many attempts have failed before this one. */
+    int failures();
+
+    /** Whether it was delivered so often without an ack that it may be what kills its consumers. */
+    boolean suspect();
+
+    /** Why the broker put it in a dead queue. */
+    ParkCause deathCause();
+
+    /** False for good once the broker has taken it back. */
+    boolean isLive();
+
+    /** Acks it soon, from any thread and without blocking. */
+    void ack();
+}

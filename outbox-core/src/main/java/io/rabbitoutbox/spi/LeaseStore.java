@@ -1,0 +1,36 @@
+package io.rabbitoutbox.spi;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Which relays are alive and who owns each partition, by the database's clock. */
+public interface LeaseStore {
+    /**
+     * A relay whose heartbeat has not run out.
+     *
+     * @param ready whether it can publish; one that cannot owns nothing
+     */
+    record Member(String name, int partitions, boolean ready) {}
+
+    /** A partition and its last owner, who may have died. */
+    record Partition(int number, @Nullable String owner, long epoch) {}
+
+    /** The living relays and all partitions. */
+    record View(List<Member> members, List<Partition> partitions) {}
+
+    /** Keeps a relay alive for the given time. */
+    void heartbeat(Member member, Duration lifetime);
+
+    /** Reads the current state. */
+    View view();
+
+    /** Changes a partition's owner unless its epoch has moved on, and says whether it did. */
+    boolean assign(Partition partition, @Nullable String owner);
+
+    /** Replaces the partitions with this many unowned ones. */
+    void repartition(int partitions);
+
+    /** Removes a relay, which frees its partitions, and any that died long ago. */
+    void leave(String name);
+}

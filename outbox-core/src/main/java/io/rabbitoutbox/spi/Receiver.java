@@ -1,0 +1,11 @@
+package io.rabbitoutbox.spi;
+
+/** One consumer on a channel of its own. */
+public interface Receiver extends AutoCloseable {
+    /** False for good once the connection, the channel or the consumer is lost. */
+    boolean isOpen();
+
+    /** Sends the outstanding acks and closes the channel, which returns the other deliveries in their order. */
+    @Override
+    void close();
+}

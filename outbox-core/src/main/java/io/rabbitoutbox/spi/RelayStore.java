@@ -1,0 +1,153 @@
+package io.rabbitoutbox.spi;
+
+import io.rabbitoutbox.parking.ParkCause;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The relay's view of the outbox. A row is <em>fresh</em>, <em>scheduled</em>, or in a <em>hold</em>. A hold is a line
+ * of rows that wait: one failed message, or all waiting messages of one ordering key. No operation waits for a writer.
+ */
+public interface RelayStore {
+    /** Stands for "in no hold". */
+    long NO_HOLD = 0;
+
+    /** The lane of holds that are due without a pause. Operators' replays and discards put holds here. */
+    int READY_LANE = 0;
+
+    /** Rows up to this size come with their content. */
+    int INLINE_BYTES = 4096;
+
+    /** Ids from and to, both included. */
+    record Range(long from, long to) {}
+
+    /**
+     * A stored message.
+     *
+     * @param holdId the hold that it is in or, for a fresh row, the hold on its key
+     * @param slot the number that decides its partition
+     * @param content null if the row is too large to come inline
+     */
+    record Row(
+            long id,
+            @Nullable String orderingKey,
+            long holdId,
+            long slot,
+            long bytes,
+            @Nullable Content content) {}
+
+    /** A row's columns, not yet decoded. */
+    interface Content {
+        /** Decodes them, or throws IllegalArgumentException with the reason. */
+        Outgoing decode();
+    }
+
+    /**
+     * Who may still commit an id up to the highest one.
+     *
+     * @param open the transactions that could write to the outbox after the id was seen
+     */
+    record Writers(long highestId, Set<String> open) {}
+
+    /** The next scheduled message. */
+    record NextScheduled(Instant dueAt, Instant now) implements Due {}
+
+    /**
+     * A hold that is not parked.
+     *
+     * @param headId no row of the hold is expected below this id
+     * @param attempts the failures charged to the row with that id
+     */
+    record DueHold(long id, long headId, int attempts, Instant dueAt, Instant now) implements Due {}
+
+    /** A hold to create, whose state is then set by a {@link HoldState}. */
+    record NewHold(long id, @Nullable String orderingKey, long slot) {}
+
+    /**
+     * A hold's new state.
+     *
+     * @param dueIn null while its first message is parked
+     */
+    record HoldState(
+            long id,
+            int lane,
+            @Nullable Duration dueIn,
+            long headId,
+            int attempts,
+            @Nullable String error) {}
+
+    /**
+     * A row to move to the parking table.
+     *
+     * @param holdId the hold that waits for it, which becomes due instead if the row is gone
+     */
+    record Park(long rowId, long holdId, ParkCause cause, int attempts, String error) {}
+
+    /**
+     * What a relay records in one transaction. Holds are released after rows have joined them or been parked.
+     *
+     * @param joining the rows to put in each hold
+     * @param releasedIfEmpty holds to delete if they have no rows
+     */
+    record Changes(
+            List<NewHold> created,
+            Map<Long, List<Long>> joining,
+            List<HoldState> states,
+            List<Park> parked,
+            List<Long> releasedIfEmpty) {
+        /** No changes yet, in mutable collections. */
+        public Changes() {
+            this(new ArrayList<>(), new LinkedHashMap<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        }
+
+        /** Whether there is nothing to record. */
+        public boolean isEmpty() {
+            return joining.isEmpty() && states.isEmpty() && parked.isEmpty() && releasedIfEmpty.isEmpty();
+        }
+    }
+
+    /** The lease's fresh rows in the sorted ranges, except the skipped ones, in id order and from one snapshot. */
+    List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit);
+
+    /** The open writers, with the highest id above the given one, or empty if this database cannot tell now. */
+    Optional<Writers> writers(long aboveId);
+
+    /** The content of those rows that still exist. */
+    Map<Long, Content> load(List<Long> ids);
+
+    /** Deletes rows that the broker has confirmed. It needs no lease, since a confirm stays true. */
+    void delete(List<Long> ids);
+
+    /** Records the changes if the lease is still current, and says whether it was. */
+    boolean record(Lease lease, Changes changes);
+
+    /** The lanes that have holds which are not parked. */
+    List<Integer> lanes();
+
+    /** The lease's holds in a lane, by due time from the given time on. Some may not be due yet. */
+    List<DueHold> holds(Lease lease, int lane, @Nullable Instant from, int limit);
+
+    /** The rows of the holds from an id on, ordered by hold and id. */
+    List<Row> held(List<Long> holdIds, long fromId, int limit);
+
+    /** The earliest scheduled message from the given time on, or nothing. */
+    List<NextScheduled> nextScheduled(@Nullable Instant from);
+
+    /** Makes due messages fresh, with new ids and in order of their times, and returns how many. */
+    int promote(Instant from, int limit);
+
+    /**
+     * Deletes idle key locks among some of those after the given key.
+     *
+     * @return the key to go on after, or null at the end
+     */
+    @Nullable
+    String purgeKeyLocks(String after);
+}

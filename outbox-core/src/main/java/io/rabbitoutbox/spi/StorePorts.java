@@ -1,0 +1,23 @@
+package io.rabbitoutbox.spi;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.rabbitoutbox.OutboxException;
+
+/**
+ * A store's operations, grouped by who uses them. Unless one takes the caller's connection, it borrows one connection
+ * at a time and throws {@link OutboxException} when the database fails.
+ *
+ * @param name tells this outbox from others in metrics and logs
+ */
+public record StorePorts(
+        String name,
+        MeterRegistry meters,
+        int maxPayloadBytes,
+        Wakeups wakeups,
+        OutboxStore outbox,
+        RelayStore relay,
+        LeaseStore leases,
+        InboxStore inbox,
+        HoldStore holds,
+        ParkingStore parking,
+        MonitorStore monitor) {}

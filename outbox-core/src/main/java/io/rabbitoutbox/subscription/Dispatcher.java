@@ -1,0 +1,138 @@
+package io.rabbitoutbox.subscription;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands work to the workers, so that the jobs of one key never run side by side or out of order. A busy key makes only
+ * its own jobs wait.
+ */
+final class Dispatcher {
+    /** The waiting jobs of one key, or one job without a key, or one other task. */
+    private static final class Line {
+        final @Nullable String key;
+        final @Nullable Runnable task;
+        final Deque<Job> jobs = new ArrayDeque<>(2);
+
+        Line(@Nullable String key, @Nullable Runnable task) {
+            this.key = key;
+            this.task = task;
+        }
+    }
+
+    private final int batchSize;
+    private final Consumer<List<Job>> process;
+
+    /** The lines that are ready or running. */
+    private final Map<String, Line> byKey = new HashMap<>();
+
+    private final Deque<Line> ready = new ArrayDeque<>();
+    private int running;
+    private boolean closed;
+
+    Dispatcher(int batchSize, Consumer<List<Job>> process) {
+        this.batchSize = batchSize;
+        this.process = process;
+    }
+
+    synchronized void add(Job job) {
+        String key = job.waitsOnKey();
+        Line line = key == null ? null : byKey.get(key);
+        if (line == null) {
+            line = new Line(key, null);
+            if (key != null) {
+                byKey.put(key, line);
+            }
+            offer(line);
+        }
+        line.jobs.add(job);
+    }
+
+    synchronized void add(Runnable task) {
+        offer(new Line(null, task));
+    }
+
+    /** Forgets jobs that the broker has taken back, so that lost channels cannot pile them up behind a slow handler. */
+    synchronized void dropDead() {
+        Stream.concat(byKey.values().stream(), ready.stream())
+                .forEach(line -> line.jobs.removeIf(job -> !job.isLive()));
+        ready.removeIf(line -> line.key == null && line.task == null && line.jobs.isEmpty());
+    }
+
+    /** Waits for work and does it. Returns false once closed. */
+    boolean work() throws InterruptedException {
+        List<Line> lines = new ArrayList<>();
+        List<Job> jobs = new ArrayList<>();
+        if (!take(lines, jobs)) {
+            return false;
+        }
+        try {
+            Runnable task = lines.get(0).task;
+            if (task != null) {
+                task.run();
+            } else {
+                process.accept(jobs);
+            }
+        } finally {
+            finished(lines);
+        }
+        return true;
+    }
+
+    synchronized boolean isIdle() {
+        return running == 0;
+    }
+
+    synchronized void close() {
+        closed = true;
+        notifyAll();
+    }
+
+    private synchronized boolean take(List<Line> lines, List<Job> jobs) throws InterruptedException {
+        while (ready.isEmpty() && !closed) {
+            wait();
+        }
+        if (closed) {
+            return false;
+        }
+        running++;
+        do {
+            Line line = ready.removeFirst();
+            lines.add(line);
+            while (!line.jobs.isEmpty() && (jobs.isEmpty() || canAdd(jobs, line))) {
+                jobs.add(line.jobs.removeFirst());
+            }
+        } while (!jobs.isEmpty() && !ready.isEmpty() && canAdd(jobs, ready.getFirst()));
+        return true;
+    }
+
+    private boolean canAdd(List<Job> jobs, Line line) {
+        return jobs.size() < batchSize
+                && jobs.get(0).canBatch()
+                && !line.jobs.isEmpty()
+                && line.jobs.getFirst().canBatch();
+    }
+
+    private synchronized void finished(List<Line> lines) {
+        running--;
+        for (Line line : lines) {
+            if (line.jobs.isEmpty()) {
+                byKey.remove(line.key);
+            } else {
+                offer(line);
+            }
+        }
+    }
+
+    private void offer(Line line) {
+        ready.add(line);
+        notify();
+    }
+}

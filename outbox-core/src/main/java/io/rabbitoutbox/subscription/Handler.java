@@ -1,0 +1,19 @@
+package io.rabbitoutbox.subscription;
+
+import java.sql.Connection;
+
+/**
+ * Handles a message in the transaction that records its id. Several threads call it at once.
+ *
+ * @param <T> the payload's type
+ */
+@FunctionalInterface
+public interface Handler<T> {
+    /**
+     * Returning commits, and throwing rolls back and climbs the retry ladder. Write and enqueue on the given
+     * connection; it refuses to commit or roll back, and ignores {@code close}.
+     *
+     * @throws PermanentFailure to park the message at once
+     */
+    void handle(Delivery<T> delivery, Connection transaction) throws Exception;
+}

@@ -1,0 +1,90 @@
+package io.rabbitoutbox.subscription;
+
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.internal.Transactions;
+import io.rabbitoutbox.spi.InboxStore;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.Subscriber;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Drops duplicates inside a listener or HTTP handler that you already have. It is thread-safe. From its first use until
+ * it is closed, a background thread purges ids whose retention has passed.
+ */
+public final class Inbox implements AutoCloseable {
+    static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
+
+    /** Work that must take effect once. */
+    @FunctionalInterface
+    public interface Work<E extends Exception> {
+        /** Does the work on the transaction that was passed to the inbox. */
+        void run() throws E;
+    }
+
+    private final InboxStore store;
+    private final Subscriber subscriber;
+    private final SubscriptionMeters meters;
+    private final Loop purge;
+    private final AtomicBoolean purging = new AtomicBoolean();
+
+    private Inbox(StorePorts ports, Subscriber subscriber) {
+        this.store = ports.inbox();
+        this.subscriber = subscriber;
+        this.meters = new SubscriptionMeters(ports, subscriber.name());
+        this.purge = InboxPurge.loop("outbox-" + subscriber.name(), store);
+    }
+
+    /** An inbox that remembers ids for 7 days. The name must stay the same; each name has its own ids. */
+    public static Inbox of(String name, Store store) {
+        return of(name, store, DEFAULT_RETENTION);
+    }
+
+    /** An inbox that remembers ids for the given time, which must outlast your sender's retries. */
+    public static Inbox of(String name, Store store, Duration retention) {
+        new Problems("Inbox " + Text.quote(name))
+                .checkName(name, false)
+                .checkBrokerTime("retention", retention)
+                .throwIfAny();
+        return new Inbox(store.ports(), new Subscriber(name, retention));
+    }
+
+    /**
+     * Records the id in your transaction and runs the work, unless the id is recorded already. A concurrent duplicate
+     * waits for your transaction to end. Commit, and only then acknowledge; if this throws, roll back.
+     *
+     * @return false for a duplicate, whose work was not run
+     * @throws IllegalStateException if the connection is in auto-commit mode
+     * @throws SQLException also if the work swallowed an SQL error that spoiled the transaction
+     */
+    public <E extends Exception> boolean runOnce(Connection transaction, String id, Work<E> work)
+            throws SQLException, E {
+        if (!Intake.isUsableId(id)) {
+            throw new IllegalArgumentException("The id is missing, empty or not text, so duplicates cannot be told");
+        }
+        Transactions.require(transaction);
+        if (!purging.getAndSet(true)) {
+            purge.start();
+        }
+        if (!store.claim(transaction, subscriber, id)) {
+            meters.duplicates(1);
+            return false;
+        }
+        work.run();
+        store.verify(transaction, subscriber, id);
+        meters.handled(1);
+        return true;
+    }
+
+    /** Stops purging. */
+    @Override
+    public void close() {
+        purge.stop(Deadline.after(Duration.ofSeconds(2)));
+    }
+}

@@ -1,0 +1,59 @@
+package io.rabbitoutbox.subscription;
+
+import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.internal.Text;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** How long a message waits after each failure, by the type of the exception. */
+record Ladder(List<Duration> delays, Map<Class<? extends Throwable>, List<Duration>> rules) {
+    /** The delays that apply to a failure. None means that it is parked at once. */
+    List<Duration> delaysFor(Throwable failure) {
+        List<Throwable> chain = Errors.chain(failure);
+        if (chain.stream().anyMatch(PermanentFailure.class::isInstance)) {
+            return List.of();
+        }
+        for (Throwable cause : chain) {
+            for (Class<?> type = cause.getClass(); type != null; type = type.getSuperclass()) {
+                List<Duration> rule = rules.get(type);
+                if (rule != null) {
+                    return rule;
+                }
+            }
+        }
+        return delays;
+    }
+
+    /** Every delay that needs a rung. */
+    Set<Duration> rungs() {
+        return all().flatMap(List::stream).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    void check(Problems problems, Duration retention) {
+        rungs().forEach(delay -> problems.checkBrokerTime("a retry delay", delay));
+        // Each failure may follow another rule, so take the longest wait at each step.
+        Duration longest = Duration.ZERO;
+        for (int step = 0; step < all().mapToInt(List::size).max().orElse(0); step++) {
+            int at = step;
+            longest = longest.plus(all().filter(ladder -> ladder.size() > at)
+                    .map(ladder -> ladder.get(at))
+                    .max(Comparator.naturalOrder())
+                    .orElseThrow());
+        }
+        problems.check(
+                retention.compareTo(longest) >= 0,
+                "retention is " + Text.of(retention) + " but the ladder lasts " + Text.of(longest)
+                        + ", so a retry could outlive the record of its duplicate");
+    }
+
+    private Stream<List<Duration>> all() {
+        return Stream.concat(Stream.of(delays), rules.values().stream());
+    }
+}

@@ -1,0 +1,73 @@
+package io.rabbitoutbox.subscription;
+
+import io.rabbitoutbox.internal.Backoff;
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Trouble;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+
+/** Waits out database trouble for a subscription's workers, until the subscription closes. */
+final class Patience {
+    /** A database operation. */
+    interface Action {
+        void run() throws Exception;
+    }
+
+    private final Trouble trouble;
+    private volatile boolean closing;
+    private volatile boolean runOut;
+
+    Patience(String activity) {
+        this.trouble = new Trouble(activity);
+    }
+
+    /** Repeats the action while it fails and is wanted, and says whether it succeeded. */
+    boolean insist(BooleanSupplier wanted, Action action) {
+        Backoff backoff = Backoff.forOutage();
+        while (wanted.getAsBoolean()) {
+            try {
+                action.run();
+                succeeded();
+                return true;
+            } catch (Exception | OutOfMemoryError e) {
+                failed(e);
+                if (!pause(backoff)) {
+                    return false;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Says whether to try again. Giving up on one job is giving up on all, or a later one could overtake it. */
+    boolean pause(Backoff backoff) {
+        if (new Deadline(System.nanoTime() + backoff.nextNanos()).await(() -> closing)) {
+            runOut = true;
+        }
+        return !runOut;
+    }
+
+    void failed(Throwable failure) {
+        trouble.report(failure);
+    }
+
+    void succeeded() {
+        trouble.clear();
+    }
+
+    Optional<Throwable> failure() {
+        return trouble.failure();
+    }
+
+    void close() {
+        closing = true;
+    }
+
+    boolean isClosing() {
+        return closing;
+    }
+
+    boolean hasRunOut() {
+        return runOut;
+    }
+}

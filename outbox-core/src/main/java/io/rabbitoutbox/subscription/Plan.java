@@ -1,0 +1,60 @@
+package io.rabbitoutbox.subscription;
+
+import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.topology.Binding;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A subscription's settings. */
+record Plan(
+        Subscriber subscriber,
+        WorkQueue queue,
+        Routes routes,
+        Ladder ladder,
+        Intake intake,
+        int concurrency,
+        int prefetch,
+        int batchSize,
+        boolean collect,
+        Duration closeTimeout) {
+
+    /** Those of its bindings, and those that its handlers name. */
+    Set<Exchange> exchanges() {
+        return Stream.concat(queue.bindings().stream().map(Binding::exchange), routes.exchanges())
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    void check() {
+        Problems problems = new Problems("Subscription " + Text.quote(subscriber.name()))
+                .checkName(subscriber.name(), false)
+                .checkRange("concurrency", concurrency, 1, 1000)
+                .checkRange("prefetch", prefetch, 1, 65_535)
+                .checkRange("batchSize", batchSize, 1, 1000)
+                .checkBrokerTime("retention", subscriber.retention())
+                .check(!closeTimeout.isNegative(), "closeTimeout is negative")
+                .checkAlike(exchanges());
+        routes.check(problems, queue);
+        ladder.check(problems, subscriber.retention());
+        if (intake.isOrdered()) {
+            problems.check(collect, "an ordered subscription needs its collector")
+                    .check(
+                            queue.kind() != WorkQueue.Kind.EXISTING,
+                            "an ordered subscription must declare its queue, which needs a single active consumer")
+                    .check(
+                            queue.timeToLive().isZero()
+                                    && !queue.dropsHead()
+                                    && queue.maxPriority() == 0
+                                    && queue.deliveryLimit() == 0,
+                            "an ordered queue can have no time to live, drop-head, priorities or delivery limit,"
+                                    + " which would take messages out of their order");
+        }
+        problems.throwIfAny();
+    }
+}

@@ -1,0 +1,181 @@
+package io.rabbitoutbox.subscription;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.rabbitoutbox.internal.Backoff;
+import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.InboxStore;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.TransientFailure;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+
+/**
+ * Takes jobs to their verdicts, in their order. It returns only when each is done, stored, on the ladder, parked or no
+ * longer live, so a database outage simply keeps the worker here. Workers share it.
+ */
+final class Processor {
+    /** A handler that always breaks its connection or loses its race must end up on the ladder. */
+    private static final int FREE_RERUNS = 10;
+
+    private static final int MAX_CRASHES = 3;
+
+    private final Plan plan;
+    private final InboxStore inbox;
+    private final HoldStore holds;
+    private final SubscriptionMeters meters;
+    private final Patience patience;
+
+    /** A suspect runs alone, so that a crash can be blamed on it. */
+    private final ReadWriteLock alone = new ReentrantReadWriteLock();
+
+    Processor(Plan plan, InboxStore inbox, HoldStore holds, SubscriptionMeters meters, Patience patience) {
+        this.plan = plan;
+        this.inbox = inbox;
+        this.holds = holds;
+        this.meters = meters;
+        this.patience = patience;
+    }
+
+    void process(List<? extends Job> jobs) {
+        int from = 0;
+        while (from < jobs.size()) {
+            Job first = jobs.get(from);
+            int to = from + 1;
+            while (first.canBatch()
+                    && to < jobs.size()
+                    && to - from < plan.batchSize()
+                    && jobs.get(to).canBatch()) {
+                to++;
+            }
+            Lock lock = first.suspect() ? alone.writeLock() : alone.readLock();
+            lock.lock();
+            try {
+                if (first.suspect() && first.id() != null) {
+                    runSuspect(first, requireNonNull(first.id()));
+                } else {
+                    run(List.copyOf(jobs.subList(from, to)));
+                }
+            } finally {
+                lock.unlock();
+            }
+            from = to;
+        }
+    }
+
+    private void runSuspect(Job job, String id) {
+        boolean noted = patience.insist(job::isLive, () -> {
+            int crashes = inbox.noteStart(plan.subscriber(), id);
+            if (crashes >= MAX_CRASHES) {
+                job.condemn(new Unprocessable(
+                        ParkCause.CRASHED, "The process died " + crashes + " times while handling it alone", null));
+            }
+        });
+        if (noted) {
+            run(List.of(job));
+            patience.insist(() -> true, () -> inbox.noteEnd(plan.subscriber(), id));
+        }
+    }
+
+    private void run(List<Job> group) {
+        Backoff backoff = new Backoff(Duration.ofMillis(5), Duration.ofSeconds(1));
+        int reruns = 0;
+        for (List<Job> jobs = live(group); !jobs.isEmpty(); jobs = live(jobs)) {
+            Attempt attempt = new Attempt(inbox, plan.subscriber(), meters, jobs);
+            try {
+                attempt.run();
+                succeeded(jobs, attempt);
+                return;
+            } catch (Attempt.KeysHeld e) {
+                jobs = joinHolds(jobs, attempt.heldKeys());
+            } catch (Throwable e) {
+                // Errors too: one message's StackOverflowError must not end a worker.
+                Thread.interrupted();
+                if (!attempt.reachedHandlers()) {
+                    patience.failed(e);
+                    reruns = 0;
+                } else if (!(e instanceof TransientFailure) || ++reruns > FREE_RERUNS) {
+                    patience.succeeded();
+                    failed(jobs, e instanceof TransientFailure ? requireNonNullElse(e.getCause(), e) : e);
+                    return;
+                }
+                if (!patience.pause(backoff)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    private void succeeded(List<Job> jobs, Attempt attempt) {
+        Thread.interrupted();
+        patience.succeeded();
+        // Even if the delivery is lost by now: the record is what stops its redelivery from calling out again.
+        if (attempt.isExternal() && attempt.handled() > 0 && !patience.insist(() -> true, attempt::recordIds)) {
+            return;
+        }
+        meters.handled(attempt.handled());
+        meters.duplicates(jobs.size() - attempt.handled());
+        jobs.forEach(Job::done);
+    }
+
+    /** Stores the jobs whose keys are held, and returns the rest. A hold that has just ended leaves its jobs here. */
+    private List<Job> joinHolds(List<Job> jobs, Set<String> heldKeys) {
+        List<Job> rest = new ArrayList<>(jobs);
+        for (String key : heldKeys) {
+            List<Job> line =
+                    jobs.stream().filter(job -> key.equals(job.waitsOnKey())).toList();
+            patience.insist(() -> line.stream().anyMatch(Job::isLive), () -> {
+                if (holds.join(
+                        plan.subscriber(), key, line.stream().map(Job::received).toList())) {
+                    line.forEach(Job::done);
+                    rest.removeAll(line);
+                }
+            });
+        }
+        return rest;
+    }
+
+    private void failed(List<Job> jobs, Throwable failure) {
+        if (jobs.size() > 1) {
+            run(jobs.subList(0, jobs.size() / 2));
+            run(jobs.subList(jobs.size() / 2, jobs.size()));
+            return;
+        }
+        Job job = jobs.get(0);
+        if (failure instanceof Unprocessable defect) {
+            park(job, defect.parkCause(), job.failures(), defect.describe());
+            return;
+        }
+        int attempts = job.failures() + 1;
+        List<Duration> delays = plan.ladder().delaysFor(failure);
+        meters.failed(job, failure, attempts <= delays.size() ? delays.get(attempts - 1) : null);
+        if (attempts <= delays.size()) {
+            HoldStore.Retry retry = new HoldStore.Retry(delays.get(attempts - 1), attempts, Errors.describe(failure));
+            patience.insist(job::isLive, () -> job.retry(retry));
+        } else {
+            park(job, delays.isEmpty() ? ParkCause.PERMANENT : ParkCause.EXHAUSTED, attempts, Errors.describe(failure));
+        }
+    }
+
+    private void park(Job job, ParkCause cause, int attempts, String error) {
+        patience.insist(
+                job::isLive, () -> job.park(new Parked(plan.subscriber(), job.received(), cause, attempts, error)));
+    }
+
+    /** Looks until nothing changes, so that what is left has no dead job before a live one of its key. */
+    private List<Job> live(List<Job> jobs) {
+        if (patience.hasRunOut()) {
+            return List.of();
+        }
+        List<Job> live = jobs.stream().filter(Job::isLive).toList();
+        return live.size() == jobs.size() ? jobs : live(live);
+    }
+}

@@ -1,0 +1,153 @@
+package io.rabbitoutbox.subscription;
+
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.internal.Collector;
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Declarer;
+import io.rabbitoutbox.internal.Feed;
+import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.Incoming;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The threads and consumers of a started subscription. */
+final class Running {
+    private static final long SUPERVISE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long STARTING_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final Duration STOP_GRACE = Duration.ofSeconds(2);
+
+    private final Plan plan;
+    private final Patience patience;
+    private final Declarer declarer;
+    private final Dispatcher dispatcher;
+    private final RetryCopies copies;
+    private final Collector collector;
+    private final List<Feed> feeds;
+    private final Loop supervisor;
+    private final Loop holds;
+    private final Loop purge;
+    private final List<Loop> workers = new ArrayList<>();
+
+    Running(Plan plan, StorePorts store, Broker broker) {
+        this.plan = plan;
+        String name = "outbox-" + plan.subscriber().name();
+        String queue = plan.queue().name();
+        SubscriptionMeters meters =
+                new SubscriptionMeters(store, plan.subscriber().name());
+        patience = new Patience(name + "-handlers");
+        declarer = new Declarer(name + "-topology", declarations(plan, broker));
+        Processor processor = new Processor(plan, store.inbox(), store.holds(), meters, patience);
+        dispatcher = new Dispatcher(plan.batchSize(), processor::process);
+        copies = new RetryCopies(name + "-retries", plan, broker.openPublisher(), meters, declarer::redeclare);
+        HoldRunner runner =
+                new HoldRunner(plan, store.holds(), processor, patience, meters, this::runHold, System::nanoTime);
+        holds = new Loop(name + "-holds", () -> {
+            long wait = runner.step();
+            if (dispatcher.isIdle()) {
+                // Otherwise a failure whose delivery was then lost would be reported until the next message.
+                patience.succeeded();
+            }
+            return wait;
+        });
+        BrokerJob.Outlets outlets = new BrokerJob.Outlets(plan, store, copies, meters, holds::wake);
+        Consumer<Incoming> sink = incoming -> dispatcher.add(new BrokerJob(incoming, outlets));
+        feeds = Stream.of(Source.Kind.WORK, Source.Kind.DUE)
+                .map(kind -> new Feed(broker, new Source(kind, queue), plan.prefetch(), sink, declarer::redeclare))
+                .toList();
+        boolean collects = plan.collect() && plan.queue().kind() != WorkQueue.Kind.EXISTING;
+        collector = new Collector(
+                name + "-collector",
+                store,
+                broker,
+                collects ? List.of(new Source(Source.Kind.DEAD, queue)) : List.of(),
+                this::dead,
+                declarer::isDeclared,
+                declarer::redeclare);
+        supervisor = new Loop(name, this::supervise).keepingJvmAlive();
+        purge = InboxPurge.loop(name, store.inbox());
+        for (int i = 1; i <= plan.concurrency(); i++) {
+            workers.add(new Loop(name + "-worker-" + i, () -> dispatcher.work() ? 0 : SUPERVISE_NANOS));
+        }
+    }
+
+    void start() {
+        workers.forEach(Loop::start);
+        Stream.of(declarer.loop(), copies.loop(), collector.loop(), supervisor, holds, purge)
+                .forEach(Loop::start);
+    }
+
+    Stream<Optional<Throwable>> failures() {
+        Optional<Throwable> consumer = feeds.stream().allMatch(Feed::isOpen)
+                ? Optional.empty()
+                : Optional.of(new OutboxException("The " + plan.queue() + " has no consumer from this instance"));
+        return Stream.of(
+                declarer.loop().failure(),
+                supervisor.failure().or(() -> consumer),
+                copies.failure(),
+                holds.failure(),
+                patience.failure(),
+                collector.loop().failure());
+    }
+
+    /** The consumers are never cancelled: after a cancel, the broker hands their deliveries on out of order. */
+    void close() {
+        Deadline deadline = Deadline.after(plan.closeTimeout());
+        patience.close();
+        dispatcher.close();
+        workers.forEach(worker -> worker.stop(deadline));
+        Deadline grace = Deadline.after(STOP_GRACE);
+        copies.close(grace);
+        Stream.of(supervisor, holds, purge, declarer.loop()).forEach(loop -> loop.stop(grace));
+        feeds.forEach(Feed::close);
+        collector.close(grace);
+    }
+
+    private long supervise() {
+        if (!declarer.isDeclared()) {
+            return STARTING_NANOS;
+        }
+        if (!patience.isClosing() && !feeds.stream().allMatch(Feed::isOpen)) {
+            dispatcher.dropDead();
+            feeds.forEach(Feed::keepOpen);
+        }
+        return SUPERVISE_NANOS;
+    }
+
+    private void runHold(Runnable task) {
+        dispatcher.add(() -> {
+            task.run();
+            holds.wake();
+        });
+    }
+
+    private Parked dead(Incoming incoming) {
+        ParkCause cause = incoming.deathCause();
+        return new Parked(
+                plan.subscriber(),
+                plan.intake().identify(incoming.message()).received(),
+                cause,
+                incoming.failures(),
+                "The broker removed it from the " + plan.queue() + ": "
+                        + cause.name().toLowerCase(Locale.ROOT).replace('_', ' '));
+    }
+
+    private static List<Runnable> declarations(Plan plan, Broker broker) {
+        List<Runnable> all = new ArrayList<>();
+        plan.exchanges().forEach(exchange -> all.add(() -> broker.declare(exchange)));
+        all.add(() -> broker.declare(plan.queue(), plan.intake().isOrdered()));
+        all.add(() -> broker.declareLadder(plan.queue().name(), plan.ladder().rungs()));
+        return all;
+    }
+}

@@ -1,0 +1,266 @@
+package io.rabbitoutbox.subscription;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.Health;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Lifecycle;
+import io.rabbitoutbox.internal.SetupCheck;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Consumes one queue, and lets each message take effect once: its id, the handler's writes and the messages that the
+ * handler enqueues commit together, and the ack follows the commit. A failed message climbs a ladder of delays and is
+ * then parked. An outage of the broker or the database pauses it and spends no attempts.
+ *
+ * <p>Instances with the same name share the queue and the inbox. It keeps the JVM alive until it is closed, and is
+ * thread-safe.
+ */
+public final class Subscription implements AutoCloseable {
+    private final Lifecycle lifecycle;
+    private final Plan plan;
+    private final StorePorts store;
+    private final Broker broker;
+    private volatile @Nullable Running running;
+
+    private Subscription(Plan plan, StorePorts store, Broker broker) {
+        this.plan = plan;
+        this.store = store;
+        this.broker = broker;
+        this.lifecycle = new Lifecycle(
+                "Subscription " + Text.quote(plan.subscriber().name()),
+                () -> requireNonNull(running).failures());
+    }
+
+    /** Starts to describe a subscription. The name keys its inbox and names its queue, so it must stay the same. */
+    public static Builder builder(String name, Store store, Broker broker) {
+        return new Builder(requireNonNull(name, "name"), store.ports(), requireNonNull(broker, "broker"));
+    }
+
+    /**
+     * Starts consuming in the background, and returns this. A broker or database that is away is waited for.
+     *
+     * @throws SetupException if the tables are missing
+     */
+    public Subscription start() {
+        lifecycle.start(() -> {
+            SetupCheck.run(() -> store.holds().nextDue(plan.subscriber(), null));
+            Running started = new Running(plan, store, broker);
+            running = started;
+            started.start();
+        });
+        return this;
+    }
+
+    /**
+     * Waits until the subscription is {@linkplain #health healthy}, and so has bound its queue, and returns this.
+     *
+     * @throws SetupException at once for a cause that waiting will not cure
+     * @throws OutboxException with the cause when the time is up
+     */
+    public Subscription awaitReady(Duration timeout) {
+        lifecycle.awaitReady(timeout);
+        return this;
+    }
+
+    /** Whether the broker has accepted its consumer and the database answers. This does no I/O. */
+    public Health health() {
+        return lifecycle.health();
+    }
+
+    /**
+     * Takes no more messages, waits up to the close timeout for running handlers, and returns the rest to the queue.
+     * Handlers are never interrupted. It does not close the store or the broker.
+     */
+    @Override
+    public void close() {
+        lifecycle.close(() -> requireNonNull(running).close());
+    }
+
+    /** Describes a subscription. It is not thread-safe. */
+    public static final class Builder {
+        private final String name;
+        private final StorePorts store;
+        private final Broker broker;
+        private final List<Route<?>> routes = new ArrayList<>();
+        private final Map<Class<? extends Throwable>, List<Duration>> rules = new HashMap<>();
+        private List<Duration> delays =
+                Stream.of(1, 10, 60, 600).map(Duration::ofSeconds).toList();
+        private @Nullable WorkQueue queue;
+        private Function<Message, @Nullable String> idExtractor = Message::id;
+        private @Nullable Function<Message, @Nullable String> keyExtractor;
+        private int concurrency = 4;
+        private @Nullable Integer prefetch;
+        private int batchSize = 100;
+        private Duration retention = Inbox.DEFAULT_RETENTION;
+        private boolean collect = true;
+        private Duration closeTimeout = Duration.ofSeconds(30);
+
+        private Builder(String name, StorePorts store, Broker broker) {
+            this.name = name;
+            this.store = store;
+            this.broker = broker;
+        }
+
+        /** Handles a type of message. This declares its exchange and, unless that routes by headers, binds the queue. */
+        public <T> Builder on(MessageType<T> type, Handler<T> handler) {
+            return add(Route.single(type, type.codec(), handler));
+        }
+
+        /** Like {@link #on}, with one transaction for up to {@link #batchSize} messages. It never waits for more. */
+        public <T> Builder onBatch(MessageType<T> type, BatchHandler<T> handler) {
+            return add(Route.batch(type, type.codec(), handler));
+        }
+
+        /** Like {@link #on}, with no transaction open while the handler runs. */
+        public <T> Builder onExternal(MessageType<T> type, ExternalHandler<T> handler) {
+            return add(Route.external(type, type.codec(), handler));
+        }
+
+        /** Handles every message that no type matches, which would otherwise be parked. It binds nothing. */
+        public <T> Builder onAny(Codec<T> codec, Handler<T> handler) {
+            return add(Route.single(null, codec, handler));
+        }
+
+        /** Like {@link #onAny}, in batches. */
+        public <T> Builder onAnyBatch(Codec<T> codec, BatchHandler<T> handler) {
+            return add(Route.batch(null, codec, handler));
+        }
+
+        /** Like {@link #onAny}, with no transaction open while the handler runs. */
+        public <T> Builder onAnyExternal(Codec<T> codec, ExternalHandler<T> handler) {
+            return add(Route.external(null, codec, handler));
+        }
+
+        /** Sets the queue, and bindings beyond those of the handlers. The default is a quorum queue of the same name. */
+        public Builder queue(WorkQueue queue) {
+            this.queue = requireNonNull(queue, "queue");
+            return this;
+        }
+
+        /** Sets the ladder: the wait after each failure, before parking. The default is 1 s, 10 s, 1 min and 10 min. */
+        public Builder retryAfter(Duration... delays) {
+            this.delays = List.of(delays);
+            return this;
+        }
+
+        /**
+         * Sets another ladder for an exception type and its subclasses. The outermost exception in the chain of causes
+         * that has a rule decides, by its most specific one.
+         */
+        public Builder retryOn(Class<? extends Throwable> type, Duration... delays) {
+            rules.put(requireNonNull(type, "type"), List.of(delays));
+            return this;
+        }
+
+        /** Parks at once on an exception type, as on {@link PermanentFailure}. */
+        public Builder parkOn(Class<? extends Throwable> type) {
+            return retryOn(type);
+        }
+
+        /** Takes each message's id from a quick function of it, rather than from {@code message_id}. */
+        public Builder idFrom(Function<Message, @Nullable String> extractor) {
+            this.idExtractor = requireNonNull(extractor, "extractor");
+            return this;
+        }
+
+        /**
+         * Handles the messages of each ordering key in order, through retries, parking and replay, with different keys
+         * in parallel. A failed message holds back its key, whose later messages wait in the database. One instance at
+         * a time receives from the queue; whether it does so is fixed when the queue is created.
+         */
+        public Builder ordered() {
+            return orderedBy(Message::orderingKey);
+        }
+
+        /** Like {@link #ordered}, with each key from a quick function of the message. Null means no order. */
+        public Builder orderedBy(Function<Message, @Nullable String> extractor) {
+            this.keyExtractor = requireNonNull(extractor, "extractor");
+            return this;
+        }
+
+        /** Sets how many handlers run at once, each with a thread and a connection; 4 by default. */
+        public Builder concurrency(int concurrency) {
+            this.concurrency = concurrency;
+            return this;
+        }
+
+        /**
+         * Sets how many unacknowledged messages are kept in memory; 250 by default, or 1,000 with a batch handler.
+         * Lower it for large messages or slow handlers. All instances of an ordered subscription need the same value.
+         */
+        public Builder prefetch(int prefetch) {
+            this.prefetch = prefetch;
+            return this;
+        }
+
+        /** Sets the most messages that a batch handler gets at once, up to 1,000; 100 by default. */
+        public Builder batchSize(int batchSize) {
+            this.batchSize = batchSize;
+            return this;
+        }
+
+        /** Sets how long handled ids are remembered; 7 days by default, and never less than the longest ladder. */
+        public Builder retention(Duration retention) {
+            this.retention = requireNonNull(retention, "retention");
+            return this;
+        }
+
+        /** Leaves what the broker removes from the queue in {@code <queue>.dead}, for your own tooling. */
+        public Builder withoutCollector() {
+            this.collect = false;
+            return this;
+        }
+
+        /** Sets how long {@link Subscription#close} waits for running handlers; 30 s by default. */
+        public Builder closeTimeout(Duration closeTimeout) {
+            this.closeTimeout = requireNonNull(closeTimeout, "closeTimeout");
+            return this;
+        }
+
+        /**
+         * Builds the subscription, without any I/O.
+         *
+         * @throws IllegalArgumentException with every mistake in the description
+         */
+        public Subscription build() {
+            Routes table = new Routes(List.copyOf(routes));
+            Plan plan = new Plan(
+                    new Subscriber(name, retention),
+                    table.bind(queue == null ? WorkQueue.quorum(name) : queue),
+                    table,
+                    new Ladder(delays, Map.copyOf(rules)),
+                    new Intake(idExtractor, keyExtractor),
+                    concurrency,
+                    requireNonNullElse(prefetch, table.hasBatches() ? 1000 : 250),
+                    batchSize,
+                    collect,
+                    closeTimeout);
+            plan.check();
+            return new Subscription(plan, store, broker);
+        }
+
+        private Builder add(Route<?> route) {
+            routes.add(route);
+            return this;
+        }
+    }
+}

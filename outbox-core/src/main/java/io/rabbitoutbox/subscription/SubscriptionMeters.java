@@ -1,0 +1,79 @@
+package io.rabbitoutbox.subscription;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Timer;
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.internal.Meters;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.StorePorts;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a subscription reports, as metrics and in the log. */
+final class SubscriptionMeters {
+    private static final Logger LOG = LoggerFactory.getLogger(Subscription.class);
+    private static final Duration TRACE_PAUSE = Duration.ofSeconds(1);
+
+    private final Meters root;
+    private final String name;
+    private final Counter handled;
+    private final Counter duplicate;
+    private final Counter retried;
+    private final Timer handlerTime;
+    private volatile Deadline quietUntil = Deadline.after(Duration.ZERO);
+
+    SubscriptionMeters(StorePorts store, String name) {
+        this(new Meters(store), name);
+    }
+
+    SubscriptionMeters(Meters root, String name) {
+        this.root = root;
+        this.name = name;
+        Meters own = root.tagged("subscription", name);
+        handled = own.counter("handled");
+        duplicate = own.counter("duplicate");
+        retried = own.counter("retried");
+        handlerTime = own.timer("handler.time");
+    }
+
+    void handled(int messages) {
+        handled.increment(messages);
+    }
+
+    void duplicates(int messages) {
+        duplicate.increment(messages);
+    }
+
+    void retried() {
+        retried.increment();
+    }
+
+    void handlerTook(long nanos) {
+        handlerTime.record(nanos, TimeUnit.NANOSECONDS);
+    }
+
+    /** Logs a sample, so that a storm of failures does not become a storm of stack traces. */
+    void failed(Job job, Throwable failure, @Nullable Duration retryIn) {
+        if (quietUntil.hasPassed()) {
+            quietUntil = Deadline.after(TRACE_PAUSE);
+            LOG.warn(
+                    "Subscription '{}': attempt {} at {} failed. It {}. Exception messages can quote payloads, so they"
+                            + " go to the parking table only.",
+                    name,
+                    job.failures() + 1,
+                    job.received().message(),
+                    retryIn == null ? "is parked" : "is tried again in " + Text.of(retryIn),
+                    Errors.redacted(failure));
+        }
+    }
+
+    void parked(Parked parked) {
+        root.parked(name, parked.cause()).increment();
+        LOG.warn("Subscription '{}' parked {} as {}", name, parked.received().message(), parked.cause());
+    }
+}
