@@ -1,0 +1,304 @@
+package io.rabbitoutbox.jdbc;
+
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.spi.InboxStore;
+import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.Subscriber;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jdbi.v3.core.statement.SqlStatement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What differs between databases. Shared SQL has these marks, which {@link #sql} replaces:
+ *
+ * <ul>
+ *   <li><code>{now}</code> and <code>{now + x}</code>: the database's time, and that plus x microseconds;
+ *   <li><code>{in :x}</code>: a test against the list x;
+ *   <li><code>{index x}</code> and <code>{update x}</code>: after a table, the index to read or update it by;
+ *   <li><code>{slot}</code> and <code>{bytes}</code>: the partition hash and the size of the message row m.
+ * </ul>
+ */
+abstract class Dialect {
+    /** How long the server lets one of our transactions idle, so that a frozen process cannot keep its locks. */
+    static final int IDLE_SECONDS = 3;
+
+    private static final Pattern MARK = Pattern.compile("\\{(now \\+|now|index|in|update|slot|bytes) ?([^}]*)}");
+    private static final int MAX_CACHED = 500;
+
+    private final Tables tables;
+    private final Map<String, String> rendered = new ConcurrentHashMap<>();
+
+    Dialect(Tables tables) {
+        this.tables = tables;
+    }
+
+    /** Restores what {@link #begin} changed. */
+    interface Restore {
+        void run() throws SQLException;
+    }
+
+    /** Work that needs the database to itself. */
+    interface Exclusive {
+        void run(Connection connection) throws SQLException;
+    }
+
+    final Tables tables() {
+        return tables;
+    }
+
+    final String sql(String template) {
+        String sql = rendered.get(template);
+        if (sql == null) {
+            String marked = MARK.matcher(template)
+                    .replaceAll(mark -> Matcher.quoteReplacement(expand(mark.group(1), mark.group(2))));
+            sql = tables.rename(marked, this::quote);
+            if (rendered.size() < MAX_CACHED) {
+                rendered.put(template, sql);
+            }
+        }
+        return sql;
+    }
+
+    private String expand(String mark, String argument) {
+        return switch (mark) {
+            case "now" -> now();
+            case "now +" -> nowPlus(argument);
+            case "in" -> in(argument.substring(1));
+            case "index" -> index(argument);
+            case "update" -> updateIndex(argument);
+            case "slot" -> "COALESCE(" + hash("m.ordering_key") + ", m.id)";
+            default ->
+                "(OCTET_LENGTH(m.payload) + COALESCE(OCTET_LENGTH(m.headers), 0)"
+                        + " + COALESCE(OCTET_LENGTH(m.properties), 0))";
+        };
+    }
+
+    /** The folder of its schema scripts. */
+    abstract String folder();
+
+    abstract String now();
+
+    abstract String nowPlus(String micros);
+
+    /** A non-negative hash of a text, and null for null. */
+    abstract String hash(String text);
+
+    /** Throws {@link SetupException} if this server cannot keep the guarantees. */
+    abstract void check(Connection connection) throws SQLException;
+
+    /** Starts a READ COMMITTED transaction of our own on a connection in auto-commit mode. */
+    abstract Restore begin(Connection connection) throws SQLException;
+
+    /** Locks this many keys, which it takes as parameters, until the transaction ends. */
+    abstract String lockKeys(int keys);
+
+    /** Runs migrations while no other process does, on a connection in auto-commit mode. */
+    abstract void exclusively(Connection connection, Exclusive work) throws SQLException;
+
+    /** The schema's name as the catalogue has it. */
+    String schemaName(String schema) {
+        return schema;
+    }
+
+    String quote(String schema) {
+        return '"' + schemaName(schema) + '"';
+    }
+
+    String in(String parameter) {
+        return "= ANY(:" + parameter + ")";
+    }
+
+    /** Binds the list of an <code>{in :x}</code>, whose elements are all Long or all String. */
+    void bindList(SqlStatement<?> statement, String name, List<?> values) {
+        String type = !values.isEmpty() && values.get(0) instanceof String ? "varchar" : "bigint";
+        statement.bind(
+                name,
+                (position, prepared, context) ->
+                        prepared.setArray(position, context.getConnection().createArrayOf(type, values.toArray())));
+    }
+
+    /** The most elements in such a list. */
+    int maxList() {
+        return 10_000;
+    }
+
+    String index(String name) {
+        return "";
+    }
+
+    String updateIndex(String name) {
+        return "";
+    }
+
+    /** A text parameter, where it must be compared as text. */
+    String asText(String parameter) {
+        return "CAST(" + parameter + " AS varchar)";
+    }
+
+    /** Whether a lone statement at this isolation level sees only committed rows and disturbs no writer. */
+    boolean allowsAutoCommitAt(int isolation) {
+        return isolation == Connection.TRANSACTION_READ_COMMITTED;
+    }
+
+    /** What goes before a lone query of ours, in its round trip. */
+    String queryPreamble() {
+        return "";
+    }
+
+    /** Whether several statements can share a round trip. */
+    boolean pipelines() {
+        return false;
+    }
+
+    /** The time that a delay from now ends, if the database's clock cannot tell inside a transaction. */
+    @Nullable
+    Instant endOfDelay(Duration delay) {
+        return null;
+    }
+
+    void bind(PreparedStatement statement, int position, @Nullable Object value) throws SQLException {
+        if (value instanceof Instant time) {
+            statement.setObject(position, time.atOffset(ZoneOffset.UTC));
+        } else if (value == null) {
+            statement.setNull(position, Types.VARCHAR);
+        } else {
+            statement.setObject(position, value);
+        }
+    }
+
+    @Nullable
+    String text(ResultSet row, int column) throws SQLException {
+        return row.getString(column);
+    }
+
+    @Nullable
+    Instant time(ResultSet row, int column) throws SQLException {
+        OffsetDateTime time = row.getObject(column, OffsetDateTime.class);
+        return time == null ? null : time.toInstant();
+    }
+
+    /** Inserts the sorted ids that are absent and then looks for holds on the keys, all as key columns hold them. */
+    InboxStore.Claim claim(Connection connection, Subscriber subscriber, List<String> ids, List<String> keys)
+            throws SQLException {
+        Set<String> fresh = new HashSet<>();
+        // A plain insert, because the forms that ignore conflicts also hide other errors or miscount.
+        if (ids.size() > 1 && insertIds(connection, subscriber, ids)) {
+            fresh.addAll(ids);
+        } else {
+            for (String id : ids) {
+                if (insertIds(connection, subscriber, List.of(id))) {
+                    fresh.add(id);
+                }
+            }
+        }
+        if (keys.isEmpty()) {
+            return new InboxStore.Claim(fresh, Set.of());
+        }
+        Plain held = new Plain(this)
+                .sql("SELECT ordering_key FROM outbox_subscription_hold WHERE subscription = ?", subscriber.name())
+                .sql(" AND ordering_key IN (")
+                .rows("?", keys, List::of)
+                .sql(")");
+        return new InboxStore.Claim(fresh, held.texts(connection).get(0));
+    }
+
+    private boolean insertIds(Connection connection, Subscriber subscriber, List<String> ids) throws SQLException {
+        long retention = micros(subscriber.retention());
+        try {
+            new Plain(this)
+                    .sql("INSERT INTO outbox_inbox (subscription, message_id, expires_at) VALUES ")
+                    .rows("(?, ?, {now + ?})", ids, id -> List.of(subscriber.name(), id, retention))
+                    .execute(connection);
+            return true;
+        } catch (SQLException e) {
+            if (SqlErrors.isDuplicate(e)) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    /** See {@link RelayStore#fresh}. The conditions are those of the lease. */
+    List<RelayStore.Row> fresh(
+            Session session, String conditions, List<RelayStore.Range> ranges, List<Long> skipped, int limit)
+            throws SQLException {
+        String inRanges = ranges.stream()
+                .map(range -> "m.id BETWEEN " + range.from() + " AND " + range.to())
+                .collect(Collectors.joining(" OR "));
+        String notSkipped = skipped.isEmpty()
+                ? ""
+                // Adding zero keeps the optimiser from making a range of every gap in the list.
+                : skipped.stream().map(String::valueOf).collect(Collectors.joining(",", " AND m.id + 0 NOT IN (", ")"));
+        String sql = sql(OutboxRows.FRESH + conditions) + " AND m.id >= "
+                + ranges.get(0).from() + " AND (" + inRanges + ")" + notSkipped + OutboxRows.IN_LINE + " LIMIT "
+                + limit;
+        // Not through Jdbi, which would cache each of these texts.
+        try (Statement statement = session.connection().createStatement();
+                ResultSet rows = statement.executeQuery(sql)) {
+            return Columns.readAll(rows, this, OutboxRows::read);
+        }
+    }
+
+    /** See {@link RelayStore#held}. */
+    List<RelayStore.Row> held(Session session, List<Long> holdIds, long fromId, int limit) {
+        return session.query(OutboxRows.held("{in :holds}"))
+                .list("holds", holdIds)
+                .bind("from", fromId)
+                .bind("limit", limit)
+                .read(OutboxRows::read);
+    }
+
+    /** See {@link RelayStore#writers}. */
+    Optional<RelayStore.Writers> writers(Database database, long aboveId) {
+        return Optional.empty();
+    }
+
+    /** The start of a statement that deletes from a table, as m, by primary key. */
+    String deleteByKey(String table) {
+        return "DELETE FROM " + table + " m";
+    }
+
+    /** Deletes rows that the broker has confirmed. */
+    void deleteConfirmed(Database database, List<Long> ids) {
+        database.write(session -> session.delete("outbox_message", ids));
+    }
+
+    /** Rounded up, so that nothing becomes due early. */
+    static long micros(Duration duration) {
+        return duration.getSeconds() * 1_000_000 + (duration.getNano() + 999) / 1000;
+    }
+
+    static void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    static void requireVersion(Connection connection, int major, int minor) throws SQLException {
+        DatabaseMetaData server = connection.getMetaData();
+        int actual = server.getDatabaseMajorVersion();
+        if (actual < major || (actual == major && server.getDatabaseMinorVersion() < minor)) {
+            throw new SetupException(server.getDatabaseProductName() + " " + server.getDatabaseProductVersion()
+                    + " is too old; Rabbit Outbox needs " + major + "." + minor + " or later");
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package io.rabbitoutbox.jdbc;
+
+import java.lang.reflect.Method;
+import java.sql.CallableStatement;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Watches the connection that a handler gets. A handler that swallows an SQL error can leave a transaction whose commit
+ * returns normally and saves nothing; seeing the errors here lets the usual case go without a check.
+ */
+final class GuardedConnection {
+    /** What the handler's connection is besides a Connection. */
+    interface Guarded extends Connection {
+        /** The handler has written to the outbox. */
+        void noteEnqueued();
+    }
+
+    private static final Set<Class<?>> WATCHED =
+            Set.of(Statement.class, PreparedStatement.class, CallableStatement.class, ResultSet.class);
+
+    /** These lead to SQL that is not seen here. */
+    private static final Set<String> ESCAPES = Set.of("unwrap", "getBlob", "getClob");
+
+    private final Connection connection;
+    private final Guarded guarded;
+    private volatile boolean doubtful;
+    private volatile boolean enqueued;
+    private volatile boolean ended;
+    private volatile @Nullable SQLException fatal;
+
+    GuardedConnection(Connection connection) {
+        this.connection = connection;
+        this.guarded = Proxies.of(Guarded.class, (proxy, method, arguments) -> onConnection(method, arguments));
+    }
+
+    Connection connection() {
+        return guarded;
+    }
+
+    /** Whether the transaction must be checked before its commit is believed. */
+    boolean isDoubtful() {
+        return doubtful;
+    }
+
+    boolean hasEnqueued() {
+        return enqueued;
+    }
+
+    /** Throws what the handler swallowed, if it was the end of the transaction. */
+    void throwIfFatal() throws SQLException {
+        SQLException failure = fatal;
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** The real connection goes back to the pool, so a handler that kept this one must not reach it. */
+    void end() {
+        ended = true;
+    }
+
+    private @Nullable Object onConnection(Method method, @Nullable Object @Nullable [] arguments) throws Throwable {
+        String name = method.getName();
+        Object first = arguments == null ? null : arguments[0];
+        if (name.equals("noteEnqueued")) {
+            enqueued = true;
+            return null;
+        } else if (name.equals("close")) {
+            return null;
+        } else if (name.equals("commit")
+                || (name.equals("rollback") && arguments == null)
+                || (name.equals("setAutoCommit") && Boolean.TRUE.equals(first))) {
+            SQLException refusal = new SQLException("A handler must not end its transaction with " + name
+                    + "(): return to commit it, or throw to roll it back");
+            fatal = refusal;
+            throw refusal;
+        }
+        doubtful |= name.equals("getMetaData");
+        return watched(guarded, connection, method, arguments);
+    }
+
+    private @Nullable Object watched(
+            Object proxy, Object target, Method method, @Nullable Object @Nullable [] arguments) throws Throwable {
+        String name = method.getName();
+        if (method.getDeclaringClass() == Object.class) {
+            return name.equals("equals") ? isSame(proxy, arguments) : Proxies.call(target, method, arguments);
+        } else if (ended && !name.equals("close")) {
+            throw new SQLException("The handler's transaction has ended; do not keep its connection");
+        } else if (name.equals("getConnection")) {
+            return guarded;
+        } else if (ESCAPES.contains(name)) {
+            doubtful = true;
+        }
+        Object result;
+        try {
+            result = Proxies.call(target, method, arguments);
+        } catch (SQLException e) {
+            doubtful = true;
+            if (SqlErrors.endsTransaction(e)) {
+                fatal = e;
+            }
+            throw e;
+        }
+        return result == null || !WATCHED.contains(method.getReturnType())
+                ? result
+                : Proxies.of(method.getReturnType(), (inner, called, values) -> watched(inner, result, called, values));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A proxy equals only itself.
+    private static boolean isSame(Object proxy, @Nullable Object @Nullable [] arguments) {
+        return arguments != null && arguments[0] == proxy;
+    }
+}

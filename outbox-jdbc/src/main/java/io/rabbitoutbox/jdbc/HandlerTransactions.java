@@ -1,0 +1,20 @@
+package io.rabbitoutbox.jdbc;
+
+import java.sql.Connection;
+
+/** Runs the transactions of a subscription's handlers, so that a framework's repositories can take part in them. */
+@FunctionalInterface
+public interface HandlerTransactions {
+    /** What runs in one transaction. */
+    @FunctionalInterface
+    interface Work {
+        /** Does the work on the transaction's connection. */
+        void run(Connection connection) throws Exception;
+    }
+
+    /**
+     * Runs the work in a new transaction on the store's database. It must return only if that has committed, and roll
+     * back and rethrow whatever the work throws.
+     */
+    void inTransaction(Work work) throws Exception;
+}

@@ -1,0 +1,172 @@
+package io.rabbitoutbox.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Date;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Headers as a JSON object. What JSON has is written as it is, so any program can write it. Other AMQP types are an
+ * object with one tag, such as <code>{"$long": 5}</code>.
+ */
+final class HeaderJson {
+    private static final ObjectMapper MAPPER = JsonMapper.builder()
+            .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .build();
+
+    private static final Set<String> TAGS =
+            Set.of("$byte", "$short", "$long", "$float", "$double", "$decimal", "$timestamp", "$bytes", "$table");
+
+    private HeaderJson() {}
+
+    /** Null for no headers. */
+    static @Nullable String encode(Map<String, @Nullable Object> headers) {
+        return headers.isEmpty() ? null : write(table(headers));
+    }
+
+    /** Throws IllegalArgumentException, with no part of the text in it, if that is not a valid table. */
+    static Map<String, @Nullable Object> decode(@Nullable String json) {
+        try {
+            return table(parse("headers", json));
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw new IllegalArgumentException("headers has a number that does not fit its type");
+        }
+    }
+
+    static String write(JsonNode json) {
+        try {
+            return MAPPER.writeValueAsString(json);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The JSON object in a column. Null, blank and JSON's null stand for an empty one. */
+    static JsonNode parse(String column, @Nullable String json) {
+        JsonNode parsed;
+        try {
+            // From bytes, so that a byte order mark is skipped.
+            parsed = json == null ? MAPPER.nullNode() : MAPPER.readTree(json.getBytes(UTF_8));
+        } catch (IOException e) {
+            JsonLocation at = e instanceof JsonProcessingException syntax ? syntax.getLocation() : null;
+            throw new IllegalArgumentException(column + " is not valid JSON"
+                    + (at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr()));
+        }
+        if (!parsed.isObject() && !parsed.isNull() && !parsed.isMissingNode()) {
+            throw new IllegalArgumentException(column + " is JSON, but not an object");
+        }
+        return parsed;
+    }
+
+    private static ObjectNode table(Map<?, ?> table) {
+        ObjectNode json = MAPPER.createObjectNode();
+        table.forEach((name, value) -> json.set(String.valueOf(name), json(value)));
+        return json;
+    }
+
+    private static JsonNode json(@Nullable Object value) {
+        JsonNodeFactory nodes = JsonNodeFactory.instance;
+        if (value instanceof Map<?, ?> table) {
+            ObjectNode json = table(table);
+            return isTagged(json) ? nodes.objectNode().set("$table", json) : json;
+        } else if (value instanceof List<?> list) {
+            ArrayNode array = nodes.arrayNode();
+            list.forEach(element -> array.add(json(element)));
+            return array;
+        } else if (value instanceof Byte number) {
+            return nodes.objectNode().put("$byte", number.intValue());
+        } else if (value instanceof Short number) {
+            return nodes.objectNode().put("$short", number);
+        } else if (value instanceof Long number) {
+            return nodes.objectNode().put("$long", number);
+        } else if (value instanceof Float number) {
+            return nodes.objectNode().put("$float", number.toString());
+        } else if (value instanceof Double number) {
+            return Double.isFinite(number)
+                    ? nodes.numberNode(number)
+                    : nodes.objectNode().put("$double", number.toString());
+        } else if (value instanceof BigDecimal number) {
+            return nodes.objectNode().put("$decimal", number.toPlainString());
+        } else if (value instanceof Date time) {
+            return nodes.objectNode().put("$timestamp", seconds(time));
+        } else if (value instanceof byte[] bytes) {
+            return nodes.objectNode().put("$bytes", Base64.getEncoder().encodeToString(bytes));
+        } else if (value instanceof Integer number) {
+            return nodes.numberNode(number);
+        } else if (value instanceof Boolean flag) {
+            return nodes.booleanNode(flag);
+        }
+        return value == null ? nodes.nullNode() : nodes.textNode((String) value);
+    }
+
+    private static Map<String, @Nullable Object> table(JsonNode json) {
+        Map<String, @Nullable Object> table = new LinkedHashMap<>();
+        json.properties().forEach(field -> table.put(field.getKey(), value(field.getValue())));
+        return table;
+    }
+
+    private static @Nullable Object value(JsonNode json) {
+        if (json.isObject()) {
+            return isTagged(json)
+                    ? tagged(json.fieldNames().next(), json.elements().next())
+                    : table(json);
+        } else if (json.isArray()) {
+            List<@Nullable Object> list = new ArrayList<>();
+            json.forEach(element -> list.add(value(element)));
+            return list;
+        } else if (json.isBigInteger()) {
+            throw new ArithmeticException();
+        } else if (json.isNumber()) {
+            return json.numberValue();
+        }
+        return json.isBoolean() ? (Object) json.booleanValue() : json.textValue();
+    }
+
+    private static Object tagged(String tag, JsonNode content) {
+        String text = content.asText();
+        if (tag.equals("$table") != content.isObject() || (!tag.equals("$bytes") && text.length() > 1000)) {
+            throw new IllegalArgumentException("headers has a " + tag + " with the wrong kind of value");
+        }
+        return switch (tag) {
+            case "$byte" -> Byte.valueOf(text);
+            case "$short" -> Short.valueOf(text);
+            case "$long" -> Long.valueOf(text);
+            case "$float" -> Float.valueOf(text);
+            case "$double" -> Double.valueOf(text);
+            case "$decimal" -> new BigDecimal(text);
+            case "$timestamp" -> Date.from(Instant.ofEpochMilli(Math.multiplyExact(Long.parseLong(text), 1000)));
+            case "$bytes" -> Base64.getDecoder().decode(text);
+            default -> table(content);
+        };
+    }
+
+    private static boolean isTagged(JsonNode object) {
+        return object.size() == 1 && TAGS.contains(object.fieldNames().next());
+    }
+
+    @SuppressWarnings("JavaUtilDate") // AMQP's timestamp type; toInstant() throws for java.sql.Date.
+    private static long seconds(Date time) {
+        return time.getTime() / 1000;
+    }
+}

@@ -1,0 +1,108 @@
+package io.rabbitoutbox.jdbc;
+
+import io.rabbitoutbox.spi.LeaseStore;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Heartbeats and leases. Each change is a lone statement, so a relay that freezes keeps no lock. */
+final class JdbcLeaseStore implements LeaseStore {
+    private static final Duration LONG_DEAD = Duration.ofHours(1);
+
+    private final Database database;
+
+    JdbcLeaseStore(Database database) {
+        this.database = database;
+    }
+
+    @Override
+    public void heartbeat(Member member, Duration lifetime) {
+        database.lone(session -> {
+            int updated = session.update(
+                            "UPDATE outbox_relay SET ready = :ready, expires_at = {now + :lifetime} WHERE name = :name")
+                    .bind("ready", member.ready())
+                    .bind("lifetime", lifetime)
+                    .bind("name", member.name())
+                    .execute();
+            if (updated > 0) {
+                return updated;
+            }
+            forget(session, member.name());
+            return session.update("""
+                            INSERT INTO outbox_relay (name, partitions, ready, expires_at)
+                            VALUES (:name, :partitions, :ready, {now + :lifetime})""")
+                    .bind("name", member.name())
+                    .bind("partitions", member.partitions())
+                    .bind("ready", member.ready())
+                    .bind("lifetime", lifetime)
+                    .execute();
+        });
+    }
+
+    @Override
+    public View view() {
+        List<Member> members = new ArrayList<>();
+        List<Partition> partitions = new ArrayList<>();
+        // One statement, so that an owner is never seen without its heartbeat.
+        database.lone(session -> session.query("""
+                        SELECT 0 AS kind, partitions AS n, name, CASE WHEN ready THEN 1 ELSE 0 END
+                        FROM outbox_relay WHERE expires_at > {now}
+                        UNION ALL SELECT 1, partition_no, owner, epoch FROM outbox_lease
+                        ORDER BY 1, 2, 3""").read(row -> {
+            boolean isMember = row.count() == 0;
+            int number = row.count();
+            return isMember
+                    ? members.add(new Member(row.text(), number, row.number() == 1))
+                    : partitions.add(new Partition(number, row.optionalText(), row.number()));
+        }));
+        return new View(members, partitions);
+    }
+
+    @Override
+    public boolean assign(Partition partition, @Nullable String owner) {
+        return database.lone(session -> session.update("""
+                                UPDATE outbox_lease SET owner = :owner, epoch = epoch + 1
+                                WHERE partition_no = :number AND epoch = :epoch""")
+                        .bind("owner", owner)
+                        .bind("number", partition.number())
+                        .bind("epoch", partition.epoch())
+                        .execute()
+                == 1);
+    }
+
+    @Override
+    public void repartition(int partitions) {
+        database.write(session -> {
+            // The lease table may be empty, so the format's row is what relays that start together queue on.
+            session.query("SELECT version FROM outbox_format FOR UPDATE").read(Columns::count);
+            List<Long> epochs = session.query("SELECT epoch FROM outbox_lease ORDER BY partition_no FOR UPDATE")
+                    .read(Columns::number);
+            if (epochs.size() != partitions) {
+                long epoch = epochs.stream().mapToLong(Long::longValue).max().orElse(0) + 1;
+                session.update("DELETE FROM outbox_lease").execute();
+                session.batch(
+                        "INSERT INTO outbox_lease (partition_no, epoch) VALUES (?, ?)",
+                        IntStream.range(0, partitions).boxed().toList(),
+                        number -> List.of(number, epoch));
+            }
+        });
+    }
+
+    @Override
+    public void leave(String name) {
+        database.lone(session -> forget(session, name));
+    }
+
+    /** Read first and deleted by key, since a searching delete would lock the other relays' rows on InnoDB. */
+    private static int forget(Session session, String name) {
+        List<String> gone = session.query(
+                        "SELECT name FROM outbox_relay WHERE name = :name OR expires_at < {now + :dead}")
+                .bind("name", name)
+                .bind("dead", LONG_DEAD.negated())
+                .read(Columns::text);
+        session.batch("DELETE FROM outbox_relay WHERE name = ?", gone, List::of);
+        return gone.size();
+    }
+}

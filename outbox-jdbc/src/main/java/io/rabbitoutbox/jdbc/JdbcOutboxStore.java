@@ -1,0 +1,144 @@
+package io.rabbitoutbox.jdbc;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.internal.Limits;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.OutboxStore;
+import io.rabbitoutbox.spi.Outgoing;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Enqueues and cancels on the caller's connection. */
+final class JdbcOutboxStore implements OutboxStore {
+    private static final int KEYS_PER_STATEMENT = 1000;
+    private static final int ROWS_PER_STATEMENT = 250;
+    private static final long BYTES_PER_STATEMENT = 1 << 20;
+
+    private static final String INSERT =
+            "INSERT INTO outbox_message (" + MessageColumns.NAMES + ", deliver_at) VALUES ";
+    private static final String AT_ONCE = "(" + MessageColumns.MARKS + ", NULL)";
+    private static final String AT_TIME = "(" + MessageColumns.MARKS + ", ?)";
+    private static final String AFTER_DELAY = "(" + MessageColumns.MARKS + ", {now + ?})";
+
+    private final Database database;
+
+    JdbcOutboxStore(Database database) {
+        this.database = database;
+    }
+
+    @Override
+    public void insert(Connection transaction, List<Outgoing> messages) throws SQLException {
+        Dialect dialect = database.dialect(transaction);
+        try {
+            Plain statement = lockKeys(transaction, dialect, messages);
+            List<Outgoing> rest = messages;
+            while (!rest.isEmpty()) {
+                List<Outgoing> part = Sized.within(
+                        rest.subList(0, Math.min(rest.size(), ROWS_PER_STATEMENT)),
+                        BYTES_PER_STATEMENT,
+                        JdbcOutboxStore::roughBytes);
+                for (int i = 0; i < part.size(); i++) {
+                    addRow(statement.sql(i == 0 ? INSERT : ", "), dialect, part.get(i));
+                }
+                statement.execute(transaction);
+                statement = new Plain(dialect);
+                rest = rest.subList(part.size(), rest.size());
+            }
+        } catch (SQLException e) {
+            throw SqlErrors.explained(e, dialect.tables());
+        }
+        if (transaction instanceof GuardedConnection.Guarded handlers) {
+            handlers.noteEnqueued();
+        }
+    }
+
+    @Override
+    public boolean cancel(Connection transaction, String id) throws SQLException {
+        Dialect dialect = database.dialect(transaction);
+        String stored = Text.key(id);
+        record Found(long id, String messageId) {}
+        try {
+            // Found first and then deleted by key: a locking search would block writers in its gaps on InnoDB.
+            List<Found> found = new Plain(dialect)
+                    .sql("SELECT id, message_id FROM outbox_message m {index outbox_message_cancel}")
+                    .sql(" WHERE message_id = " + dialect.asText("?") + " AND deliver_at IS NOT NULL", stored)
+                    .read(transaction, row -> new Found(row.number(), row.text()));
+            // A text collation may ignore trailing spaces.
+            List<Long> ids = found.stream()
+                    .filter(row -> row.messageId.equals(stored))
+                    .map(Found::id)
+                    .sorted()
+                    .toList();
+            int deleted = 0;
+            for (long row : ids) {
+                // Promotion deletes the row too, so exactly one of the two succeeds.
+                deleted += new Plain(dialect)
+                        .sql("DELETE FROM outbox_message WHERE id = ?", row)
+                        .execute(transaction);
+            }
+            return deleted > 0 && deleted == ids.size();
+        } catch (SQLException e) {
+            throw SqlErrors.explained(e, dialect.tables());
+        }
+    }
+
+    /**
+     * Locks the keys in sorted order, and returns the start of the first insert, which has the last lock statement in
+     * it where the two can share a round trip. They stay separate statements, so that the ids are drawn after the wait.
+     */
+    private static Plain lockKeys(Connection transaction, Dialect dialect, List<Outgoing> messages)
+            throws SQLException {
+        SortedSet<String> sorted = new TreeSet<>();
+        for (Outgoing outgoing : messages) {
+            Message message = outgoing.message();
+            String key = message.orderingKey();
+            if (key != null && message.deliverAt() == null && !isDelayed(message)) {
+                sorted.add(Text.key(key));
+            }
+        }
+        List<String> keys = List.copyOf(sorted);
+        for (int from = 0; from < keys.size(); from += KEYS_PER_STATEMENT) {
+            List<String> part = keys.subList(from, Math.min(keys.size(), from + KEYS_PER_STATEMENT));
+            Plain lock = new Plain(dialect).rendered(dialect.lockKeys(part.size()), part);
+            if (dialect.pipelines() && from + part.size() == keys.size()) {
+                return lock.sql("; ");
+            }
+            lock.execute(transaction);
+        }
+        return new Plain(dialect);
+    }
+
+    private static void addRow(Plain statement, Dialect dialect, Outgoing outgoing) {
+        Message message = outgoing.message();
+        List<@Nullable Object> values = MessageColumns.values(outgoing);
+        Duration delay = outgoing.rung() == null && isDelayed(message) ? message.delay() : null;
+        Instant at = delay == null ? message.deliverAt() : dialect.endOfDelay(delay);
+        String row = AT_ONCE;
+        if (at != null) {
+            values.add(at.plusNanos(999).truncatedTo(ChronoUnit.MICROS));
+            row = AT_TIME;
+        } else if (delay != null) {
+            values.add(Dialect.micros(delay));
+            row = AFTER_DELAY;
+        }
+        statement.rendered(dialect.sql(row), values);
+    }
+
+    private static boolean isDelayed(Message message) {
+        Duration delay = message.delay();
+        return delay != null && !delay.isZero();
+    }
+
+    private static long roughBytes(Outgoing outgoing) {
+        Message message = outgoing.message();
+        return message.payload().length
+                + (message.headers().isEmpty() ? 0L : Limits.checkHeaderValues(message.headers()));
+    }
+}

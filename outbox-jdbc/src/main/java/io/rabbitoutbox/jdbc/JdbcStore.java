@@ -1,0 +1,149 @@
+package io.rabbitoutbox.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Metrics;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.Wakeups;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A service's outbox, inbox and parking tables in PostgreSQL, MySQL, MariaDB or H2. Build one for each database and
+ * share it. It is thread-safe, holds no connection between operations, and needs no closing.
+ */
+public final class JdbcStore implements Store {
+    private final Database database;
+    private final StorePorts ports;
+
+    private JdbcStore(Builder builder) {
+        Tables tables = new Tables(builder.schema, builder.tablePrefix);
+        database = new Database(builder.dataSource, tables);
+        Wakeups wakeups = new Wakeups();
+        ports = new StorePorts(
+                builder.name != null ? builder.name : tables.label(),
+                builder.meters,
+                builder.maxPayloadBytes,
+                wakeups,
+                new JdbcOutboxStore(database),
+                new JdbcRelayStore(database),
+                new JdbcLeaseStore(database),
+                new JdbcInboxStore(database, builder.transactions, wakeups),
+                new JdbcHoldStore(database),
+                new JdbcParkingStore(database),
+                new JdbcMonitorStore(database));
+    }
+
+    /** A store with the default settings. The data source should be a pool. */
+    public static JdbcStore of(DataSource dataSource) {
+        return builder(dataSource).build();
+    }
+
+    /** Starts to describe a store. */
+    public static Builder builder(DataSource dataSource) {
+        return new Builder(requireNonNull(dataSource, "dataSource"));
+    }
+
+    /**
+     * Creates or upgrades the tables, and returns this. It runs no DDL when they are current, and instances may call it
+     * at the same time. If your own Flyway manages the same schema, run that first.
+     *
+     * @throws SetupException if the database is not supported, or its tables are newer than this library
+     */
+    public JdbcStore migrate() {
+        new Migrations(database).migrate();
+        return this;
+    }
+
+    /**
+     * The SQL that creates the tables with this store's names, for your own migration tool. It does no I/O.
+     *
+     * @param database {@code postgresql}, {@code mysql}, {@code mariadb} or {@code h2}, or a JDBC URL for one of them
+     */
+    public String schemaSql(String database) {
+        return Migrations.script(this.database.dialectNamed(database));
+    }
+
+    @Override
+    public StorePorts ports() {
+        return ports;
+    }
+
+    /** Describes a store. It is not thread-safe. */
+    public static final class Builder {
+        private final DataSource dataSource;
+        private @Nullable String schema;
+        private String tablePrefix = Tables.DEFAULT_PREFIX;
+        private @Nullable String name;
+        private MeterRegistry meters = Metrics.globalRegistry;
+        private int maxPayloadBytes = 16 << 20;
+        private @Nullable HandlerTransactions transactions;
+
+        private Builder(DataSource dataSource) {
+            this.dataSource = dataSource;
+        }
+
+        /** Sets the schema of the tables, which on MySQL is a database. The default is the connection's. */
+        public Builder schema(String schema) {
+            this.schema = requireNonNull(schema, "schema");
+            return this;
+        }
+
+        /** Sets what the tables' names start with; {@code outbox_} by default. */
+        public Builder tablePrefix(String tablePrefix) {
+            this.tablePrefix = requireNonNull(tablePrefix, "tablePrefix");
+            return this;
+        }
+
+        /** Sets the {@code outbox} tag of the metrics. The default comes from the schema and the prefix. */
+        public Builder name(String name) {
+            this.name = requireNonNull(name, "name");
+            return this;
+        }
+
+        /** Sets where all that uses this store reports; Micrometer's global registry by default. */
+        public Builder meterRegistry(MeterRegistry meters) {
+            this.meters = requireNonNull(meters, "meters");
+            return this;
+        }
+
+        /** Sets the largest payload to send. The default is 16 MiB, which is RabbitMQ 4's {@code max_message_size}. */
+        public Builder maxPayloadBytes(int maxPayloadBytes) {
+            this.maxPayloadBytes = maxPayloadBytes;
+            return this;
+        }
+
+        /** Lets a framework's transaction manager run the handlers' transactions. */
+        public Builder handlerTransactions(HandlerTransactions transactions) {
+            this.transactions = requireNonNull(transactions, "transactions");
+            return this;
+        }
+
+        /**
+         * Builds the store, without any I/O.
+         *
+         * @throws IllegalArgumentException with every mistake in the description
+         */
+        public JdbcStore build() {
+            Problems problems = new Problems("JdbcStore")
+                    .check(
+                            schema == null || schema.matches("[A-Za-z0-9_-]{1,63}"),
+                            "schema is " + Text.quote(schema) + "; use up to 63 letters, digits, '_' and '-'")
+                    .check(
+                            tablePrefix.matches("[a-z_][a-z0-9_]{0,29}"),
+                            "tablePrefix is " + Text.quote(tablePrefix)
+                                    + "; use 1 to 30 lower-case letters, digits and '_', with no digit first")
+                    .checkRange("maxPayloadBytes", maxPayloadBytes, 1, 512 << 20);
+            if (name != null) {
+                problems.checkName(name, true);
+            }
+            problems.throwIfAny();
+            return new JdbcStore(this);
+        }
+    }
+}

@@ -1,0 +1,220 @@
+package io.rabbitoutbox.jdbc;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.RelayStore;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message in the columns that the outbox, hold and parking tables share. The properties column holds the other AMQP
+ * properties, and the exact value of any field that its own column holds differently.
+ */
+final class MessageColumns implements RelayStore.Content {
+    static final String NAMES =
+            "exchange, routing_key, message_id, ordering_key, content_type, headers, properties, payload";
+    static final String MARKS = "?, ?, ?, ?, ?, ?, ?, ?";
+
+    private static final int SHORT_CHARS = 255;
+
+    /** A text property, with its name in the JSON. */
+    private record Property(
+            String name,
+            Function<Message, @Nullable String> get,
+            BiFunction<Message, @Nullable String, Message> with) {}
+
+    private static final List<Property> TEXTS = List.of(
+            new Property("type", Message::type, Message::withType),
+            new Property("contentEncoding", Message::contentEncoding, Message::withContentEncoding),
+            new Property("correlationId", Message::correlationId, Message::withCorrelationId),
+            new Property("replyTo", Message::replyTo, Message::withReplyTo),
+            new Property("appId", Message::appId, Message::withAppId),
+            new Property("userId", Message::userId, Message::withUserId));
+
+    private final String exchange;
+    private final String routingKey;
+    private final @Nullable String id;
+    private final @Nullable String key;
+    private final @Nullable String contentType;
+    private final @Nullable String headers;
+    private final @Nullable String properties;
+    private final byte @Nullable [] payload;
+
+    MessageColumns(Columns row) throws SQLException {
+        exchange = row.text();
+        routingKey = row.text();
+        id = row.optionalText();
+        String stored = row.optionalText();
+        key = stored == null || stored.isEmpty() ? null : stored;
+        contentType = row.optionalText();
+        headers = row.optionalText();
+        properties = row.optionalText();
+        payload = row.optionalBytes();
+    }
+
+    /** The values of an outbox row. One that waits in a rung is outside its key's order, and only carries the key. */
+    static List<@Nullable Object> values(Outgoing outgoing) {
+        Message message = outgoing.message();
+        Duration rung = outgoing.rung();
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        if (rung != null) {
+            json.put("rungMillis", rung.toMillis());
+        }
+        return values(new Received(message, message.id(), rung == null ? message.orderingKey() : null), json);
+    }
+
+    static List<@Nullable Object> values(Received received, boolean captured) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        return values(received, captured ? json.put("captured", true) : json);
+    }
+
+    static @Nullable String keyColumn(@Nullable String value) {
+        return value == null ? null : Text.key(value);
+    }
+
+    private static List<@Nullable Object> values(Received received, ObjectNode json) {
+        Message message = received.message();
+        String contentType = message.contentType();
+        List<@Nullable Object> values = new ArrayList<>(12);
+        values.add(column(json, "exchange", message.exchange(), Text.storable(message.exchange(), SHORT_CHARS)));
+        values.add(column(json, "routingKey", message.routingKey(), Text.storable(message.routingKey(), SHORT_CHARS)));
+        values.add(column(json, "id", message.id(), keyColumn(received.id())));
+        values.add(column(json, "orderingKey", message.orderingKey(), keyColumn(received.key())));
+        values.add(column(
+                json,
+                "contentType",
+                contentType,
+                contentType == null ? null : Text.storable(contentType, SHORT_CHARS)));
+        values.add(HeaderJson.encode(message.headers()));
+        for (Property property : TEXTS) {
+            column(json, property.name, property.get.apply(message), null);
+        }
+        Optional.ofNullable(message.timestamp()).ifPresent(time -> json.put("timestamp", time.getEpochSecond()));
+        Optional.ofNullable(message.priority()).ifPresent(priority -> json.put("priority", priority));
+        Optional.ofNullable(message.timeToLive()).ifPresent(time -> json.put("timeToLiveMillis", time.toMillis()));
+        if (!message.persistent()) {
+            json.put("persistent", false);
+        }
+        values.add(json.isEmpty() ? null : HeaderJson.write(json));
+        values.add(message.payload());
+        return values;
+    }
+
+    private static @Nullable String column(
+            ObjectNode json, String name, @Nullable String exact, @Nullable String stored) {
+        if (!Objects.equals(exact, stored)) {
+            json.put(name, exact);
+        }
+        return stored;
+    }
+
+    /** False if the query left the large columns out. */
+    boolean isWhole() {
+        return payload != null;
+    }
+
+    @Nullable
+    String key() {
+        return key;
+    }
+
+    @Override
+    public Outgoing decode() {
+        JsonNode json = HeaderJson.parse("properties", properties);
+        Message message = message(json, HeaderJson.decode(headers));
+        if (json.path("captured").asBoolean()) {
+            // It is now sent under the relay's login, and the broker rejects any other user id.
+            message = message.withUserId(null);
+        }
+        return new Outgoing(message, json.has("rungMillis") ? Duration.ofMillis(number(json, "rungMillis")) : null);
+    }
+
+    Received received() {
+        return new Received(message(HeaderJson.parse("properties", properties), HeaderJson.decode(headers)), id, key);
+    }
+
+    /** The message for an operator, who must be able to look at a row that does not decode. */
+    Message inspect() {
+        Map<String, @Nullable Object> shown = new LinkedHashMap<>();
+        try {
+            shown.putAll(HeaderJson.decode(headers));
+        } catch (IllegalArgumentException e) {
+            shown.put("outbox-invalid-headers", headers);
+        }
+        try {
+            return message(HeaderJson.parse("properties", properties), shown);
+        } catch (IllegalArgumentException e) {
+            shown.put("outbox-invalid-properties", properties);
+            return message(JsonNodeFactory.instance.objectNode(), shown);
+        }
+    }
+
+    private Message message(JsonNode json, Map<String, @Nullable Object> table) {
+        Message message = Message.to(
+                        requireNonNullElse(text(json, "exchange", null), exchange),
+                        requireNonNullElse(text(json, "routingKey", null), routingKey),
+                        requireNonNull(payload))
+                .withId(text(json, "id", id))
+                .withOrderingKey(text(json, "orderingKey", key))
+                .withContentType(text(json, "contentType", contentType));
+        if (!table.isEmpty()) {
+            message = message.withHeaders(table);
+        }
+        for (Property property : TEXTS) {
+            if (json.has(property.name)) {
+                message = property.with.apply(message, text(json, property.name, null));
+            }
+        }
+        if (json.has("timestamp")) {
+            message = message.withTimestamp(Instant.ofEpochSecond(number(json, "timestamp")));
+        }
+        if (json.has("priority")) {
+            message = message.withPriority((int) Math.max(-1, Math.min(256, number(json, "priority"))));
+        }
+        if (json.has("timeToLiveMillis")) {
+            message = message.withTimeToLive(Duration.ofMillis(number(json, "timeToLiveMillis")));
+        }
+        return json.has("persistent")
+                ? message.withPersistent(json.get("persistent").asBoolean(true))
+                : message;
+    }
+
+    private static @Nullable String text(JsonNode json, String name, @Nullable String otherwise) {
+        JsonNode value = json.get(name);
+        if (value != null && !value.isTextual() && !value.isNull()) {
+            throw new IllegalArgumentException("properties has a " + name + " that is not text");
+        }
+        return value == null ? otherwise : value.textValue();
+    }
+
+    /** Bounded so that it can be a count of seconds or of milliseconds. */
+    private static long number(JsonNode json, String name) {
+        JsonNode value = json.get(name);
+        long limit = Long.MAX_VALUE / 1000;
+        if (!value.isIntegralNumber()
+                || !value.canConvertToLong()
+                || value.longValue() > limit
+                || value.longValue() < -limit) {
+            throw new IllegalArgumentException("properties has a " + name + " that is not a whole number in range");
+        }
+        return value.longValue();
+    }
+}

@@ -1,0 +1,165 @@
+package io.rabbitoutbox.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rabbitoutbox.SetupException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import org.jdbi.v3.core.statement.SqlStatement;
+import org.jspecify.annotations.Nullable;
+
+/** MySQL and MariaDB, with either one's driver. Text travels as UTF-8 bytes and time as UTC, whatever the session's. */
+final class MySqlDialect extends Dialect {
+    private static final DateTimeFormatter DATETIME = DateTimeFormatter.ofPattern(
+                    "uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT)
+            .withZone(ZoneOffset.UTC);
+
+    MySqlDialect(Tables tables) {
+        super(tables);
+    }
+
+    @Override
+    String folder() {
+        return "mysql";
+    }
+
+    @Override
+    String now() {
+        return "UTC_TIMESTAMP(6)";
+    }
+
+    @Override
+    String nowPlus(String micros) {
+        return "(UTC_TIMESTAMP(6) + INTERVAL " + micros + " MICROSECOND)";
+    }
+
+    @Override
+    String hash(String text) {
+        return "CRC32(" + text + ")";
+    }
+
+    @Override
+    void check(Connection connection) throws SQLException {
+        // MariaDB may give its version as 5.5.5-10.11.6-MariaDB to a MySQL driver.
+        String version = connection.getMetaData().getDatabaseProductVersion();
+        if (!version.contains("MariaDB")) {
+            requireVersion(connection, 8, 0);
+        } else if (version.matches("(5\\.5\\.5-)?(5\\.5\\.\\d\\d|10\\.[0-5]\\.).*")) {
+            throw new SetupException("MariaDB " + version + " is too old; Rabbit Outbox needs 10.6 or later");
+        }
+    }
+
+    @Override
+    Restore begin(Connection connection) throws SQLException {
+        execute(connection, "SET @rabbitoutbox_wait = @@SESSION.wait_timeout, SESSION wait_timeout = " + IDLE_SECONDS);
+        connection.setAutoCommit(false);
+        execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+        return () -> execute(connection, "SET SESSION wait_timeout = @rabbitoutbox_wait");
+    }
+
+    @Override
+    boolean allowsAutoCommitAt(int isolation) {
+        return isolation != Connection.TRANSACTION_READ_UNCOMMITTED;
+    }
+
+    @Override
+    String lockKeys(int keys) {
+        return sql("INSERT INTO outbox_key (ordering_key) VALUES ")
+                + Plain.repeat("(?)", keys)
+                + sql(" ON DUPLICATE KEY UPDATE used_at = IF(used_at < {now + -30000000}, {now}, used_at)");
+    }
+
+    @Override
+    void exclusively(Connection connection, Exclusive work) throws SQLException {
+        execute(connection, "DO GET_LOCK('io.rabbitoutbox.migrate', 600)");
+        try {
+            work.run(connection);
+        } finally {
+            execute(connection, "DO RELEASE_LOCK('io.rabbitoutbox.migrate')");
+        }
+    }
+
+    @Override
+    String quote(String schema) {
+        return '`' + schema + '`';
+    }
+
+    @Override
+    String in(String parameter) {
+        return "IN (<" + parameter + ">)";
+    }
+
+    /** Repeats the last element up to a power of two, so that few statement texts are parsed and cached. */
+    @Override
+    void bindList(SqlStatement<?> statement, String name, List<?> values) {
+        if (values.isEmpty()) {
+            statement.define(name, "NULL");
+            return;
+        }
+        int size = values.size() == 1 ? 1 : Integer.highestOneBit(values.size() - 1) * 2;
+        statement.bindList(
+                name,
+                IntStream.range(0, size)
+                        .mapToObj(i -> Session.argument(this, values.get(Math.min(i, values.size() - 1))))
+                        .toList());
+    }
+
+    /** MariaDB turns a list of a thousand into a subquery, which may then scan the table. */
+    @Override
+    int maxList() {
+        return 512;
+    }
+
+    /** On a small table the optimiser prefers a scan, which would wait for every writer's uncommitted row. */
+    @Override
+    String index(String name) {
+        return "FORCE INDEX (" + name + ")";
+    }
+
+    @Override
+    String updateIndex(String name) {
+        return index(name);
+    }
+
+    @Override
+    String asText(String parameter) {
+        return "CONVERT(" + parameter + " USING utf8mb4) COLLATE utf8mb4_bin";
+    }
+
+    @Override
+    String deleteByKey(String table) {
+        return "DELETE m FROM " + table + " m {index PRIMARY}";
+    }
+
+    @Override
+    void bind(PreparedStatement statement, int position, @Nullable Object value) throws SQLException {
+        if (value instanceof String text) {
+            statement.setBytes(position, text.getBytes(UTF_8));
+        } else {
+            super.bind(statement, position, value instanceof Instant time ? DATETIME.format(time) : value);
+        }
+    }
+
+    @Override
+    @Nullable
+    String text(ResultSet row, int column) throws SQLException {
+        byte[] bytes = row.getBytes(column);
+        return bytes == null ? null : new String(bytes, UTF_8);
+    }
+
+    @Override
+    @Nullable
+    Instant time(ResultSet row, int column) throws SQLException {
+        LocalDateTime time = row.getObject(column, LocalDateTime.class);
+        return time == null ? null : time.toInstant(ZoneOffset.UTC);
+    }
+}

@@ -1,0 +1,40 @@
+package io.rabbitoutbox.jdbc;
+
+import io.rabbitoutbox.spi.RelayStore;
+import java.sql.SQLException;
+
+/** The relay's queries for outbox rows. One index, on hold, time and id, gives each of them its rows and its order. */
+final class OutboxRows {
+    static final String LINE = "outbox_message m {index outbox_message_line}";
+    static final String IS_FRESH = "m.hold_id IS NULL AND m.deliver_at IS NULL";
+    static final String IN_LINE = " ORDER BY m.hold_id, m.deliver_at, m.id";
+
+    static final String FRESH = select("(SELECT h.id FROM outbox_relay_hold h WHERE h.ordering_key = m.ordering_key)")
+            + " WHERE " + IS_FRESH;
+
+    private OutboxRows() {}
+
+    static String held(String holdTest) {
+        return select("m.hold_id") + " WHERE m.hold_id " + holdTest + " AND m.deliver_at IS NULL AND m.id >= :from"
+                + IN_LINE + " LIMIT :limit";
+    }
+
+    static RelayStore.Row read(Columns row) throws SQLException {
+        long id = row.number();
+        long holdId = row.number();
+        long slot = row.number();
+        long bytes = row.number();
+        MessageColumns content = new MessageColumns(row);
+        return new RelayStore.Row(id, content.key(), holdId, slot, bytes, content.isWhole() ? content : null);
+    }
+
+    private static String select(String hold) {
+        return """
+                SELECT m.id, $hold AS held_by, {slot} AS slot, {bytes} AS bytes,
+                    m.exchange, m.routing_key, m.message_id, m.ordering_key, m.content_type,
+                    CASE WHEN $inline THEN m.headers END AS headers,
+                    CASE WHEN $inline THEN m.properties END AS properties,
+                    CASE WHEN $inline THEN m.payload END AS payload
+                FROM\s""".replace("$hold", hold).replace("$inline", "{bytes} <= " + RelayStore.INLINE_BYTES) + LINE;
+    }
+}

@@ -1,0 +1,48 @@
+package io.rabbitoutbox.jdbc;
+
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.parking.ParkedFilter;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+
+/** Turns a filter into conditions on the parking table, as m. Every value is bound, never spliced. */
+final class ParkedQuery {
+    private ParkedQuery() {}
+
+    /** A query whose text has {@code $filter} where the conditions go. */
+    static Session.Bound of(Session session, String sql, ParkedFilter filter) {
+        Dialect dialect = session.dialect();
+        StringJoiner conditions = new StringJoiner(" AND ").add("1 = 1");
+        filter.conditions().keySet().forEach(field -> conditions.add(condition(dialect, field)));
+        Session.Bound query = session.query(sql.replace("$filter", conditions.toString()));
+        filter.conditions().forEach((field, value) -> {
+            if (value instanceof List<?> ids) {
+                query.list(field.name(), ids);
+            } else {
+                query.bind(field.name(), parameter(field, value));
+            }
+        });
+        return query;
+    }
+
+    private static String condition(Dialect dialect, ParkedFilter.Field field) {
+        return switch (field) {
+            case IDS -> "m.id {in :IDS}";
+            case CAUSE, SUBSCRIPTION, EXCHANGE, ROUTING_KEY, MESSAGE_ID, ORDERING_KEY ->
+                "m." + field.name().toLowerCase(Locale.ROOT) + " = :" + field.name();
+            case ERROR -> "POSITION(LOWER(" + dialect.asText(":ERROR") + ") IN LOWER(m.error)) > 0";
+            case OLDER_THAN -> "m.parked_at <= {now + :OLDER_THAN}";
+            case NEWER_THAN -> "m.parked_at > {now + :NEWER_THAN}";
+        };
+    }
+
+    private static Object parameter(ParkedFilter.Field field, Object value) {
+        return switch (field) {
+            case OLDER_THAN, NEWER_THAN -> ((Duration) value).negated();
+            case MESSAGE_ID, ORDERING_KEY -> Text.key((String) value);
+            default -> Text.storable(value.toString(), Integer.MAX_VALUE);
+        };
+    }
+}

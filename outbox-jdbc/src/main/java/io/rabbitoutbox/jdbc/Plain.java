@@ -1,0 +1,79 @@
+package io.rabbitoutbox.jdbc;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A statement for someone else's transaction, built in parts and run by plain JDBC. */
+final class Plain {
+    private final Dialect dialect;
+    private final StringBuilder text = new StringBuilder();
+    private final List<@Nullable Object> values = new ArrayList<>();
+
+    Plain(Dialect dialect) {
+        this.dialect = dialect;
+    }
+
+    static String repeat(String row, int times) {
+        return String.join(", ", Collections.nCopies(times, row));
+    }
+
+    Plain sql(String template, Object... parameters) {
+        return rendered(dialect.sql(template), Arrays.asList(parameters));
+    }
+
+    Plain rendered(String sql, List<?> parameters) {
+        text.append(sql);
+        values.addAll(parameters);
+        return this;
+    }
+
+    /** Adds the template once for each item, with commas between. */
+    <T> Plain rows(String template, List<T> items, Function<T, List<? extends @Nullable Object>> parameters) {
+        text.append(repeat(dialect.sql(template), items.size()));
+        items.forEach(item -> values.addAll(parameters.apply(item)));
+        return this;
+    }
+
+    /** Returns how many rows the first statement changed. */
+    int execute(Connection connection) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(text.toString())) {
+            bind(statement).execute();
+            return statement.getUpdateCount();
+        }
+    }
+
+    <T> List<T> read(Connection connection, Session.Reader<T> reader) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(text.toString());
+                ResultSet rows = bind(statement).executeQuery()) {
+            return Columns.readAll(rows, dialect, reader);
+        }
+    }
+
+    /** The first column of each statement's result. */
+    List<Set<String>> texts(Connection connection) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(text.toString())) {
+            List<Set<String>> results = new ArrayList<>(2);
+            for (boolean more = bind(statement).execute(); more; more = statement.getMoreResults()) {
+                results.add(new HashSet<>(Columns.readAll(statement.getResultSet(), dialect, Columns::text)));
+            }
+            return results;
+        }
+    }
+
+    private PreparedStatement bind(PreparedStatement statement) throws SQLException {
+        for (int i = 0; i < values.size(); i++) {
+            dialect.bind(statement, i + 1, values.get(i));
+        }
+        return statement;
+    }
+}

@@ -1,0 +1,94 @@
+package io.rabbitoutbox.jdbc;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.internal.Text;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Tells the kinds of database failure apart, by code and never by text. */
+final class SqlErrors {
+    private static final Set<String> MISSING_TABLE = Set.of("42P01", "3F000", "42S02", "42S04", "90079");
+
+    /** Refused logins, unknown databases and missing privileges. */
+    private static final Set<String> REFUSED = Set.of("28000", "28P01", "3D000", "42501");
+
+    private static final Set<Integer> MYSQL_REFUSED = Set.of(1044, 1049, 1142);
+
+    /** Lost races, lock timeouts, shutdowns and read-only replicas, on PostgreSQL and H2. */
+    private static final Set<String> PASSING =
+            Set.of("40001", "40P01", "55P03", "57P01", "57P02", "57P03", "25006", "HYT00", "90131", "90067", "90121");
+
+    private static final Set<Integer> MYSQL_PASSING = Set.of(1020, 1205, 1213, 1290, 1927);
+    private static final Pattern PASSWORD = Pattern.compile("(?i)(password=)[^&;\\s]*|(://[^:/@\\s]*:)\\S*(?=@)");
+
+    private SqlErrors() {}
+
+    static boolean isDuplicate(SQLException e) {
+        return "23505".equals(e.getSQLState()) || e.getErrorCode() == 1062;
+    }
+
+    static boolean isMissingTable(SQLException e) {
+        return MISSING_TABLE.contains(state(e));
+    }
+
+    /** Whether the same transaction may succeed if it is simply run again. */
+    static boolean isPassing(Throwable failure) {
+        return causes(failure)
+                .anyMatch(e -> state(e).startsWith("08")
+                        || PASSING.contains(state(e))
+                        || MYSQL_PASSING.contains(e.getErrorCode()));
+    }
+
+    /** Whether the server has undone the whole transaction, though the connection goes on in a new one. */
+    static boolean endsTransaction(SQLException e) {
+        return e.getErrorCode() == 1213 || e.getErrorCode() == 1020 || e.getErrorCode() == 40001;
+    }
+
+    static String missingTables(Tables tables) {
+        return "The tables " + (tables.schema() == null ? "" : tables.schema() + ".") + tables.prefix()
+                + "* are missing. Call JdbcStore.migrate(), or run the SQL of JdbcStore.schemaSql().";
+    }
+
+    /** For callers who get the SQLException itself. */
+    static SQLException explained(SQLException e, Tables tables) {
+        return isMissingTable(e) ? new SQLException(missingTables(tables), e.getSQLState(), e.getErrorCode(), e) : e;
+    }
+
+    static OutboxException translate(Throwable failure, Tables tables) {
+        if (failure instanceof OutboxException known) {
+            return known;
+        } else if (causes(failure).anyMatch(SqlErrors::isMissingTable)) {
+            return new SetupException(missingTables(tables));
+        } else if (causes(failure)
+                .anyMatch(e -> REFUSED.contains(state(e)) || MYSQL_REFUSED.contains(e.getErrorCode()))) {
+            return new SetupException("The database refused: " + describe(failure));
+        }
+        return new OutboxException("The database failed: " + describe(failure), failure);
+    }
+
+    /** The first line of the innermost SQL error. Later lines and batch wrappers quote the row. */
+    static String describe(Throwable failure) {
+        Optional<SQLException> innermost = causes(failure).reduce((outer, inner) -> inner);
+        String message = String.valueOf(innermost.isPresent() ? innermost.get().getMessage() : failure.getMessage());
+        String line = PASSWORD.matcher(message.lines().findFirst().orElse("")).replaceAll("$1$2***");
+        return Text.line(Text.storable(line, 300))
+                + innermost.map(e -> " (SQLSTATE " + e.getSQLState() + ")").orElse("");
+    }
+
+    private static Stream<SQLException> causes(Throwable failure) {
+        return Errors.chain(failure).stream()
+                .filter(SQLException.class::isInstance)
+                .map(SQLException.class::cast);
+    }
+
+    private static String state(SQLException e) {
+        return requireNonNullElse(e.getSQLState(), "");
+    }
+}
