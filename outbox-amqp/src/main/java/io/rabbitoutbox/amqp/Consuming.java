@@ -1,0 +1,90 @@
+package io.rabbitoutbox.amqp;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Deadline;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.ScheduledExecutorService;
+import org.jspecify.annotations.Nullable;
+
+/** The connection for consumers and declarations. It never publishes, so a broker alarm does not block its acks. */
+final class Consuming {
+    /** Requests on a new channel. */
+    interface Requests<T> {
+        T run(Link link, Channel channel) throws IOException;
+    }
+
+    /** Its many users take a failed attempt as their own for this long, rather than each waiting for another. */
+    private static final Duration FAILURE_MEMORY = Duration.ofMillis(100);
+
+    private final Connector connector;
+    private final ScheduledExecutorService watchdog;
+    private volatile @Nullable Link link;
+    private volatile boolean closed;
+    private @Nullable OutboxException failure;
+    private Deadline retryAt = Deadline.after(Duration.ZERO);
+
+    Consuming(Connector connector, ScheduledExecutorService watchdog) {
+        this.connector = connector;
+        this.watchdog = watchdog;
+    }
+
+    /** Runs requests on a new channel, which is theirs to close unless they fail. */
+    <T> T onChannel(String doing, Requests<T> requests) {
+        Link current = link();
+        try {
+            return requests.run(current, current.openChannel());
+        } catch (IOException | ShutdownSignalException e) {
+            if (BrokerErrors.isRefusal(e) && !BrokerErrors.describe(e).matches(".*(is down|timeout|process is).*")) {
+                throw new SetupException(
+                        "The broker refused to " + doing + ": " + BrokerErrors.describe(e) + advice(e));
+            } else if (!BrokerErrors.isRefusal(e)) {
+                current.drop();
+            }
+            throw new OutboxException("The broker failed to " + doing + ": " + BrokerErrors.describe(e), e);
+        }
+    }
+
+    void close() {
+        closed = true;
+        Link current = link;
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    private static String advice(Exception e) {
+        return switch (BrokerErrors.code(e)) {
+            case AMQP.PRECONDITION_FAILED ->
+                ". Nothing was changed. Describe it as it is, use existing(...) to take it as it is, or choose a new name.";
+            case AMQP.ACCESS_REFUSED -> ". Grant the permission or, if this login may not configure, use verifyOnly().";
+            default -> "";
+        };
+    }
+
+    private synchronized Link link() {
+        Link current = link;
+        if (!closed && (current == null || !current.isOpen())) {
+            if (failure != null && !retryAt.hasPassed()) {
+                throw failure;
+            }
+            try {
+                current = connector.connect("consuming", watchdog);
+            } catch (OutboxException e) {
+                failure = e;
+                retryAt = Deadline.after(FAILURE_MEMORY);
+                throw e;
+            }
+            link = current;
+        }
+        if (closed || current == null) {
+            close();
+            throw new OutboxException("The Rabbit has been closed");
+        }
+        return current;
+    }
+}

@@ -1,0 +1,43 @@
+package io.rabbitoutbox.amqp;
+
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Source;
+import java.time.Duration;
+
+/** The names of the queues and exchanges that go with those the user named. Waiting messages depend on them. */
+final class Names {
+    private Names() {}
+
+    static String dead(String queue) {
+        return queue + ".dead";
+    }
+
+    static String due(String queue) {
+        return queue + ".due";
+    }
+
+    /** With the delay in its name, a changed ladder makes new rungs rather than clashing with the old. */
+    static String retryRung(String queue, Duration delay) {
+        return queue + ".retry." + Text.of(delay);
+    }
+
+    /** Both a fanout exchange and its queue. */
+    static String delayRung(String exchange, Duration delay) {
+        return exchange + ".delay." + Text.of(delay);
+    }
+
+    /** Both the alternate exchange and its queue. */
+    static String capture(String exchange) {
+        return exchange + ".capture";
+    }
+
+    static String of(Source source) {
+        return switch (source.kind()) {
+            case WORK -> source.owner();
+            case DUE -> due(source.owner());
+            case DEAD -> dead(source.owner());
+            case CAPTURE -> capture(source.owner());
+            case CAPTURE_DEAD -> dead(capture(source.owner()));
+        };
+    }
+}

@@ -1,0 +1,134 @@
+package io.rabbitoutbox.amqp;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.spi.Outcome;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The publishes for one exchange. Each exchange has its own channel, so that one that is missing or forbidden fails no
+ * other's messages. When a single message closes the channel, those in flight go again one at a time to find it.
+ */
+final class Outlet implements ConfirmChannel.Listener {
+    /** How long the broker's refusal of the whole exchange answers for it, which spares a backlog a channel each. */
+    private static final Duration REFUSAL_MEMORY = Duration.ofMillis(100);
+
+    private static final int WRITES_PER_TURN = 256;
+
+    private record Refusal(String reason, Deadline until) {}
+
+    private final Deque<Publish> waiting = new ConcurrentLinkedDeque<>();
+    private final Queue<List<Publish>> suspects = new ConcurrentLinkedQueue<>();
+    private final Runnable wake;
+    private volatile @Nullable ConfirmChannel channel;
+    private volatile @Nullable Refusal refusal;
+
+    Outlet(Runnable wake) {
+        this.wake = wake;
+    }
+
+    void add(Publish publish) {
+        waiting.add(publish);
+    }
+
+    void dropUnwanted() {
+        waiting.removeIf(publish -> !publish.isWanted());
+    }
+
+    boolean hasChannel() {
+        ConfirmChannel current = channel;
+        return current != null && !current.isGone();
+    }
+
+    boolean isIdle() {
+        ConfirmChannel current = channel;
+        // The channel first: it hands over its suspects before it is gone.
+        return (current == null || current.isGone() || current.isIdle()) && waiting.isEmpty() && suspects.isEmpty();
+    }
+
+    OptionalLong oldestWrite() {
+        ConfirmChannel current = channel;
+        return current == null ? OptionalLong.empty() : current.oldestWrite();
+    }
+
+    /** Writes what it can, and says whether it stopped only to give others a turn. Called by the publishing thread. */
+    boolean write(Link link, BooleanSupplier mayOpenChannel) throws IOException {
+        for (int writes = 0; writes < WRITES_PER_TURN; writes++) {
+            ConfirmChannel current = usableChannel(link);
+            for (List<Publish> again = suspects.poll(); again != null; again = suspects.poll()) {
+                for (int i = again.size() - 1; i >= 0; i--) {
+                    waiting.addFirst(again.get(i));
+                }
+            }
+            Publish next = waiting.peekFirst();
+            Refusal refused = refusal;
+            if (next == null) {
+                return false;
+            } else if (!next.isWanted()) {
+                waiting.removeFirst();
+            } else if (refused != null && !refused.until.hasPassed()) {
+                waiting.removeFirst().end(Outcome.Kind.REJECTED, refused.reason);
+            } else if (current == null && mayOpenChannel.getAsBoolean()) {
+                channel = new ConfirmChannel(link.openChannel(), this);
+            } else if (current != null && current.admit(next)) {
+                current.write(waiting.removeFirst());
+            } else {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void closeChannel(Link link) {
+        ConfirmChannel current = channel;
+        channel = null;
+        if (current != null && !current.isGone()) {
+            link.finish(current::close);
+        }
+    }
+
+    @Override
+    public void settled() {
+        wake.run();
+    }
+
+    @Override
+    public void closed(List<Publish> unconfirmed, ShutdownSignalException cause) {
+        String reason = BrokerErrors.describe(cause);
+        if (!BrokerErrors.isRefusal(cause)) {
+            unconfirmed.forEach(publish -> publish.end(Outcome.Kind.UNKNOWN, "no confirm came: " + reason));
+        } else if (refusesExchange(BrokerErrors.code(cause), reason)) {
+            refusal = new Refusal(reason, Deadline.after(REFUSAL_MEMORY));
+            unconfirmed.forEach(publish -> publish.end(Outcome.Kind.REJECTED, reason));
+        } else if (unconfirmed.size() == 1) {
+            unconfirmed.get(0).end(Outcome.Kind.REJECTED, reason);
+        } else {
+            // The close names no message, and those before the culprit may have arrived unconfirmed.
+            unconfirmed.forEach(publish -> publish.resends++);
+            suspects.add(unconfirmed);
+        }
+    }
+
+    private @Nullable ConfirmChannel usableChannel(Link link) {
+        ConfirmChannel current = channel;
+        if (current != null && (current.isGone() || (current.isRetired() && current.isIdle()))) {
+            closeChannel(link);
+        }
+        return channel;
+    }
+
+    /** A topic permission is the one refusal of access that depends on the message. */
+    private static boolean refusesExchange(int code, String reason) {
+        return code == AMQP.NOT_FOUND || (code == AMQP.ACCESS_REFUSED && !reason.contains("access to topic"));
+    }
+}

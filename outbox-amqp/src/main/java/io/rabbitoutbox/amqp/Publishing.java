@@ -1,0 +1,211 @@
+package io.rabbitoutbox.amqp;
+
+import com.rabbitmq.client.ShutdownSignalException;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.spi.Publisher;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The connection for publishing and the one thread that writes to it. Callers only queue their messages, so a blocked
+ * socket holds up no database work, and a watchdog drops a connection whose confirms are overdue.
+ */
+final class Publishing {
+    private static final int MAX_CHANNELS = 128;
+    private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long WATCH_MILLIS = 100;
+
+    private final Connector connector;
+    private final ScheduledExecutorService watchdog;
+    private final Duration confirmTimeout;
+    private final Loop loop = new Loop("outbox-rabbit-publisher", this::step);
+    private final Queue<Publish> submitted = new ConcurrentLinkedQueue<>();
+    private final Map<String, Outlet> outlets = new ConcurrentHashMap<>();
+    private final AtomicBoolean abandoned = new AtomicBoolean();
+    private volatile @Nullable Link link;
+
+    /** The broker's reason while an alarm keeps it from reading. */
+    private volatile @Nullable String blocked;
+
+    private volatile long unblockedAt = System.nanoTime();
+    private volatile boolean closed;
+    private @Nullable Future<?> watching;
+
+    Publishing(Connector connector, ScheduledExecutorService watchdog, Duration confirmTimeout) {
+        this.connector = connector;
+        this.watchdog = watchdog;
+        this.confirmTimeout = confirmTimeout;
+    }
+
+    synchronized Publisher open() {
+        if (watching == null && !closed) {
+            watching = watchdog.scheduleWithFixedDelay(this::watch, WATCH_MILLIS, WATCH_MILLIS, TimeUnit.MILLISECONDS);
+            loop.start();
+        }
+        return new Client();
+    }
+
+    synchronized void close() {
+        closed = true;
+        loop.stop(Deadline.after(Duration.ZERO));
+        closeLink();
+    }
+
+    private void closeLink() {
+        Link current = link;
+        if (current != null && blocked == null) {
+            current.close();
+        } else if (current != null) {
+            current.drop();
+        }
+    }
+
+    private long step() {
+        for (Publish next = submitted.poll(); next != null; next = submitted.poll()) {
+            outlets.computeIfAbsent(next.exchange, name -> new Outlet(loop::wake))
+                    .add(next);
+        }
+        if (abandoned.getAndSet(false)) {
+            outlets.values().forEach(Outlet::dropUnwanted);
+        }
+        Link current = connected();
+        boolean more = false;
+        try {
+            for (Outlet outlet : outlets.values()) {
+                if (blocked == null) {
+                    more |= outlet.write(current, this::mayOpenChannel);
+                }
+            }
+        } catch (IOException | ShutdownSignalException e) {
+            current.drop();
+            throw new OutboxException("The connection to the broker was lost: " + BrokerErrors.describe(e), e);
+        }
+        if (outlets.size() > MAX_CHANNELS) {
+            more |= evictIdle(current);
+        }
+        return more ? 0 : IDLE_NANOS;
+    }
+
+    private boolean mayOpenChannel() {
+        return outlets.size() <= MAX_CHANNELS
+                || outlets.values().stream().filter(Outlet::hasChannel).count() < MAX_CHANNELS;
+    }
+
+    private boolean evictIdle(Link current) {
+        boolean evicted = false;
+        for (var all = outlets.values().iterator();
+                all.hasNext() && outlets.size() > MAX_CHANNELS && blocked == null; ) {
+            Outlet outlet = all.next();
+            if (outlet.isIdle()) {
+                outlet.closeChannel(current);
+                all.remove();
+                evicted = true;
+            }
+        }
+        return evicted;
+    }
+
+    private Link connected() {
+        Link current = link;
+        if (current != null && current.isOpen()) {
+            return current;
+        }
+        blocked = null;
+        current = connector.connect("publishing", watchdog);
+        current.connection().addBlockedListener(reason -> blocked = reason, () -> {
+            unblockedAt = System.nanoTime();
+            blocked = null;
+            loop.wake();
+        });
+        current.connection().addShutdownListener(cause -> loop.wake());
+        link = current;
+        if (closed) {
+            closeLink();
+        }
+        return current;
+    }
+
+    /** Under an alarm nothing is overdue: sending again would only add duplicates, and heartbeats find a dead link. */
+    private void watch() {
+        Link current = link;
+        long limit = System.nanoTime() - confirmTimeout.toNanos();
+        if (current == null || !current.isOpen() || blocked != null || unblockedAt - limit > 0) {
+            return;
+        }
+        boolean overdue = outlets.values().stream()
+                .flatMapToLong(outlet -> outlet.oldestWrite().stream())
+                .anyMatch(writtenAt -> writtenAt - limit < 0);
+        if (overdue) {
+            LoggerFactory.getLogger(Rabbit.class)
+                    .warn(
+                            "The broker has not confirmed a message within {}. The connection is dropped, and its"
+                                    + " unconfirmed messages are sent again.",
+                            Text.of(confirmTimeout));
+            current.drop();
+        }
+    }
+
+    private final class Client implements Publisher {
+        private volatile boolean wanted = true;
+
+        @Override
+        public void publish(Outgoing outgoing, Consumer<Outcome> callback) {
+            Message message = outgoing.message();
+            Duration rung = outgoing.rung();
+            submit(rung == null ? message.exchange() : Names.delayRung(message.exchange(), rung), message, callback);
+        }
+
+        @Override
+        public void retry(Message message, String queue, Duration delay, int failures, Consumer<Outcome> callback) {
+            submit("", RetryCopy.of(message, Names.retryRung(queue, delay), failures), callback);
+        }
+
+        @Override
+        public boolean isConnected() {
+            Link current = link;
+            return current != null && current.isOpen();
+        }
+
+        @Override
+        public Optional<Throwable> failure() {
+            String reason = blocked;
+            if (closed) {
+                return Optional.of(new OutboxException("The Rabbit has been closed"));
+            } else if (!isConnected()) {
+                return loop.failure()
+                        .or(() -> Optional.of(new OutboxException("The connection to the broker was lost")));
+            }
+            return Optional.ofNullable(reason)
+                    .map(alarm -> new OutboxException("The broker has blocked publishing: " + Text.line(alarm)));
+        }
+
+        @Override
+        public void close() {
+            wanted = false;
+            abandoned.set(true);
+        }
+
+        private void submit(String exchange, Message message, Consumer<Outcome> callback) {
+            submitted.add(new Publish(exchange, message, () -> wanted, callback));
+            loop.wake();
+        }
+    }
+}

@@ -1,0 +1,172 @@
+package io.rabbitoutbox.amqp;
+
+import com.rabbitmq.client.Channel;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.topology.Binding;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.Unroutable;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Declares or verifies exchanges and queues, each target before what leads to it. It never deletes anything. */
+final class Topology {
+    private static final int DELIVERY_LIMIT = 100;
+
+    /** In effect none. RabbitMQ 4 has a limit by default, and 3.x takes -1 for a limit that is always exceeded. */
+    private static final int NO_DELIVERY_LIMIT = 1_000_000_000;
+
+    private interface Steps {
+        void run(Channel channel) throws IOException;
+    }
+
+    private final Consuming consuming;
+    private final boolean verifyOnly;
+
+    Topology(Consuming consuming, boolean verifyOnly) {
+        this.consuming = consuming;
+        this.verifyOnly = verifyOnly;
+    }
+
+    void declare(Exchange exchange) {
+        String name = exchange.name();
+        if (name.isEmpty()) {
+            return;
+        }
+        run(exchange.toString(), channel -> {
+            if (exchange.kind() == Exchange.Kind.EXISTING) {
+                channel.exchangeDeclarePassive(name);
+                return;
+            }
+            Map<String, Object> arguments = new HashMap<>();
+            if (exchange.unroutable() == Unroutable.CAPTURE) {
+                String capture = Names.capture(name);
+                // A captured message keeps its time to live, so it needs somewhere to expire to.
+                queue(channel, Names.dead(capture), keeping());
+                fanoutQueue(channel, capture, deadLettering(Names.dead(capture), keeping()));
+                arguments.put("alternate-exchange", capture);
+            }
+            exchange(channel, name, exchange.kind().name().toLowerCase(Locale.ROOT), arguments);
+            for (Duration delay : exchange.delays()) {
+                // With no routing key of its own, the rung keeps the message's.
+                Map<String, Object> rung = rung(delay);
+                rung.put("x-dead-letter-exchange", name);
+                fanoutQueue(channel, Names.delayRung(name, delay), rung);
+            }
+        });
+    }
+
+    void declare(WorkQueue queue, boolean ordered) {
+        run(queue.toString(), channel -> {
+            if (queue.kind() == WorkQueue.Kind.EXISTING) {
+                channel.queueDeclarePassive(queue.name());
+            } else {
+                queue(channel, Names.dead(queue.name()), keeping());
+                queue(channel, queue.name(), arguments(queue, ordered));
+            }
+            for (Binding binding : verifyOnly ? List.<Binding>of() : queue.bindings()) {
+                channel.queueBind(queue.name(), binding.exchange().name(), binding.key(), binding.arguments());
+            }
+        });
+    }
+
+    /** Rungs feed a queue with no limit, because one message that its target refuses can stall a rung for minutes. */
+    void declareLadder(String queue, Collection<Duration> delays) {
+        run("the retry ladder of queue " + Text.quote(queue), channel -> {
+            queue(channel, Names.due(queue), keeping());
+            for (Duration delay : delays) {
+                queue(channel, Names.retryRung(queue, delay), deadLettering(Names.due(queue), rung(delay)));
+            }
+        });
+    }
+
+    private static Map<String, Object> arguments(WorkQueue queue, boolean ordered) {
+        Map<String, Object> arguments = deadLettering(Names.dead(queue.name()), keeping());
+        if (!ordered) {
+            arguments.put("x-delivery-limit", queue.deliveryLimit() > 0 ? queue.deliveryLimit() : DELIVERY_LIMIT);
+        } else {
+            arguments.put("x-single-active-consumer", true);
+        }
+        if (queue.kind() == WorkQueue.Kind.CLASSIC) {
+            arguments.put("x-queue-type", "classic");
+            arguments.remove("x-delivery-limit");
+        }
+        if (queue.kind() == WorkQueue.Kind.CLASSIC || queue.dropsHead()) {
+            arguments.remove("x-dead-letter-strategy");
+        }
+        if (queue.dropsHead()) {
+            arguments.put("x-overflow", "drop-head");
+        }
+        if (queue.maxLength() > 0) {
+            arguments.put("x-max-length", queue.maxLength());
+        }
+        if (!queue.timeToLive().isZero()) {
+            arguments.put("x-message-ttl", queue.timeToLive().toMillis());
+        }
+        if (queue.maxPriority() > 0) {
+            arguments.put("x-max-priority", queue.maxPriority());
+        }
+        return arguments;
+    }
+
+    /** A queue that keeps its messages however often they are redelivered. */
+    private static Map<String, Object> keeping() {
+        return new HashMap<>(Map.of("x-queue-type", "quorum", "x-delivery-limit", NO_DELIVERY_LIMIT));
+    }
+
+    private static Map<String, Object> rung(Duration delay) {
+        Map<String, Object> arguments = atLeastOnce(keeping());
+        arguments.put("x-message-ttl", delay.toMillis());
+        return arguments;
+    }
+
+    private static Map<String, Object> deadLettering(String target, Map<String, Object> arguments) {
+        arguments.put("x-dead-letter-exchange", "");
+        arguments.put("x-dead-letter-routing-key", target);
+        return atLeastOnce(arguments);
+    }
+
+    /** The broker silently falls back to at-most-once without the overflow setting. */
+    private static Map<String, Object> atLeastOnce(Map<String, Object> arguments) {
+        arguments.put("x-dead-letter-strategy", "at-least-once");
+        arguments.put("x-overflow", "reject-publish");
+        return arguments;
+    }
+
+    private void fanoutQueue(Channel channel, String name, Map<String, Object> arguments) throws IOException {
+        queue(channel, name, arguments);
+        exchange(channel, name, "fanout", Map.of());
+        if (!verifyOnly) {
+            channel.queueBind(name, name, "");
+        }
+    }
+
+    private void exchange(Channel channel, String name, String type, Map<String, Object> arguments) throws IOException {
+        if (verifyOnly) {
+            channel.exchangeDeclarePassive(name);
+        } else {
+            channel.exchangeDeclare(name, type, true, false, arguments);
+        }
+    }
+
+    private void queue(Channel channel, String name, Map<String, Object> arguments) throws IOException {
+        if (verifyOnly) {
+            channel.queueDeclarePassive(name);
+        } else {
+            channel.queueDeclare(name, true, false, false, arguments);
+        }
+    }
+
+    private void run(String subject, Steps steps) {
+        consuming.onChannel((verifyOnly ? "verify " : "declare ") + subject, (link, channel) -> {
+            steps.run(channel);
+            link.finish(channel::close);
+            return true;
+        });
+    }
+}
