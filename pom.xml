@@ -14,7 +14,10 @@
     <module>outbox-dev-servers</module>
     <module>outbox-jdbc</module>
     <module>outbox-amqp</module>
+    <module>outbox-testkit</module>
     <module>outbox-example</module>
+    <module>outbox-sidecar</module>
+    <module>outbox-spring-boot-starter</module>
     <module>outbox-system-tests</module>
   </modules>
 
@@ -72,6 +75,21 @@
       <dependency>
         <groupId>io.rabbitoutbox</groupId>
         <artifactId>outbox-amqp</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rabbitoutbox</groupId>
+        <artifactId>outbox-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rabbitoutbox</groupId>
+        <artifactId>outbox-sidecar</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rabbitoutbox</groupId>
+        <artifactId>outbox-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -212,7 +230,8 @@
             <compilerArgs>
               <arg>-Werror</arg>
               <!-- "try" objects to a resource that only marks a scope, as in try (var outage = proxy.refuse()). -->
-              <arg>-Xlint:all,-try</arg>
+              <!-- "classfile" objects to annotations that a dependency leaves off the class path. -->
+              <arg>-Xlint:all,-try,-classfile</arg>
               <!-- "missing" demands tags that repeat the sentence; Checkstyle reports missing comments instead. -->
               <arg>-Xdoclint:all/protected,-missing</arg>
             </compilerArgs>

@@ -30,6 +30,6 @@
   <!-- A library module's own tests may set up their fixtures with whatever is on their class path. -->
   <module name="SuppressionSingleFilter">
     <property name="checks" value="ImportControl"/>
-    <property name="files" value="outbox-(core|jdbc|amqp)[\\/]src[\\/]test[\\/]"/>
+    <property name="files" value="outbox-(core|jdbc|amqp|sidecar|spring[^\\/]*)[\\/]src[\\/]test[\\/]"/>
   </module>
 </module>

@@ -6,7 +6,7 @@
   <allow class="java.sql.Connection"/>
   <allow class="java.sql.SQLException"/>
   <disallow pkg="(javax?\.sql|org\.jdbi|org\.flywaydb|com\.rabbitmq)" regex="true"/>
-  <disallow pkg="io\.rabbitoutbox\.(jdbc|amqp|servers|example|systemtests)" regex="true"/>
+  <disallow pkg="io\.rabbitoutbox\.(jdbc|amqp|servers|example|systemtests|sidecar|spring|testkit)" regex="true"/>
 
   <subpackage name="jdbc">
     <allow pkg="(javax?\.sql|org\.jdbi|org\.flywaydb|io\.rabbitoutbox\.jdbc)" regex="true"/>
@@ -19,6 +19,15 @@
   <subpackage name="servers" strategyOnMismatch="allowed">
     <allow pkg="io.rabbitoutbox.servers"/>
     <disallow pkg="io.rabbitoutbox"/>
+  </subpackage>
+
+  <subpackage name="testkit" strategyOnMismatch="allowed">
+    <disallow pkg="(com\.rabbitmq|io\.rabbitoutbox\.amqp)" regex="true"/>
+  </subpackage>
+
+  <!-- These wire the modules together and hold no delivery logic, so they have no use for the broker's client. -->
+  <subpackage name="(sidecar|spring)" regex="true" strategyOnMismatch="allowed">
+    <disallow pkg="com.rabbitmq"/>
   </subpackage>
 
   <!-- These see the library as its users do. -->
