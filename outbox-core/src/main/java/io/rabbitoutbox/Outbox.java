@@ -3,9 +3,11 @@ package io.rabbitoutbox;
 import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.observation.Observation;
 import io.rabbitoutbox.internal.Limits;
 import io.rabbitoutbox.internal.MessageIds;
 import io.rabbitoutbox.internal.Meters;
+import io.rabbitoutbox.internal.Tracing;
 import io.rabbitoutbox.internal.Transactions;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Store;
@@ -14,7 +16,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Writes messages in the caller's transaction. A relay publishes each one if, and only if, that transaction commits.
@@ -24,10 +28,12 @@ import java.util.List;
 public final class Outbox {
     private final StorePorts store;
     private final Counter enqueued;
+    private final Tracing tracing;
 
     private Outbox(StorePorts store) {
         this.store = store;
         this.enqueued = new Meters(store).counter("enqueued");
+        this.tracing = new Tracing(store.observations(), store.name());
     }
 
     /** The outbox in a store. A relay built on the same store object publishes sooner, because it is told of writes. */
@@ -55,9 +61,27 @@ public final class Outbox {
      */
     public List<String> enqueue(Connection transaction, List<Message> messages) throws SQLException {
         Transactions.require(transaction);
+        Map<String, String> trace = new HashMap<>();
+        Observation observation = tracing.enqueue(trace).start();
+        try (Observation.Scope scope = observation.openScope()) {
+            return insert(transaction, messages, trace);
+        } catch (SQLException | RuntimeException e) {
+            observation.error(e);
+            throw e;
+        } finally {
+            observation.stop();
+        }
+    }
+
+    private List<String> insert(Connection transaction, List<Message> messages, Map<String, String> trace)
+            throws SQLException {
         List<Outgoing> rows = new ArrayList<>(messages.size());
         List<String> ids = new ArrayList<>(messages.size());
-        for (Message message : messages) {
+        for (Message given : messages) {
+            Message message = given;
+            for (Map.Entry<String, String> header : trace.entrySet()) {
+                message = message.withHeader(header.getKey(), header.getValue());
+            }
             check(message, messages.size() > 1 ? rows.size() : -1);
             String id = message.id() == null ? MessageIds.next() : message.id();
             rows.add(new Outgoing(message.withId(id), message.rung()));

@@ -32,11 +32,7 @@ final class RelayMeters {
     private Deadline quietUntil = Deadline.after(Duration.ZERO);
 
     RelayMeters(StorePorts store) {
-        this(new Meters(store));
-    }
-
-    RelayMeters(Meters meters) {
-        this.meters = meters;
+        meters = new Meters(store);
         for (Outcome.Kind kind : Outcome.Kind.values()) {
             outcomes.put(kind, meters.counter(kind.name().toLowerCase(Locale.ROOT)));
         }

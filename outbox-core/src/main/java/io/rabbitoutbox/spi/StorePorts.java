@@ -1,6 +1,7 @@
 package io.rabbitoutbox.spi;
 
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.OutboxException;
 
 /**
@@ -12,6 +13,7 @@ import io.rabbitoutbox.OutboxException;
 public record StorePorts(
         String name,
         MeterRegistry meters,
+        ObservationRegistry observations,
         int maxPayloadBytes,
         Wakeups wakeups,
         OutboxStore outbox,

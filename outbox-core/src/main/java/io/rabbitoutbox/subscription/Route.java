@@ -51,12 +51,8 @@ record Route<T>(@Nullable MessageType<T> type, Codec<T> codec, Mode mode, Call<T
             Message message = job.received().message();
             deliveries.add(new Delivery<>(requireNonNull(job.id()), decode(message), message, job.failures() + 1));
         }
-        long start = System.nanoTime();
-        try {
-            call.handle(Collections.unmodifiableList(deliveries), transaction);
-        } finally {
-            meters.handlerTook(System.nanoTime() - start);
-        }
+        meters.observeHandler(
+                deliveries.get(0).message(), () -> call.handle(Collections.unmodifiableList(deliveries), transaction));
     }
 
     private T decode(Message message) throws Unprocessable {

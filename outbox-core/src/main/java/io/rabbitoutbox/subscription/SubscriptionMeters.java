@@ -2,10 +2,13 @@ package io.rabbitoutbox.subscription;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Timer;
+import io.micrometer.observation.Observation;
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.internal.Errors;
 import io.rabbitoutbox.internal.Meters;
 import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.internal.Tracing;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.StorePorts;
 import java.time.Duration;
@@ -20,6 +23,7 @@ final class SubscriptionMeters {
     private static final Duration TRACE_PAUSE = Duration.ofSeconds(1);
 
     private final Meters root;
+    private final Tracing tracing;
     private final String name;
     private final Counter handled;
     private final Counter duplicate;
@@ -28,11 +32,8 @@ final class SubscriptionMeters {
     private volatile Deadline quietUntil = Deadline.after(Duration.ZERO);
 
     SubscriptionMeters(StorePorts store, String name) {
-        this(new Meters(store), name);
-    }
-
-    SubscriptionMeters(Meters root, String name) {
-        this.root = root;
+        this.root = new Meters(store);
+        this.tracing = new Tracing(store.observations(), store.name());
         this.name = name;
         Meters own = root.tagged("subscription", name);
         handled = own.counter("handled");
@@ -53,8 +54,14 @@ final class SubscriptionMeters {
         retried.increment();
     }
 
-    void handlerTook(long nanos) {
-        handlerTime.record(nanos, TimeUnit.NANOSECONDS);
+    /** A batch joins the trace of its first message. */
+    void observeHandler(Message first, Observation.CheckedRunnable<Exception> handler) throws Exception {
+        long start = System.nanoTime();
+        try {
+            tracing.handle(name, first).observeChecked(handler);
+        } finally {
+            handlerTime.record(System.nanoTime() - start, TimeUnit.NANOSECONDS);
+        }
     }
 
     /** Logs a sample, so that a storm of failures does not become a storm of stack traces. */

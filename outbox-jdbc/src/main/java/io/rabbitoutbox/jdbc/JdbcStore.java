@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
+import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.Text;
@@ -28,6 +29,7 @@ public final class JdbcStore implements Store {
         ports = new StorePorts(
                 builder.name != null ? builder.name : tables.label(),
                 builder.meters,
+                builder.observations,
                 builder.maxPayloadBytes,
                 wakeups,
                 new JdbcOutboxStore(database),
@@ -81,6 +83,7 @@ public final class JdbcStore implements Store {
         private String tablePrefix = Tables.DEFAULT_PREFIX;
         private @Nullable String name;
         private MeterRegistry meters = Metrics.globalRegistry;
+        private ObservationRegistry observations = ObservationRegistry.NOOP;
         private int maxPayloadBytes = 16 << 20;
         private @Nullable HandlerTransactions transactions;
 
@@ -109,6 +112,12 @@ public final class JdbcStore implements Store {
         /** Sets where all that uses this store reports; Micrometer's global registry by default. */
         public Builder meterRegistry(MeterRegistry meters) {
             this.meters = requireNonNull(meters, "meters");
+            return this;
+        }
+
+        /** Observes enqueues and handlers, so that a tracer's context travels with each message. Off by default. */
+        public Builder observationRegistry(ObservationRegistry observations) {
+            this.observations = requireNonNull(observations, "observations");
             return this;
         }
 
