@@ -32,6 +32,7 @@
 
   <!-- These see the library as its users do. -->
   <subpackage name="(example|systemtests)" regex="true" strategyOnMismatch="allowed">
+    <allow class="io\.rabbitoutbox\.spi\.(Broker|Store)" regex="true"/>
     <disallow class=".*\.(internal|spi)\..*" regex="true"/>
   </subpackage>
 </import-control>
