@@ -6,28 +6,30 @@ import static java.util.Objects.requireNonNull;
 import io.rabbitoutbox.SetupException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Reader;
-import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Collection;
+import java.sql.Savepoint;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import javax.sql.DataSource;
-import org.flywaydb.core.Flyway;
-import org.flywaydb.core.api.ResourceProvider;
-import org.flywaydb.core.api.resource.LoadableResource;
-import org.jspecify.annotations.Nullable;
 
-/** Creates and upgrades the tables with Flyway, apart from the application's own scripts and history. */
+/** Creates and upgrades the tables, apart from the application's own scripts and history. */
 final class Migrations {
     /** In order. Each ends by writing its number to the format table, so that plain SQL users get one too. */
-    private static final List<String> SCRIPTS = List.of("V1__create_tables.sql");
+    static final List<String> SCRIPTS = List.of("V1__create_tables.sql");
 
     private static final int FORMAT = SCRIPTS.size();
+
+    /** In the scripts, a semicolon ends a line only where it ends a statement. */
+    private static final Pattern STATEMENT_END = Pattern.compile(";\\R\\s*");
+
+    /** Brings the tables up from a format, which was read before the lock was taken. */
+    private interface Runner {
+        void run(Connection locked, Dialect dialect, int format) throws SQLException;
+    }
 
     private final Database database;
 
@@ -55,18 +57,61 @@ final class Migrations {
     }
 
     void migrate() {
+        migrate(FlywayRunner::run);
+    }
+
+    /** For a process where Flyway is absent, or is the application's and of any version. */
+    void migrateWithoutFlyway() {
+        migrate((connection, dialect, format) -> runPlainly(connection, dialect));
+    }
+
+    private void migrate(Runner runner) {
         database.borrow((connection, dialect) -> {
             int format = format(connection, dialect);
             if (format < FORMAT) {
                 connection.setNetworkTimeout(Runnable::run, 0);
-                dialect.exclusively(
-                        connection, locked -> flyway(locked, dialect, format).migrate());
+                dialect.exclusively(connection, locked -> runner.run(locked, dialect, format));
             }
             return format;
         });
     }
 
-    /** 0 if the tables are missing. The connection must be in auto-commit mode. */
+    private static void runPlainly(Connection connection, Dialect dialect) throws SQLException {
+        // Another instance may have migrated while this one waited. On PostgreSQL a missing table aborts the lock's
+        // transaction, hence the savepoint.
+        Savepoint beforeLooking = connection.getAutoCommit() ? null : connection.setSavepoint();
+        int format = format(connection, dialect);
+        if (beforeLooking != null) {
+            connection.rollback(beforeLooking);
+        }
+        createSchemaIfMissing(connection, dialect);
+        try (Statement statement = connection.createStatement()) {
+            for (String name : SCRIPTS.subList(format, FORMAT)) {
+                for (String sql :
+                        STATEMENT_END.splitAsStream(script(dialect, name)).toList()) {
+                    statement.execute(sql);
+                }
+            }
+        }
+    }
+
+    /** Looks first, because even IF NOT EXISTS needs the right to create schemas. */
+    private static void createSchemaIfMissing(Connection connection, Dialect dialect) throws SQLException {
+        String schema = dialect.tables().schema();
+        if (schema != null
+                && new Plain(dialect)
+                        .sql(
+                                "SELECT 1 FROM INFORMATION_SCHEMA.SCHEMATA WHERE SCHEMA_NAME = ?",
+                                dialect.schemaName(schema))
+                        .read(connection, Columns::count)
+                        .isEmpty()) {
+            try (Statement statement = connection.createStatement()) {
+                statement.execute("CREATE SCHEMA " + dialect.quote(schema));
+            }
+        }
+    }
+
+    /** 0 if the tables are missing. On PostgreSQL, that aborts an open transaction. */
     private static int format(Connection connection, Dialect dialect) throws SQLException {
         int format;
         try {
@@ -87,85 +132,11 @@ final class Migrations {
         return format;
     }
 
-    private static Flyway flyway(Connection connection, Dialect dialect, int format) {
-        // Flyway asks for two connections, which a pool of one does not have.
-        Connection shared = ignoring(connection, Set.of("close"));
-        DataSource source = Proxies.of(DataSource.class, (proxy, method, arguments) -> switch (method.getName()) {
-            case "getConnection" -> shared;
-            case "hashCode" -> 0;
-            case "equals" -> false;
-            default -> null;
-        });
-        String schema = dialect.tables().schema();
-        return Flyway.configure(Migrations.class.getClassLoader())
-                .dataSource(source)
-                .schemas(schema == null ? new String[0] : new String[] {dialect.schemaName(schema)})
-                .table(dialect.tables().prefix() + "schema_history")
-                .baselineOnMigrate(true)
-                .baselineVersion(String.valueOf(format))
-                .placeholderReplacement(false)
-                .javaMigrationClassProvider(List::of)
-                .resourceProvider(new Scripts(dialect))
-                .load();
-    }
-
-    private static String script(Dialect dialect, String name) {
+    static String script(Dialect dialect, String name) {
         try (InputStream in = Migrations.class.getResourceAsStream("schema/" + dialect.folder() + "/" + name)) {
             return dialect.sql(new String(requireNonNull(in, name).readAllBytes(), UTF_8));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Gives Flyway the scripts with this store's table names, and spares it a scan of the class path. */
-    private record Scripts(Dialect dialect) implements ResourceProvider {
-        @Override
-        public @Nullable LoadableResource getResource(String name) {
-            return null;
-        }
-
-        @Override
-        public Collection<LoadableResource> getResources(String prefix, String[] suffixes) {
-            return SCRIPTS.stream()
-                    .filter(name ->
-                            name.startsWith(prefix) && Stream.of(suffixes).anyMatch(name::endsWith))
-                    .<LoadableResource>map(name -> new Script(name, script(dialect, name)))
-                    .toList();
-        }
-    }
-
-    private static final class Script extends LoadableResource {
-        private final String name;
-        private final String sql;
-
-        Script(String name, String sql) {
-            this.name = name;
-            this.sql = sql;
-        }
-
-        @Override
-        public Reader read() {
-            return new StringReader(sql);
-        }
-
-        @Override
-        public String getAbsolutePath() {
-            return name;
-        }
-
-        @Override
-        public String getAbsolutePathOnDisk() {
-            return name;
-        }
-
-        @Override
-        public String getFilename() {
-            return name;
-        }
-
-        @Override
-        public String getRelativePath() {
-            return name;
         }
     }
 }
