@@ -52,5 +52,10 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>io.rabbitoutbox</groupId>
+      <artifactId>outbox-dev-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
