@@ -8,7 +8,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Locale;
 import javax.sql.DataSource;
-import org.flywaydb.core.api.FlywayException;
 import org.jdbi.v3.core.JdbiException;
 import org.jspecify.annotations.Nullable;
 
@@ -123,7 +122,7 @@ final class Database {
                 setAutoCommit(connection, autoCommit);
             });
             return work.run(connection, dialect(connection));
-        } catch (SQLException | JdbiException | FlywayException e) {
+        } catch (SQLException | JdbiException e) {
             throw SqlErrors.translate(e, tables);
         }
     }

@@ -62,6 +62,12 @@ public final class JdbcStore implements Store {
         return this;
     }
 
+    /** Like {@link #migrate}, with plain statements and no history table, so Flyway may be left off the class path. */
+    public JdbcStore migrateWithoutFlyway() {
+        new Migrations(database).migrateWithoutFlyway();
+        return this;
+    }
+
     /**
      * The SQL that creates the tables with this store's names, for your own migration tool. It does no I/O.
      *
