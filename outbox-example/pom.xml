@@ -57,5 +57,10 @@
       <artifactId>outbox-dev-servers</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.rabbitoutbox</groupId>
+      <artifactId>outbox-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -10,4 +10,27 @@
   </parent>
 
   <artifactId>outbox-testkit</artifactId>
+  <description>Runs relays and subscriptions in a test, with no broker, threads or sleeps.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.rabbitoutbox</groupId>
+      <artifactId>outbox-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.rabbitoutbox</groupId>
+      <artifactId>outbox-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rabbitoutbox</groupId>
+      <artifactId>outbox-dev-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>

@@ -16,6 +16,7 @@ import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.Broker;
 import io.rabbitoutbox.spi.Incoming;
+import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Received;
@@ -50,6 +51,7 @@ public final class Relay implements AutoCloseable {
     private final Leases leases;
     private final Pump pump;
     private final Housekeeping housekeeping;
+    private final @Nullable SteppedRelay stepped;
     private volatile @Nullable Publisher connection;
     private Runnable stopListening = () -> {};
 
@@ -72,7 +74,11 @@ public final class Relay implements AutoCloseable {
         Policy policy = new Policy(builder.retryDelays, declared.discarding(), store.maxPayloadBytes());
         pump = new Pump(name, store, broker, leases, policy, declarer::redeclare);
         housekeeping = new Housekeeping(name + "-housekeeping", store, () -> leases.current() != null);
-        lifecycle = new Lifecycle("Relay " + Text.quote(store.name()), this::failures);
+        stepped = broker instanceof ManualBroker manual
+                ? new SteppedRelay(store, manual, declared, policy, builder.collect)
+                : null;
+        lifecycle =
+                new Lifecycle("Relay " + Text.quote(store.name()), stepped == null ? this::failures : Stream::empty);
     }
 
     /** Starts to describe a relay from a store's outbox to a broker. */
@@ -87,6 +93,10 @@ public final class Relay implements AutoCloseable {
      */
     public Relay start() {
         lifecycle.start(() -> {
+            if (stepped != null) {
+                stepped.start();
+                return;
+            }
             leases.join();
             connection = broker.openPublisher();
             stopListening = store.wakeups().listen(pump::written);
@@ -120,6 +130,10 @@ public final class Relay implements AutoCloseable {
     @Override
     public void close() {
         lifecycle.close(() -> {
+            if (stepped != null) {
+                stepped.close();
+                return;
+            }
             Deadline deadline = Deadline.after(closeTimeout);
             stopListening.run();
             pump.close(deadline);
@@ -151,7 +165,7 @@ public final class Relay implements AutoCloseable {
                 collector.loop().failure());
     }
 
-    private static Parked captured(Incoming incoming) {
+    static Parked captured(Incoming incoming) {
         Message message = incoming.message();
         if ("".equals(message.id())) {
             message = message.withId(null);

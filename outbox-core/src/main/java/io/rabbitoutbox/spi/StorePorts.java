@@ -22,4 +22,5 @@ public record StorePorts(
         InboxStore inbox,
         HoldStore holds,
         ParkingStore parking,
-        MonitorStore monitor) {}
+        MonitorStore monitor,
+        Timetable timetable) {}

@@ -3,6 +3,7 @@ package io.rabbitoutbox.subscription;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.internal.TopicPattern;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.HashMap;

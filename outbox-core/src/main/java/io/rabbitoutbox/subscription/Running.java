@@ -143,7 +143,7 @@ final class Running {
                         + cause.name().toLowerCase(Locale.ROOT).replace('_', ' '));
     }
 
-    private static List<Runnable> declarations(Plan plan, Broker broker) {
+    static List<Runnable> declarations(Plan plan, Broker broker) {
         List<Runnable> all = new ArrayList<>();
         plan.exchanges().forEach(exchange -> all.add(() -> broker.declare(exchange)));
         all.add(() -> broker.declare(plan.queue(), plan.intake().isOrdered()));

@@ -13,6 +13,7 @@ import io.rabbitoutbox.internal.Lifecycle;
 import io.rabbitoutbox.internal.SetupCheck;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
@@ -22,7 +23,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,15 +42,15 @@ public final class Subscription implements AutoCloseable {
     private final Plan plan;
     private final StorePorts store;
     private final Broker broker;
-    private volatile @Nullable Running running;
+    private volatile Supplier<Stream<Optional<Throwable>>> failures = Stream::empty;
+    private Runnable stop = () -> {};
 
     private Subscription(Plan plan, StorePorts store, Broker broker) {
         this.plan = plan;
         this.store = store;
         this.broker = broker;
-        this.lifecycle = new Lifecycle(
-                "Subscription " + Text.quote(plan.subscriber().name()),
-                () -> requireNonNull(running).failures());
+        this.lifecycle =
+                new Lifecycle("Subscription " + Text.quote(plan.subscriber().name()), () -> failures.get());
     }
 
     /** Starts to describe a subscription. The name keys its inbox and names its queue, so it must stay the same. */
@@ -63,9 +66,14 @@ public final class Subscription implements AutoCloseable {
     public Subscription start() {
         lifecycle.start(() -> {
             SetupCheck.run(() -> store.holds().nextDue(plan.subscriber(), null));
-            Running started = new Running(plan, store, broker);
-            running = started;
-            started.start();
+            if (broker instanceof ManualBroker manual) {
+                stop = new SteppedSubscription(plan, store, manual)::close;
+                return;
+            }
+            Running running = new Running(plan, store, broker);
+            failures = running::failures;
+            stop = running::close;
+            running.start();
         });
         return this;
     }
@@ -92,7 +100,7 @@ public final class Subscription implements AutoCloseable {
      */
     @Override
     public void close() {
-        lifecycle.close(() -> requireNonNull(running).close());
+        lifecycle.close(() -> stop.run());
     }
 
     /** Describes a subscription. It is not thread-safe. */

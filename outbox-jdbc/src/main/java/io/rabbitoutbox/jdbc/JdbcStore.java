@@ -38,7 +38,8 @@ public final class JdbcStore implements Store {
                 new JdbcInboxStore(database, builder.transactions, wakeups),
                 new JdbcHoldStore(database),
                 new JdbcParkingStore(database),
-                new JdbcMonitorStore(database));
+                new JdbcMonitorStore(database),
+                new JdbcTimetable(database));
     }
 
     /** A store with the default settings. The data source should be a pool. */

@@ -1,10 +1,10 @@
-package io.rabbitoutbox.subscription;
+package io.rabbitoutbox.internal;
 
 /** Matches as a topic exchange does: words between dots, with * for one word and # for any number. */
-final class TopicPattern {
+public final class TopicPattern {
     private TopicPattern() {}
 
-    static boolean matches(String pattern, String routingKey) {
+    public static boolean matches(String pattern, String routingKey) {
         String[] words = words(routingKey);
         // reached[n]: the pattern so far can match exactly the first n words. No backtracking, so no slow input.
         boolean[] reached = new boolean[words.length + 1];

@@ -1,0 +1,124 @@
+package io.rabbitoutbox.testkit;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Incoming;
+import io.rabbitoutbox.spi.ManualBroker;
+import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.Receiver;
+import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** A broker that is always up, confirms at once, and keeps its rungs on the test's timeline. */
+final class MemoryBroker implements ManualBroker {
+    private final Routing routing;
+    private final Timeline timeline;
+    private final Workers workers;
+    private long published;
+
+    MemoryBroker(Routing routing, Timeline timeline, Workers workers) {
+        this.routing = routing;
+        this.timeline = timeline;
+        this.workers = workers;
+    }
+
+    /** How many publishes it has answered. */
+    long published() {
+        return published;
+    }
+
+    @Override
+    public void declare(Exchange exchange) {
+        routing.declare(exchange);
+    }
+
+    @Override
+    public void declare(WorkQueue queue, boolean ordered) {
+        routing.declare(queue);
+    }
+
+    @Override
+    public void declareLadder(String queue, Collection<Duration> delays) {
+        // A retry's rung is an alarm on the timeline, which needs no declaring.
+    }
+
+    @Override
+    public Publisher openPublisher() {
+        return new InstantPublisher();
+    }
+
+    @Override
+    public Receiver receive(Source source, int prefetch, Consumer<Incoming> sink) {
+        return routing.queue(source).consume(sink);
+    }
+
+    @Override
+    public Runnable addRelay(StorePorts store, Runnable step) {
+        return workers.addRelay(store, step);
+    }
+
+    @Override
+    public Runnable addSubscription(String name, String queue, StorePorts store, BooleanSupplier step) {
+        return workers.addSubscription(name, queue, store, step);
+    }
+
+    private final class InstantPublisher implements Publisher {
+        @Override
+        public void publish(Outgoing outgoing, Consumer<Outcome> callback) {
+            Message message = outgoing.message();
+            Duration rung = outgoing.rung();
+            if (!routing.exists(message.exchange(), rung)) {
+                String missing = "no exchange " + Text.quote(message.exchange())
+                        + (rung == null ? "" : " with the delay " + Text.of(rung));
+                answer(
+                        callback,
+                        Outcome.Kind.REJECTED,
+                        missing + " has been declared, or given to the kit's acceptAll");
+            } else if (rung != null) {
+                timeline.after(rung, () -> routing.route(message));
+                answer(callback, Outcome.Kind.CONFIRMED, "");
+            } else if (routing.route(message)) {
+                answer(callback, Outcome.Kind.CONFIRMED, "");
+            } else {
+                answer(callback, Outcome.Kind.RETURNED, "no queue in the test is bound for it");
+            }
+        }
+
+        @Override
+        public void retry(Message message, String queue, Duration delay, int failures, Consumer<Outcome> callback) {
+            timeline.after(
+                    delay,
+                    () -> routing.queue(new Source(Source.Kind.DUE, queue)).add(message, failures));
+            answer(callback, Outcome.Kind.CONFIRMED, "");
+        }
+
+        @Override
+        public boolean isConnected() {
+            return true;
+        }
+
+        @Override
+        public Optional<Throwable> failure() {
+            return Optional.empty();
+        }
+
+        @Override
+        public void close() {
+            // Nothing is ever outstanding.
+        }
+
+        private void answer(Consumer<Outcome> callback, Outcome.Kind kind, String detail) {
+            published++;
+            callback.accept(new Outcome(kind, detail, 0, 0));
+        }
+    }
+}

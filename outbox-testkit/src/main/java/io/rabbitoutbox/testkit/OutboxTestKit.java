@@ -1,0 +1,188 @@
+package io.rabbitoutbox.testkit;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.internal.MessageIds;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.topology.Exchange;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Runs a service's real relays, subscriptions, codecs, inbox and retry ladders on the test's thread, against the test's
+ * database. Build them with {@link #broker()} and start them as usual. Nothing then happens until the test calls {@link
+ * #flush}, {@link #advance} or {@link #deliver}.
+ *
+ * <p>It sees only what has been committed. It is not thread-safe, starts no threads and needs no closing.
+ */
+public final class OutboxTestKit {
+    private static final int MAX_ROUNDS = 1000;
+
+    private final List<Message> history = new ArrayList<>();
+    private final Timeline timeline = new Timeline();
+    private final Workers workers = new Workers(timeline, history::add);
+    private final Routing routing = new Routing();
+    private final MemoryBroker broker = new MemoryBroker(routing, timeline, workers);
+
+    private OutboxTestKit() {}
+
+    /** A kit with an empty broker. */
+    public static OutboxTestKit create() {
+        return new OutboxTestKit();
+    }
+
+    /** The broker to give relays and subscriptions in place of {@code Rabbit}. Several services may share it. */
+    public Broker broker() {
+        return broker;
+    }
+
+    /** Includes a store that has no started relay or subscription, and returns this. */
+    public OutboxTestKit watch(Store store) {
+        workers.watch(store.ports());
+        return this;
+    }
+
+    /**
+     * Stands in for the services that listen to an exchange but are not in the test, and returns this. Without it, a
+     * message that no subscription in the test takes is unroutable.
+     */
+    public OutboxTestKit acceptAll(Exchange exchange) {
+        routing.acceptAll(exchange);
+        return this;
+    }
+
+    /**
+     * Publishes and handles all that is due, and all that this leads to, without moving time.
+     *
+     * @throws IllegalStateException if handlers keep sending each other messages
+     */
+    public void flush() {
+        workers.look();
+        for (int round = 0; round < MAX_ROUNDS; round++) {
+            long published = broker.published();
+            boolean handled = workers.round();
+            if (!handled && broker.published() == published) {
+                return;
+            }
+        }
+        throw new IllegalStateException(
+                "Messages still flow after " + MAX_ROUNDS + " rounds. Does a handler enqueue what it handles?");
+    }
+
+    /**
+     * Flushes, and then moves time on, stopping to flush whenever a delay or a retry comes due. The clocks that your
+     * own code reads do not move.
+     */
+    public void advance(Duration time) {
+        if (time.isNegative()) {
+            throw new IllegalArgumentException("Time cannot go back, but advance was given " + time);
+        }
+        Duration end = timeline.now().plus(time);
+        flush();
+        while (timeline.now().compareTo(end) < 0) {
+            timeline.moveTo(
+                    workers.nextDue().filter(due -> due.compareTo(end) < 0).orElse(end));
+            flush();
+        }
+    }
+
+    /**
+     * Puts a message in one subscription's queue, with no delay, and runs that subscription alone. A handler that throws
+     * does not fail this call: its message climbs the ladder.
+     *
+     * @return the message's id, which is generated if it has none
+     * @throws IllegalArgumentException if no such subscription runs
+     */
+    public String deliver(String subscription, Message message) {
+        String id = message.id() == null ? MessageIds.next() : message.id();
+        routing.queue(new Source(Source.Kind.WORK, workers.queueOf(subscription)))
+                .add(message.withId(id), 0);
+        workers.look();
+        workers.run(subscription);
+        return id;
+    }
+
+    /** Delivers a message, and then again with the same id, as a broker may. */
+    public String deliverTwice(String subscription, Message message) {
+        return deliver(subscription, message.withId(deliver(subscription, message)));
+    }
+
+    /** All that has been enqueued, whether it has been published or not, with its id and its delay or delivery time. */
+    public List<Message> enqueued() {
+        workers.requireStore();
+        workers.look();
+        return List.copyOf(history);
+    }
+
+    /** The decoded payloads of the enqueued messages of a type. */
+    public <T> List<T> enqueued(MessageType<T> type) {
+        return new Search<>(type, enqueued()).payloads();
+    }
+
+    /**
+     * Asserts that exactly one message of the type has an equal payload, and returns it. The expected payload goes
+     * through the codec too, so its class needs no {@code equals} if it always encodes alike.
+     *
+     * @throws AssertionError with the nearest misses
+     */
+    public <T> Message assertEnqueued(MessageType<T> type, T payload) {
+        return new Search<>(type, enqueued()).one(payload);
+    }
+
+    /**
+     * Asserts that exactly one message of the type has a payload that passes the test, and returns it.
+     *
+     * @throws AssertionError with the nearest misses
+     */
+    public <T> Message assertEnqueuedMatching(MessageType<T> type, Predicate<? super T> test) {
+        return new Search<>(type, enqueued()).oneMatching(test);
+    }
+
+    /**
+     * Asserts that no message of the type has been enqueued.
+     *
+     * @throws AssertionError with those that were
+     */
+    public void assertNotEnqueued(MessageType<?> type) {
+        new Search<>(type, enqueued()).none();
+    }
+
+    /** Makes {@link #enqueued} and the assertions start afresh. The messages themselves are still delivered. */
+    public void forgetEnqueued() {
+        workers.look();
+        history.clear();
+    }
+
+    /** What is parked in all stores. To replay or discard it, use {@link Parking} and then {@link #flush}. */
+    public List<ParkedMessage> parked() {
+        workers.requireStore();
+        return workers.parked();
+    }
+
+    /**
+     * Asserts that nothing is parked. A message that is still on its ladder is not.
+     *
+     * @throws AssertionError with each parked message and its error
+     */
+    public void assertNothingParked() {
+        List<ParkedMessage> parked = parked();
+        if (!parked.isEmpty()) {
+            throw new AssertionError(parked.stream()
+                    .map(message -> "\n  %s parked by %s as %s: %s"
+                            .formatted(
+                                    Search.destination(message.exchange(), message.routingKey()),
+                                    message.subscription() == null ? "the relay" : Text.quote(message.subscription()),
+                                    message.cause(),
+                                    message.error()))
+                    .collect(Collectors.joining("", "Expected nothing to be parked, but found:", "")));
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package io.rabbitoutbox.testkit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.TopicPattern;
+import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.topology.Binding;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.Unroutable;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Exchanges, bindings and queues. An exchange that someone else declares is taken for a topic or headers exchange. */
+final class Routing {
+    private final Map<String, Exchange> exchanges = new HashMap<>();
+    private final Map<String, Set<Binding>> bindingsByQueue = new LinkedHashMap<>();
+    private final Map<Source, MemoryQueue> queues = new HashMap<>();
+    private final Set<String> acceptingAll = new HashSet<>();
+
+    void declare(Exchange exchange) {
+        Exchange known = exchanges.get(exchange.name());
+        if (known == null || known.kind() == Exchange.Kind.EXISTING) {
+            exchanges.put(exchange.name(), exchange);
+        } else if (exchange.kind() != Exchange.Kind.EXISTING) {
+            if (known.kind() != exchange.kind() || captures(known) != captures(exchange)) {
+                throw new SetupException(
+                        "The " + exchange + " is declared twice, with another type or alternate exchange");
+            }
+            exchanges.put(
+                    exchange.name(),
+                    exchange.withDelays(Stream.concat(known.delays().stream(), exchange.delays().stream())
+                            .toArray(Duration[]::new)));
+        }
+    }
+
+    void declare(WorkQueue queue) {
+        bindingsByQueue.computeIfAbsent(queue.name(), name -> new HashSet<>()).addAll(queue.bindings());
+    }
+
+    void acceptAll(Exchange exchange) {
+        declare(exchange);
+        acceptingAll.add(exchange.name());
+    }
+
+    MemoryQueue queue(Source source) {
+        return queues.computeIfAbsent(source, key -> new MemoryQueue());
+    }
+
+    boolean exists(String name, @Nullable Duration rung) {
+        Exchange exchange = exchanges.get(name);
+        return name.isEmpty()
+                || (exchange != null && (rung == null || exchange.delays().contains(rung)));
+    }
+
+    /** Says whether any queue took it. */
+    boolean route(Message message) {
+        String name = message.exchange();
+        List<String> targets = bindingsByQueue.entrySet().stream()
+                .filter(queue -> name.isEmpty()
+                        ? queue.getKey().equals(message.routingKey())
+                        : queue.getValue().stream().anyMatch(binding -> matches(binding, message)))
+                .map(Map.Entry::getKey)
+                .toList();
+        targets.forEach(target -> queue(new Source(Source.Kind.WORK, target)).add(message, 0));
+        if (!targets.isEmpty() || acceptingAll.contains(name)) {
+            return true;
+        }
+        Exchange exchange = exchanges.get(name);
+        if (exchange == null || !captures(exchange)) {
+            return false;
+        }
+        queue(new Source(Source.Kind.CAPTURE, name)).add(message, 0);
+        return true;
+    }
+
+    private boolean matches(Binding binding, Message message) {
+        if (!binding.exchange().name().equals(message.exchange())) {
+            return false;
+        }
+        return switch (requireNonNull(exchanges.get(message.exchange())).kind()) {
+            case DIRECT -> binding.key().equals(message.routingKey());
+            case FANOUT -> true;
+            case HEADERS -> matchesHeaders(binding, message);
+            case TOPIC, EXISTING ->
+                binding.arguments().isEmpty()
+                        ? TopicPattern.matches(binding.key(), message.routingKey())
+                        : matchesHeaders(binding, message);
+        };
+    }
+
+    private static boolean matchesHeaders(Binding binding, Message message) {
+        Stream<Boolean> results = binding.arguments().entrySet().stream()
+                .filter(wanted -> !wanted.getKey().startsWith("x-"))
+                .map(wanted -> isSame(wanted.getValue(), message.headers().get(wanted.getKey())));
+        return "any".equals(binding.arguments().get("x-match"))
+                ? results.anyMatch(same -> same)
+                : results.allMatch(same -> same);
+    }
+
+    /** The broker compares numbers by value, whatever their width. */
+    private static boolean isSame(Object wanted, @Nullable Object found) {
+        return (wanted instanceof Number && found instanceof Number)
+                ? wanted.toString().equals(found.toString())
+                : Objects.deepEquals(wanted, found);
+    }
+
+    private static boolean captures(Exchange exchange) {
+        return exchange.unroutable() == Unroutable.CAPTURE;
+    }
+}
