@@ -32,11 +32,13 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jdbi.v3.core.Jdbi;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -50,10 +52,13 @@ class BusinessTest {
     private static final OrderEvents EVENTS = OrderEvents.withPrefix("");
     private static final Order ORDER = new Order("order-1", "tea", 3);
 
+    private static final Deque<AutoCloseable> opened = new ArrayDeque<>();
+    private static DataSource ordersPool;
+    private static DataSource stockPool;
+
     @Parameter
     String engine;
 
-    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
     private OutboxTestKit kit;
     private OrderService orders;
     private Relay ordersRelay;
@@ -63,18 +68,26 @@ class BusinessTest {
     private Jdbi stockTables;
     private boolean ordersAnswer = true;
 
+    @BeforeParameterizedClassInvocation
+    static void createDatabases(String engine) throws SQLException {
+        ordersPool = newDatabase(engine);
+        stockPool = newDatabase(engine);
+        new OrderService(Jdbi.create(ordersPool), JdbcStore.of(ordersPool).migrate(), "", TIME_TO_PAY).createTables();
+        JdbcStore.of(stockPool).migrate();
+        try (Connection connection = stockPool.getConnection()) {
+            StockService.createTables(connection, List.of("tea"), 1000);
+        }
+    }
+
     @BeforeEach
-    void startServices() throws SQLException {
-        DataSource ordersPool = newDatabase();
-        DataSource stockPool = newDatabase();
+    void startServices() {
         ordersTables = Jdbi.create(ordersPool);
-        JdbcStore ordersStore =
-                JdbcStore.of(hooked(DataSource.class, ordersPool)).migrate();
-        orders = new OrderService(ordersTables, ordersStore, "", TIME_TO_PAY);
-        orders.createTables();
-        StockService stock = new StockService(JdbcStore.of(stockPool).migrate(), this::askOrders, "", CHECK_AFTER);
         stockTables = Jdbi.create(stockPool);
-        stockTables.useHandle(handle -> StockService.createTables(handle.getConnection(), List.of("tea"), 1000));
+        empty(ordersTables, "orders");
+        empty(stockTables, "reservations");
+        stockTables.useHandle(handle -> handle.execute("UPDATE stock SET available = 1000"));
+        orders = new OrderService(ordersTables, JdbcStore.of(hooked(DataSource.class, ordersPool)), "", TIME_TO_PAY);
+        StockService stock = new StockService(JdbcStore.of(stockPool), this::askOrders, "", CHECK_AFTER);
 
         // snippet: kit-set-up
         kit = OutboxTestKit.create();
@@ -85,8 +98,8 @@ class BusinessTest {
         ordersRelay = orders.relay(kit.broker()).build().start();
     }
 
-    @AfterEach
-    void dropDatabases() throws Exception {
+    @AfterParameterizedClassInvocation
+    static void dropDatabases() throws Exception {
         while (!opened.isEmpty()) {
             opened.pop().close();
         }
@@ -261,12 +274,19 @@ class BusinessTest {
                 .one());
     }
 
-    private DataSource newDatabase() {
+    private static void empty(Jdbi tables, String own) {
+        Stream.of(own, "outbox_message", "outbox_inbox", "outbox_parked")
+                .forEach(table -> tables.useHandle(handle -> handle.execute("DELETE FROM " + table)));
+    }
+
+    private static DataSource newDatabase(String engine) {
         Database database =
                 engine.equals("H2") ? Database.h2() : Servers.postgres().newDatabase();
         opened.push(database);
         HikariDataSource pool = Pools.of(database);
         opened.push(pool);
+        // The races keep one side waiting for a lock, for which H2 allows only two seconds.
+        pool.setConnectionInitSql(engine.equals("H2") ? "SET LOCK_TIMEOUT 60000" : null);
         return pool;
     }
 }

@@ -24,7 +24,7 @@ import java.util.stream.Collectors;
  * <p>It sees only what has been committed. It is not thread-safe, starts no threads and needs no closing.
  */
 public final class OutboxTestKit {
-    private static final int MAX_ROUNDS = 1000;
+    private static final int MAX_ROUNDS = 200;
 
     private final List<Message> history = new ArrayList<>();
     private final Timeline timeline = new Timeline();
