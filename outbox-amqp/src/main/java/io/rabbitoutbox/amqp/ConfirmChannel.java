@@ -23,6 +23,9 @@ final class ConfirmChannel {
         void settled();
 
         void closed(List<Publish> unconfirmed, ShutdownSignalException cause);
+
+        /** After {@link #closed}, when a new channel may take its place. */
+        void gone();
     }
 
     private final Channel channel;
@@ -154,6 +157,6 @@ final class ConfirmChannel {
         synchronized (this) {
             reported = true;
         }
-        listener.settled();
+        listener.gone();
     }
 }

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class Connector {
     record Settings(AmqpUri uri, @Nullable SSLContext tls) {}
 
-    private static final int HEARTBEAT_SECONDS = 10;
+    private static final int HEARTBEAT_SECONDS = 5;
     private static final int CONNECT_MILLIS = 5000;
     private static final int REQUEST_MILLIS = 20_000;
 

@@ -8,10 +8,12 @@ import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.internal.Deadline;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
-/** The connection for consumers and declarations. It never publishes, so a broker alarm does not block its acks. */
+/** A connection for consumers, or for declarations. It never publishes, so a broker alarm does not block it. */
 final class Consuming {
     /** Requests on a new channel. */
     interface Requests<T> {
@@ -23,14 +25,28 @@ final class Consuming {
 
     private final Connector connector;
     private final ScheduledExecutorService watchdog;
+    private final String purpose;
+    private final List<Consuming> siblings = new CopyOnWriteArrayList<>();
     private volatile @Nullable Link link;
     private volatile boolean closed;
     private @Nullable OutboxException failure;
     private Deadline retryAt = Deadline.after(Duration.ZERO);
 
     Consuming(Connector connector, ScheduledExecutorService watchdog) {
+        this(connector, watchdog, "consuming");
+    }
+
+    private Consuming(Connector connector, ScheduledExecutorService watchdog, String purpose) {
+        this.purpose = purpose;
         this.connector = connector;
         this.watchdog = watchdog;
+    }
+
+    /** Another connection, which is closed with this one. */
+    Consuming sibling(String otherPurpose) {
+        Consuming sibling = new Consuming(connector, watchdog, otherPurpose);
+        siblings.add(sibling);
+        return sibling;
     }
 
     /** Runs requests on a new channel, which is theirs to close unless they fail. */
@@ -51,6 +67,7 @@ final class Consuming {
 
     void close() {
         closed = true;
+        siblings.forEach(Consuming::close);
         Link current = link;
         if (current != null) {
             current.close();
@@ -72,8 +89,11 @@ final class Consuming {
             if (failure != null && !retryAt.hasPassed()) {
                 throw failure;
             }
+            if (current != null) {
+                current.drop();
+            }
             try {
-                current = connector.connect("consuming", watchdog);
+                current = connector.connect(purpose, watchdog);
             } catch (OutboxException e) {
                 failure = e;
                 retryAt = Deadline.after(FAILURE_MEMORY);

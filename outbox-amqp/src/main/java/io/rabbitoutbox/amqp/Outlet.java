@@ -3,6 +3,7 @@ package io.rabbitoutbox.amqp;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.internal.Declarer;
 import io.rabbitoutbox.spi.Outcome;
 import java.io.IOException;
 import java.time.Duration;
@@ -23,15 +24,26 @@ final class Outlet implements ConfirmChannel.Listener {
     /** How long the broker's refusal of the whole exchange answers for it, which spares a backlog a channel each. */
     private static final Duration REFUSAL_MEMORY = Duration.ofMillis(100);
 
+    /**
+     * A deleted exchange takes its bindings with it. Until every subscription has had the time to bind again, a message
+     * would be confirmed for reaching the first of them and never reach the others.
+     */
+    private static final Duration REBINDING = Declarer.PERIOD.plusMillis(1500);
+
     private static final int WRITES_PER_TURN = 256;
 
-    private record Refusal(String reason, Deadline until) {}
+    private record Refusal(Outcome.Kind kind, String reason, Deadline until) {
+        void end(Publish publish) {
+            publish.end(kind, reason);
+        }
+    }
 
     private final Deque<Publish> waiting = new ConcurrentLinkedDeque<>();
     private final Queue<List<Publish>> suspects = new ConcurrentLinkedQueue<>();
     private final Runnable wake;
     private volatile @Nullable ConfirmChannel channel;
     private volatile @Nullable Refusal refusal;
+    private volatile boolean existed;
 
     Outlet(Runnable wake) {
         this.wake = wake;
@@ -77,7 +89,7 @@ final class Outlet implements ConfirmChannel.Listener {
             } else if (!next.isWanted()) {
                 waiting.removeFirst();
             } else if (refused != null && !refused.until.hasPassed()) {
-                waiting.removeFirst().end(Outcome.Kind.REJECTED, refused.reason);
+                refused.end(waiting.removeFirst());
             } else if (current == null && mayOpenChannel.getAsBoolean()) {
                 channel = new ConfirmChannel(link.openChannel(), this);
             } else if (current != null && current.admit(next)) {
@@ -99,6 +111,12 @@ final class Outlet implements ConfirmChannel.Listener {
 
     @Override
     public void settled() {
+        existed = true;
+        wake.run();
+    }
+
+    @Override
+    public void gone() {
         wake.run();
     }
 
@@ -108,8 +126,12 @@ final class Outlet implements ConfirmChannel.Listener {
         if (!BrokerErrors.isRefusal(cause)) {
             unconfirmed.forEach(publish -> publish.end(Outcome.Kind.UNKNOWN, "no confirm came: " + reason));
         } else if (refusesExchange(BrokerErrors.code(cause), reason)) {
-            refusal = new Refusal(reason, Deadline.after(REFUSAL_MEMORY));
-            unconfirmed.forEach(publish -> publish.end(Outcome.Kind.REJECTED, reason));
+            Refusal refused = existed && BrokerErrors.code(cause) == AMQP.NOT_FOUND
+                    ? new Refusal(Outcome.Kind.NACKED, reason, Deadline.after(REBINDING))
+                    : new Refusal(Outcome.Kind.REJECTED, reason, Deadline.after(REFUSAL_MEMORY));
+            existed = false;
+            refusal = refused;
+            unconfirmed.forEach(refused::end);
         } else if (unconfirmed.size() == 1) {
             unconfirmed.get(0).end(Outcome.Kind.REJECTED, reason);
         } else {

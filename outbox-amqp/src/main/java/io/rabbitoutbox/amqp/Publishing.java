@@ -128,6 +128,9 @@ final class Publishing {
         if (current != null && current.isOpen()) {
             return current;
         }
+        if (current != null) {
+            current.drop();
+        }
         blocked = null;
         current = connector.connect("publishing", watchdog);
         current.connection().addBlockedListener(reason -> blocked = reason, () -> {
@@ -147,7 +150,11 @@ final class Publishing {
     private void watch() {
         Link current = link;
         long limit = System.nanoTime() - confirmTimeout.toNanos();
-        if (current == null || !current.isOpen() || blocked != null || unblockedAt - limit > 0) {
+        if (current != null && !current.isOpen()) {
+            // The client cannot finish closing while a blocked write holds its lock.
+            current.drop();
+            return;
+        } else if (current == null || blocked != null || unblockedAt - limit > 0) {
             return;
         }
         boolean overdue = outlets.values().stream()

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.amqp;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.DefaultConsumer;
@@ -10,12 +12,11 @@ import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Source;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.NavigableSet;
 import java.util.Queue;
-import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -30,10 +31,7 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
     private final Queue<Long> toAck = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean ackScheduled = new AtomicBoolean();
 
-    /** Tags above {@link #ackedUpTo} that have been acked singly. Guarded by this. */
-    private final Set<Long> ackedAbove = new HashSet<>();
-
-    private long ackedUpTo;
+    private final NavigableSet<Long> unacked = new ConcurrentSkipListSet<>();
     private volatile boolean ended;
 
     private QueueReceiver(Link link, Channel channel, Executor ackThread, Source.Kind kind, Consumer<Incoming> sink) {
@@ -76,6 +74,7 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
 
     @Override
     public void handleDelivery(String consumerTag, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
+        unacked.add(envelope.getDeliveryTag());
         boolean passedOn = false;
         try {
             if (isOpen()) {
@@ -109,19 +108,17 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
         NavigableSet<Long> tags = new TreeSet<>();
         for (Long tag = toAck.poll(); tag != null; tag = toAck.poll()) {
             // The broker closes the channel on a second ack.
-            if (tag > ackedUpTo && ackedAbove.add(tag)) {
+            if (unacked.remove(tag)) {
                 tags.add(tag);
             }
         }
-        while (ackedAbove.remove(ackedUpTo + 1)) {
-            ackedUpTo++;
-        }
+        long firstUnacked = requireNonNullElse(unacked.ceiling(0L), Long.MAX_VALUE);
         try {
-            Long run = tags.floor(ackedUpTo);
+            Long run = tags.floor(firstUnacked);
             if (run != null) {
                 getChannel().basicAck(run, true);
             }
-            for (long tag : tags.tailSet(ackedUpTo, false)) {
+            for (long tag : tags.tailSet(firstUnacked, false)) {
                 getChannel().basicAck(tag, false);
             }
         } catch (IOException | ShutdownSignalException e) {

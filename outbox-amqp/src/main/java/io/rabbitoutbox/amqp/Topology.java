@@ -29,7 +29,8 @@ final class Topology {
     private final boolean verifyOnly;
 
     Topology(Consuming consuming, boolean verifyOnly) {
-        this.consuming = consuming;
+        // A queue that has no leader makes declarations hang, and their connection is then dropped.
+        this.consuming = consuming.sibling("declaring");
         this.verifyOnly = verifyOnly;
     }
 

@@ -15,7 +15,7 @@ import java.util.function.Function;
 
 /** Files the messages of a dead or capture queue in the parking table, and acks them once that has committed. */
 public final class Collector {
-    private static final int PREFETCH = 32;
+    private static final int PREFETCH = 16;
     private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final StorePorts store;
@@ -37,7 +37,7 @@ public final class Collector {
         this.store = store;
         this.filing = filing;
         this.feeds = sources.stream()
-                .map(source -> new Feed(broker, source, PREFETCH, this::accept, redeclare))
+                .map(source -> new Feed(broker, source, new Prefetch(PREFETCH), this::accept, redeclare))
                 .toList();
         this.loop = new Loop(name, () -> declared.getAsBoolean() ? step() : CHECK_NANOS / 25);
     }
@@ -58,7 +58,7 @@ public final class Collector {
 
     private long step() {
         file();
-        feeds.forEach(Feed::keepOpen);
+        Feed.keepOpen(feeds);
         return arrived.isEmpty() ? CHECK_NANOS : 0;
     }
 

@@ -1,12 +1,16 @@
 package io.rabbitoutbox.internal;
 
 import io.rabbitoutbox.SetupException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Keeps a topology declared: at the start, when something is found missing, and now and then for lost bindings. */
 public final class Declarer {
-    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(5);
+    /** How often everything is declared again. */
+    public static final Duration PERIOD = Duration.ofSeconds(3);
+
+    private static final long PERIOD_NANOS = PERIOD.toNanos();
     private static final long MIN_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final List<Runnable> declarations;

@@ -18,16 +18,21 @@ public final class DueCursor {
     private final LongSupplier clock;
     private Instant floor = Instant.EPOCH;
     private long sweepAt;
+    private boolean sweep;
 
     public DueCursor(LongSupplier clock) {
         this.clock = clock;
         this.sweepAt = clock.getAsLong();
     }
 
+    public boolean lastReadWasWhole() {
+        return sweep;
+    }
+
     /** Runs a query that lists rows by due time from the given time on, which is null for all of them. */
     public <T extends Due> List<T> read(Function<@Nullable Instant, List<T>> query) {
         long start = clock.getAsLong();
-        boolean sweep = start - sweepAt >= 0;
+        sweep = start - sweepAt >= 0;
         List<T> rows = query.apply(sweep ? null : floor);
         if (sweep) {
             long end = clock.getAsLong();

@@ -28,7 +28,7 @@ public final class Errors {
     public static String describe(Throwable failure) {
         StringJoiner text = new StringJoiner("\nCaused by: ");
         for (Throwable cause : chain(failure)) {
-            text.add(Text.storable(cause.toString(), 1000)
+            text.add(Text.storable(textOf(cause), 1000)
                     + Stream.of(cause.getStackTrace())
                             .limit(6)
                             .map(frame -> "\n\tat " + frame)
@@ -51,6 +51,15 @@ public final class Errors {
             copy.setStackTrace(chain.get(i).getStackTrace());
         }
         return requireNonNull(copy);
+    }
+
+    /** An exception's own methods are someone else's code too. */
+    private static String textOf(Throwable failure) {
+        try {
+            return String.valueOf(failure.toString());
+        } catch (RuntimeException | StackOverflowError e) {
+            return typeOf(failure);
+        }
     }
 
     private static String typeOf(Throwable failure) {

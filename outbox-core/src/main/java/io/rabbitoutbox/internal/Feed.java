@@ -1,25 +1,32 @@
 package io.rabbitoutbox.internal;
 
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.Broker;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Source;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A consumer on one queue, which is opened again whenever it is found lost. */
+/** A consumer on one queue, which is opened again whenever it is found lost or needs another prefetch count. */
 public final class Feed {
     private final Broker broker;
     private final Source source;
-    private final int prefetch;
+    private final Prefetch prefetch;
     private final Consumer<Incoming> sink;
     private final Runnable redeclare;
     private volatile @Nullable Receiver receiver;
+    private volatile Scales scales = new Scales();
     private volatile boolean closed;
 
-    public Feed(Broker broker, Source source, int prefetch, Consumer<Incoming> sink, Runnable redeclare) {
+    public Feed(Broker broker, Source source, Prefetch prefetch, Consumer<Incoming> sink, Runnable redeclare) {
         this.broker = broker;
         this.source = source;
         this.prefetch = prefetch;
@@ -27,19 +34,39 @@ public final class Feed {
         this.redeclare = redeclare;
     }
 
-    public boolean isOpen() {
-        Receiver current = receiver;
-        return current != null && current.isOpen();
+    /** Opens those that need it, also when one fails. Called by one thread. */
+    public static void keepOpen(List<Feed> feeds) {
+        OutboxException failure = null;
+        for (Feed feed : feeds) {
+            try {
+                feed.keepOpen();
+            } catch (OutboxException e) {
+                failure = failure == null ? e : failure;
+            }
+        }
+        if (failure != null) {
+            throw failure;
+        }
     }
 
-    /** Called by one thread. */
-    public void keepOpen() {
+    public boolean isOpen() {
+        Receiver current = receiver;
+        return current != null && current.isOpen() && !scales.mustReopen();
+    }
+
+    public void close() {
+        closed = true;
+        closeReceiver();
+    }
+
+    private void keepOpen() {
         if (isOpen()) {
             return;
         }
         closeReceiver();
+        scales = new Scales();
         try {
-            receiver = broker.receive(source, prefetch, sink);
+            receiver = broker.receive(source, prefetch.count(), scales);
         } catch (SetupException e) {
             // The queue may have been deleted, and is then about to be declared again.
             redeclare.run();
@@ -50,16 +77,72 @@ public final class Feed {
         }
     }
 
-    public void close() {
-        closed = true;
-        closeReceiver();
-    }
-
     private void closeReceiver() {
         Receiver current = receiver;
         receiver = null;
         if (current != null) {
             current.close();
+        }
+    }
+
+    /** Weighs one consumer's unacked deliveries. Once it has refused one it drops the rest, which the broker keeps. */
+    private final class Scales implements Consumer<Incoming> {
+        private final AtomicLong bytes = new AtomicLong();
+        private final AtomicInteger messages = new AtomicInteger();
+        private volatile @Nullable Deadline reopenBy;
+
+        /** What it has passed on gets some time to finish, so that closing the channel does not repeat that work. */
+        boolean mustReopen() {
+            Deadline deadline = reopenBy;
+            return deadline != null && (messages.get() == 0 || deadline.hasPassed());
+        }
+
+        @Override
+        public void accept(Incoming incoming) {
+            int size = incoming.message().payload().length;
+            if (reopenBy == null && prefetch.accepts(size, bytes.get(), messages.get())) {
+                bytes.addAndGet(size);
+                messages.incrementAndGet();
+                sink.accept(new Weighed(incoming, () -> {
+                    bytes.addAndGet(-size);
+                    messages.decrementAndGet();
+                }));
+            } else if (reopenBy == null) {
+                reopenBy = Deadline.after(Duration.ofSeconds(5));
+            }
+        }
+    }
+
+    private record Weighed(Incoming incoming, Runnable acked) implements Incoming {
+        @Override
+        public Message message() {
+            return incoming.message();
+        }
+
+        @Override
+        public int failures() {
+            return incoming.failures();
+        }
+
+        @Override
+        public boolean suspect() {
+            return incoming.suspect();
+        }
+
+        @Override
+        public ParkCause deathCause() {
+            return incoming.deathCause();
+        }
+
+        @Override
+        public boolean isLive() {
+            return incoming.isLive();
+        }
+
+        @Override
+        public void ack() {
+            incoming.ack();
+            acked.run();
         }
     }
 }

@@ -32,11 +32,11 @@ public final class Meters {
     }
 
     public Counter counter(String name) {
-        return registry.counter(PREFIX + name, tags);
+        return Counter.builder(PREFIX + name).tags(tags).register(registry);
     }
 
     public Timer timer(String name) {
-        return registry.timer(PREFIX + name, tags);
+        return Timer.builder(PREFIX + name).tags(tags).register(registry);
     }
 
     /** The counter of parked messages. The subscription is empty for what a relay parks. */

@@ -133,7 +133,8 @@ final class Lanes {
             NavigableMap<Long, RelayStore.DueHold> unserved = due.tailMap(lane.servedUpTo, false);
             read(lane, unserved.isEmpty() ? due : unserved);
         }
-        return ready || !holds.isEmpty();
+        // If the database's clock has stepped back, only a read from the start sees every hold.
+        return ready || !holds.isEmpty() || !lane.cursor.lastReadWasWhole();
     }
 
     private void read(Lane lane, NavigableMap<Long, RelayStore.DueHold> due) {

@@ -17,7 +17,11 @@ public interface InboxStore {
 
     /** A handler's open transaction. */
     interface Transaction {
-        /** Inserts the ids, waiting for other transactions that inserted one of them, and then looks for holds. */
+        /**
+         * Inserts the ids, waiting for other transactions that inserted one of them, and then looks for holds.
+         *
+         * @throws InboxBusy if that wait is more than brief
+         */
         Claim claim(Subscriber subscriber, Collection<String> ids, Collection<String> keys) throws SQLException;
 
         /** The connection for the handler, which cannot end the transaction through it. */

@@ -14,7 +14,7 @@ public record Outcome(Kind kind, String detail, int resends, long nanos) {
         CONFIRMED,
         /** It reached no queue. */
         RETURNED,
-        /** A queue refused it, as a full one does. Other queues may have it. */
+        /** It cannot be taken now, as when a queue is full. Other queues may have it. */
         NACKED,
         /** The broker will not take this message, or anything for its exchange. */
         REJECTED,

@@ -1,12 +1,18 @@
 package io.rabbitoutbox.subscription;
 
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.internal.Deadline;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,17 +33,25 @@ final class Dispatcher {
         }
     }
 
-    private final int batchSize;
-    private final Consumer<List<Job>> process;
+    private static final Duration REST = Duration.ofSeconds(4);
 
-    /** The lines that are ready or running. */
+    private record Resting(Line line, Deadline until) {}
+
+    private final int batchSize;
+    private final UnaryOperator<List<Job>> process;
+
+    /** The lines that are ready, running or resting. */
     private final Map<String, Line> byKey = new HashMap<>();
 
     private final Deque<Line> ready = new ArrayDeque<>();
+
+    /** The lines whose first job was put off, in the order in which they become ready again. */
+    private final Deque<Resting> resting = new ArrayDeque<>();
+
     private int running;
     private boolean closed;
 
-    Dispatcher(int batchSize, Consumer<List<Job>> process) {
+    Dispatcher(int batchSize, UnaryOperator<List<Job>> process) {
         this.batchSize = batchSize;
         this.process = process;
     }
@@ -73,15 +87,16 @@ final class Dispatcher {
         if (!take(lines, jobs)) {
             return false;
         }
+        List<Job> putOff = List.of();
         try {
             Runnable task = lines.get(0).task;
             if (task != null) {
                 task.run();
             } else {
-                process.accept(jobs);
+                putOff = process.apply(jobs);
             }
         } finally {
-            finished(lines);
+            finished(lines, putOff);
         }
         return true;
     }
@@ -96,8 +111,8 @@ final class Dispatcher {
     }
 
     private synchronized boolean take(List<Line> lines, List<Job> jobs) throws InterruptedException {
-        while (ready.isEmpty() && !closed) {
-            wait();
+        for (wakeRested(); ready.isEmpty() && !closed; wakeRested()) {
+            wait(resting.isEmpty() ? 0 : resting.getFirst().until.nanosLeft() / 1_000_000 + 1);
         }
         if (closed) {
             return false;
@@ -120,14 +135,32 @@ final class Dispatcher {
                 && line.jobs.getFirst().canBatch();
     }
 
-    private synchronized void finished(List<Line> lines) {
+    private synchronized void finished(List<Line> lines, List<Job> putOff) {
         running--;
+        Set<Line> tired = new LinkedHashSet<>();
+        for (int i = putOff.size() - 1; i >= 0; i--) {
+            String key = putOff.get(i).waitsOnKey();
+            Line line = key == null ? new Line(null, null) : requireNonNull(byKey.get(key));
+            line.jobs.addFirst(putOff.get(i));
+            tired.add(line);
+        }
+        tired.forEach(line -> resting.add(new Resting(line, Deadline.after(REST))));
         for (Line line : lines) {
             if (line.jobs.isEmpty()) {
                 byKey.remove(line.key);
-            } else {
+            } else if (!tired.contains(line)) {
                 offer(line);
             }
+        }
+        if (!tired.isEmpty()) {
+            // The idle workers must now wait with a time limit.
+            notifyAll();
+        }
+    }
+
+    private void wakeRested() {
+        while (!resting.isEmpty() && resting.getFirst().until.hasPassed()) {
+            offer(resting.removeFirst().line);
         }
     }
 

@@ -12,6 +12,8 @@ abstract class Job {
     private final Received received;
     private final @Nullable Route<?> route;
     private @Nullable Unprocessable defect;
+    private boolean single;
+    private boolean settled;
 
     Job(Plan plan, Message message) {
         Intake.Identified identified = plan.intake().identify(message);
@@ -43,8 +45,22 @@ abstract class Job {
         defect = reason;
     }
 
+    /** Carries out a verdict, and notes it if that succeeds. */
+    final void settle(Runnable verdict) {
+        verdict.run();
+        settled = true;
+    }
+
+    final boolean isSettled() {
+        return settled;
+    }
+
+    final void keepOutOfBatches() {
+        single = true;
+    }
+
     final boolean canBatch() {
-        return route != null && route.mode() == Route.Mode.BATCH && defect == null && !suspect();
+        return !single && route != null && route.mode() == Route.Mode.BATCH && defect == null && !suspect();
     }
 
     /** The key whose hold it must wait behind, if that key has one. */

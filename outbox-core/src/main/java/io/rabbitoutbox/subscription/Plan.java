@@ -1,5 +1,6 @@
 package io.rabbitoutbox.subscription;
 
+import io.rabbitoutbox.internal.Prefetch;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Subscriber;
@@ -29,6 +30,10 @@ record Plan(
     Set<Exchange> exchanges() {
         return Stream.concat(queue.bindings().stream().map(Binding::exchange), routes.exchanges())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    Prefetch newPrefetch() {
+        return intake.isOrdered() ? Prefetch.fixed(prefetch) : new Prefetch(prefetch);
     }
 
     void check() {

@@ -7,6 +7,7 @@ import io.rabbitoutbox.internal.Backoff;
 import io.rabbitoutbox.internal.Errors;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.TransientFailure;
@@ -45,7 +46,21 @@ final class Processor {
         this.patience = patience;
     }
 
-    void process(List<? extends Job> jobs) {
+    /** Returns the jobs that must be put off, in their order. Usually there is none. */
+    List<Job> process(List<Job> jobs) {
+        try {
+            inGroups(jobs);
+            return List.of();
+        } catch (InboxBusy e) {
+            // Someone else is at work on one of them, or frozen in it. Singly, that one holds up only its key.
+            jobs.forEach(Job::keepOutOfBatches);
+        } catch (RuntimeException | Error e) {
+            patience.failed(e);
+        }
+        return jobs.stream().filter(job -> !job.isSettled()).toList();
+    }
+
+    private void inGroups(List<Job> jobs) {
         int from = 0;
         while (from < jobs.size()) {
             Job first = jobs.get(from);
@@ -80,8 +95,11 @@ final class Processor {
             }
         });
         if (noted) {
-            run(List.of(job));
-            patience.insist(() -> true, () -> inbox.noteEnd(plan.subscriber(), id));
+            try {
+                run(List.of(job));
+            } finally {
+                patience.insist(() -> true, () -> inbox.noteEnd(plan.subscriber(), id));
+            }
         }
     }
 
@@ -94,6 +112,8 @@ final class Processor {
                 attempt.run();
                 succeeded(jobs, attempt);
                 return;
+            } catch (InboxBusy e) {
+                throw e;
             } catch (Attempt.KeysHeld e) {
                 jobs = joinHolds(jobs, attempt.heldKeys());
             } catch (Throwable e) {
@@ -123,7 +143,7 @@ final class Processor {
         }
         meters.handled(attempt.handled());
         meters.duplicates(jobs.size() - attempt.handled());
-        jobs.forEach(Job::done);
+        jobs.forEach(job -> job.settle(job::done));
     }
 
     /** Stores the jobs whose keys are held, and returns the rest. A hold that has just ended leaves its jobs here. */
@@ -135,7 +155,7 @@ final class Processor {
             patience.insist(() -> line.stream().anyMatch(Job::isLive), () -> {
                 if (holds.join(
                         plan.subscriber(), key, line.stream().map(Job::received).toList())) {
-                    line.forEach(Job::done);
+                    line.forEach(job -> job.settle(job::done));
                     rest.removeAll(line);
                 }
             });
@@ -159,15 +179,15 @@ final class Processor {
         meters.failed(job, failure, attempts <= delays.size() ? delays.get(attempts - 1) : null);
         if (attempts <= delays.size()) {
             HoldStore.Retry retry = new HoldStore.Retry(delays.get(attempts - 1), attempts, Errors.describe(failure));
-            patience.insist(job::isLive, () -> job.retry(retry));
+            patience.insist(job::isLive, () -> job.settle(() -> job.retry(retry)));
         } else {
             park(job, delays.isEmpty() ? ParkCause.PERMANENT : ParkCause.EXHAUSTED, attempts, Errors.describe(failure));
         }
     }
 
     private void park(Job job, ParkCause cause, int attempts, String error) {
-        patience.insist(
-                job::isLive, () -> job.park(new Parked(plan.subscriber(), job.received(), cause, attempts, error)));
+        Parked parked = new Parked(plan.subscriber(), job.received(), cause, attempts, error);
+        patience.insist(job::isLive, () -> job.settle(() -> job.park(parked)));
     }
 
     /** Looks until nothing changes, so that what is left has no dead job before a live one of its key. */

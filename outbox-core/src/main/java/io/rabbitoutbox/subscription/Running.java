@@ -64,7 +64,7 @@ final class Running {
         BrokerJob.Outlets outlets = new BrokerJob.Outlets(plan, store, copies, meters, holds::wake);
         Consumer<Incoming> sink = incoming -> dispatcher.add(new BrokerJob(incoming, outlets));
         feeds = Stream.of(Source.Kind.WORK, Source.Kind.DUE)
-                .map(kind -> new Feed(broker, new Source(kind, queue), plan.prefetch(), sink, declarer::redeclare))
+                .map(kind -> new Feed(broker, new Source(kind, queue), plan.newPrefetch(), sink, declarer::redeclare))
                 .toList();
         boolean collects = plan.collect() && plan.queue().kind() != WorkQueue.Kind.EXISTING;
         collector = new Collector(
@@ -120,7 +120,7 @@ final class Running {
         }
         if (!patience.isClosing() && !feeds.stream().allMatch(Feed::isOpen)) {
             dispatcher.dropDead();
-            feeds.forEach(Feed::keepOpen);
+            Feed.keepOpen(feeds);
         }
         return SUPERVISE_NANOS;
     }

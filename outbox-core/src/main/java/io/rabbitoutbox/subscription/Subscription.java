@@ -213,7 +213,8 @@ public final class Subscription implements AutoCloseable {
 
         /**
          * Sets how many unacknowledged messages are kept in memory; 250 by default, or 1,000 with a batch handler.
-         * Lower it for large messages or slow handlers. All instances of an ordered subscription need the same value.
+         * It is lowered by itself while they are too large for the heap, except in an ordered subscription, whose
+         * instances must all have the same value.
          */
         public Builder prefetch(int prefetch) {
             this.prefetch = prefetch;

@@ -1,7 +1,10 @@
 package io.rabbitoutbox.jdbc;
 
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Errors;
 import io.rabbitoutbox.internal.Text;
+import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -16,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * READ COMMITTED transaction, under a network timeout, and the connection goes back as it came.
  */
 final class Database {
-    private static final int NETWORK_TIMEOUT_MILLIS = 30_000;
+    static final int NETWORK_TIMEOUT_MILLIS = 30_000;
+    static final int PROMPT_TIMEOUT_MILLIS = 5000;
 
     /** Statements that return something. */
     interface Work<T> {
@@ -83,7 +87,26 @@ final class Database {
 
     /** Runs statements that need not be atomic together, with no transaction where that is safe. */
     <T> T lone(Work<T> work) {
-        return borrow((connection, found) -> {
+        return lone(NETWORK_TIMEOUT_MILLIS, work);
+    }
+
+    /**
+     * Like {@link #lone}, for polls and heartbeats, which must soon give up a connection that has gone silent. Work that
+     * has run out of time may only be slow, so it is run once more with the full time.
+     */
+    <T> T prompt(Work<T> work) {
+        try {
+            return lone(PROMPT_TIMEOUT_MILLIS, work);
+        } catch (OutboxException e) {
+            if (Errors.chain(e).stream().noneMatch(SocketTimeoutException.class::isInstance)) {
+                throw e;
+            }
+            return lone(work);
+        }
+    }
+
+    private <T> T lone(int timeoutMillis, Work<T> work) {
+        return borrow(timeoutMillis, (connection, found) -> {
             if (!autoCommitSuffices(connection, found)) {
                 return inTransaction(connection, found, work);
             }
@@ -108,12 +131,15 @@ final class Database {
     }
 
     <T> T borrow(Borrowing<T> work) {
+        return borrow(NETWORK_TIMEOUT_MILLIS, work);
+    }
+
+    private <T> T borrow(int timeoutMillis, Borrowing<T> work) {
         try (Connection connection = dataSource.getConnection();
+                NetworkTimeout bound = NetworkTimeout.of(connection, timeoutMillis);
                 Undo undo = new Undo()) {
             boolean autoCommit = connection.getAutoCommit();
-            int timeout = connection.getNetworkTimeout();
-            connection.setNetworkTimeout(Runnable::run, NETWORK_TIMEOUT_MILLIS);
-            undo.add(() -> connection.setNetworkTimeout(Runnable::run, timeout));
+
             setAutoCommit(connection, true);
             undo.add(() -> {
                 if (!connection.getAutoCommit()) {

@@ -149,6 +149,11 @@ abstract class Dialect {
         return "";
     }
 
+    /** A text parameter, where it must equal a text column byte for byte. */
+    String exactly(String parameter) {
+        return parameter;
+    }
+
     /** A text parameter, where it must be compared as text. */
     String asText(String parameter) {
         return "CAST(" + parameter + " AS varchar)";
@@ -162,6 +167,11 @@ abstract class Dialect {
     /** What goes before a lone query of ours, in its round trip. */
     String queryPreamble() {
         return "";
+    }
+
+    /** Whether it gives up a lock wait within seconds by itself. */
+    boolean waitsBrieflyAnyway() {
+        return false;
     }
 
     /** Whether several statements can share a round trip. */
@@ -196,16 +206,21 @@ abstract class Dialect {
         return time == null ? null : time.toInstant();
     }
 
-    /** Inserts the sorted ids that are absent and then looks for holds on the keys, all as key columns hold them. */
-    InboxStore.Claim claim(Connection connection, Subscriber subscriber, List<String> ids, List<String> keys)
+    /**
+     * Inserts the sorted ids that are absent and then looks for holds on the keys, all as key columns hold them.
+     *
+     * @param waitSeconds how long to wait for other transactions, or 0 for as long as the server does
+     */
+    InboxStore.Claim claim(
+            Connection connection, Subscriber subscriber, List<String> ids, List<String> keys, int waitSeconds)
             throws SQLException {
         Set<String> fresh = new HashSet<>();
         // A plain insert, because the forms that ignore conflicts also hide other errors or miscount.
-        if (ids.size() > 1 && insertIds(connection, subscriber, ids)) {
+        if (ids.size() > 1 && insertIds(connection, subscriber, ids, waitSeconds)) {
             fresh.addAll(ids);
         } else {
             for (String id : ids) {
-                if (insertIds(connection, subscriber, List.of(id))) {
+                if (insertIds(connection, subscriber, List.of(id), waitSeconds)) {
                     fresh.add(id);
                 }
             }
@@ -221,12 +236,14 @@ abstract class Dialect {
         return new InboxStore.Claim(fresh, held.texts(connection).get(0));
     }
 
-    private boolean insertIds(Connection connection, Subscriber subscriber, List<String> ids) throws SQLException {
+    private boolean insertIds(Connection connection, Subscriber subscriber, List<String> ids, int waitSeconds)
+            throws SQLException {
         long retention = micros(subscriber.retention());
         try {
             new Plain(this)
                     .sql("INSERT INTO outbox_inbox (subscription, message_id, expires_at) VALUES ")
                     .rows("(?, ?, {now + ?})", ids, id -> List.of(subscriber.name(), id, retention))
+                    .within(waitsBrieflyAnyway() ? 0 : waitSeconds)
                     .execute(connection);
             return true;
         } catch (SQLException e) {
@@ -248,7 +265,7 @@ abstract class Dialect {
                 ? ""
                 // Adding zero keeps the optimiser from making a range of every gap in the list.
                 : skipped.stream().map(String::valueOf).collect(Collectors.joining(",", " AND m.id + 0 NOT IN (", ")"));
-        String sql = sql(OutboxRows.FRESH + conditions) + " AND m.id >= "
+        String sql = sql(freshRows() + conditions) + " AND m.id >= "
                 + ranges.get(0).from() + " AND (" + inRanges + ")" + notSkipped + OutboxRows.IN_LINE + " LIMIT "
                 + limit;
         // Not through Jdbi, which would cache each of these texts.
@@ -256,6 +273,10 @@ abstract class Dialect {
                 ResultSet rows = statement.executeQuery(sql)) {
             return Columns.readAll(rows, this, OutboxRows::read);
         }
+    }
+
+    String freshRows() {
+        return OutboxRows.FRESH;
     }
 
     /** See {@link RelayStore#held}. */
@@ -272,9 +293,17 @@ abstract class Dialect {
         return Optional.empty();
     }
 
-    /** The start of a statement that deletes from a table, as m, by primary key. */
-    String deleteByKey(String table) {
-        return "DELETE FROM " + table + " m";
+    /** What follows FROM to reach a table's rows, as m, by the ids of {@link #bindIds}, and to lock no others. */
+    String byIds(String table) {
+        return table + " m WHERE m.id {in :ids}";
+    }
+
+    void bindIds(SqlStatement<?> statement, List<Long> ids) {
+        bindList(statement, "ids", ids);
+    }
+
+    String deleteByIds(String table) {
+        return "DELETE FROM " + byIds(table);
     }
 
     /** Deletes rows that the broker has confirmed. */

@@ -75,6 +75,12 @@ final class H2Dialect extends Dialect {
         }
     }
 
+    /** Just as well, since a statement's timeout would stay on the session and apply to the handler. */
+    @Override
+    boolean waitsBrieflyAnyway() {
+        return true;
+    }
+
     @Override
     String schemaName(String schema) {
         return upperCase ? schema.toUpperCase(Locale.ROOT) : schema;

@@ -74,7 +74,7 @@ final class JdbcHoldStore implements HoldStore {
 
     @Override
     public List<NextDue> nextDue(Subscriber subscriber, @Nullable Instant from) {
-        return database.lone(
+        return database.prompt(
                 session -> session.query("SELECT due_at, {now}" + DUE + " ORDER BY subscription, due_at LIMIT 1")
                         .bind("subscription", subscriber.name())
                         .bind("from", requireNonNullElse(from, Instant.EPOCH))

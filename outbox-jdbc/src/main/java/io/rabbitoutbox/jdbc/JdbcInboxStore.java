@@ -3,6 +3,7 @@ package io.rabbitoutbox.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.spi.TransientFailure;
@@ -16,12 +17,18 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The inbox table, and the transactions in which handlers run. */
 final class JdbcInboxStore implements InboxStore {
     private static final int PURGE_ROWS = 1000;
+
+    /** How long a claim waits for a transaction that has the same id, whose process may be frozen. */
+    private static final int CLAIM_SECONDS = 2;
+
+    /** Drivers wait for ever by default, so a link that went silent under a handler would cost its worker. */
+    private static final int HANDLER_STATEMENT_MILLIS = 600_000;
+
     private static final String OF_MESSAGE = "subscription = :subscription AND message_id = :id";
 
     private final Database database;
@@ -61,7 +68,7 @@ final class JdbcInboxStore implements InboxStore {
     public boolean claim(Connection transaction, Subscriber subscriber, String id) throws SQLException {
         Dialect dialect = database.dialect(transaction);
         try {
-            return !dialect.claim(transaction, subscriber, List.of(Text.key(id)), List.of())
+            return !dialect.claim(transaction, subscriber, List.of(Text.key(id)), List.of(), 0)
                     .fresh()
                     .isEmpty();
         } catch (SQLException e) {
@@ -137,26 +144,17 @@ final class JdbcInboxStore implements InboxStore {
 
     /** Instances skip each other's rows. */
     private static boolean purge(Session session, String table) {
-        List<Map.Entry<String, String>> expired = session.query("SELECT subscription, message_id FROM " + table
+        List<List<String>> expired = session.query("SELECT subscription, message_id FROM " + table
                         + " WHERE expires_at < {now} ORDER BY expires_at LIMIT :limit FOR UPDATE SKIP LOCKED")
                 .bind("limit", PURGE_ROWS)
-                .read(row -> Map.entry(row.text(), row.text()));
-        expired.stream()
-                .collect(Collectors.groupingBy(
-                        Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())))
-                .forEach((subscription, ids) -> deleteIds(session, table, subscription, ids));
+                .read(row -> List.of(row.text(), row.text()));
+        delete(session, table, expired);
         return expired.size() == PURGE_ROWS;
     }
 
-    static void deleteIds(Session session, String table, String subscription, List<String> storedIds) {
-        String delete = session.dialect().deleteByKey(table)
-                + " WHERE m.subscription = :subscription AND m.message_id {in :ids}";
-        session.inParts(
-                storedIds,
-                part -> session.update(delete)
-                        .bind("subscription", subscription)
-                        .list("ids", part)
-                        .execute());
+    /** One statement for each pair of subscription and id, since InnoDB may scan for a list and wait for handlers. */
+    static void delete(Session session, String table, List<List<String>> keys) {
+        session.batch("DELETE FROM " + table + " WHERE subscription = ? AND message_id = ?", keys, key -> key);
     }
 
     private static Set<String> present(
@@ -196,14 +194,16 @@ final class JdbcInboxStore implements InboxStore {
         void run(Connection connection, Body body) throws Exception {
             real = connection;
             guard = new GuardedConnection(connection);
-            try {
-                body.run(this);
-            } finally {
-                guard().end();
-            }
-            guard().throwIfFatal();
-            if (witness != null && (alwaysVerify || guard().isDoubtful())) {
-                verify(connection, requireNonNull(subscriber), witness);
+            try (NetworkTimeout bound = NetworkTimeout.unlessSet(connection, HANDLER_STATEMENT_MILLIS)) {
+                try {
+                    body.run(this);
+                } finally {
+                    guard().end();
+                }
+                guard().throwIfFatal();
+                if (witness != null && (alwaysVerify || guard().isDoubtful())) {
+                    verify(connection, requireNonNull(subscriber), witness);
+                }
             }
         }
 
@@ -216,8 +216,18 @@ final class JdbcInboxStore implements InboxStore {
             Connection connection = requireNonNull(real);
             NavigableMap<String, String> storedIds = byColumnValue(ids);
             NavigableMap<String, String> storedKeys = byColumnValue(keys);
-            Claim stored = database.dialect(connection)
-                    .claim(connection, claimant, List.copyOf(storedIds.keySet()), List.copyOf(storedKeys.keySet()));
+            Claim stored;
+            try (NetworkTimeout bound = NetworkTimeout.of(connection, Database.PROMPT_TIMEOUT_MILLIS)) {
+                stored = database.dialect(connection)
+                        .claim(
+                                connection,
+                                claimant,
+                                List.copyOf(storedIds.keySet()),
+                                List.copyOf(storedKeys.keySet()),
+                                CLAIM_SECONDS);
+            } catch (SQLException e) {
+                throw SqlErrors.isTimeout(e) ? new InboxBusy(e) : SqlErrors.translate(e, database.tables());
+            }
             Claim claim = new Claim(originals(stored.fresh(), storedIds), originals(stored.heldKeys(), storedKeys));
             subscriber = claimant;
             witness = claim.fresh().isEmpty() ? null : claim.fresh().iterator().next();

@@ -1,8 +1,9 @@
 package io.rabbitoutbox.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rabbitoutbox.spi.LeaseStore;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,7 @@ final class JdbcLeaseStore implements LeaseStore {
 
     @Override
     public void heartbeat(Member member, Duration lifetime) {
-        database.lone(session -> {
+        database.prompt(session -> {
             int updated = session.update(
                             "UPDATE outbox_relay SET ready = :ready, expires_at = {now + :lifetime} WHERE name = :name")
                     .bind("ready", member.ready())
@@ -43,21 +44,23 @@ final class JdbcLeaseStore implements LeaseStore {
 
     @Override
     public View view() {
-        List<Member> members = new ArrayList<>();
-        List<Partition> partitions = new ArrayList<>();
+        record Row(boolean isMember, int number, @Nullable String name, long value) {}
         // One statement, so that an owner is never seen without its heartbeat.
-        database.lone(session -> session.query("""
+        List<Row> rows = database.prompt(session -> session.query("""
                         SELECT 0 AS kind, partitions AS n, name, CASE WHEN ready THEN 1 ELSE 0 END
                         FROM outbox_relay WHERE expires_at > {now}
                         UNION ALL SELECT 1, partition_no, owner, epoch FROM outbox_lease
-                        ORDER BY 1, 2, 3""").read(row -> {
-            boolean isMember = row.count() == 0;
-            int number = row.count();
-            return isMember
-                    ? members.add(new Member(row.text(), number, row.number() == 1))
-                    : partitions.add(new Partition(number, row.optionalText(), row.number()));
-        }));
-        return new View(members, partitions);
+                        ORDER BY 1, 2, 3""")
+                .read(row -> new Row(row.count() == 0, row.count(), row.optionalText(), row.number())));
+        return new View(
+                rows.stream()
+                        .filter(Row::isMember)
+                        .map(row -> new Member(requireNonNull(row.name), row.number, row.value == 1))
+                        .toList(),
+                rows.stream()
+                        .filter(row -> !row.isMember)
+                        .map(row -> new Partition(row.number, row.name, row.value))
+                        .toList());
     }
 
     @Override

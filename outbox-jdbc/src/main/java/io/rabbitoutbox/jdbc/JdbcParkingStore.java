@@ -146,7 +146,8 @@ final class JdbcParkingStore implements ParkingStore {
                 }
             }
             for (Map.Entry<Subscriber, SortedSet<String>> inbox : ids.entrySet()) {
-                session.dialect().claim(session.connection(), inbox.getKey(), List.copyOf(inbox.getValue()), List.of());
+                session.dialect()
+                        .claim(session.connection(), inbox.getKey(), List.copyOf(inbox.getValue()), List.of(), 0);
             }
             return remove(session, rows, rows);
         });

@@ -28,7 +28,7 @@ final class JdbcRelayStore implements RelayStore {
 
     @Override
     public List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit) {
-        return database.lone(
+        return database.prompt(
                 session -> session.dialect().fresh(session, owned(lease, "{slot}"), ranges, skipped, limit));
     }
 
@@ -76,7 +76,7 @@ final class JdbcRelayStore implements RelayStore {
 
     @Override
     public List<DueHold> holds(Lease lease, int lane, @Nullable Instant from, int limit) {
-        return database.lone(session -> session.query(
+        return database.prompt(session -> session.query(
                         "SELECT id, head_id, attempts, due_at, {now} FROM outbox_relay_hold {index outbox_relay_hold_due}"
                                 + " WHERE lane = :lane AND due_at >= :from" + owned(lease, "slot")
                                 + " ORDER BY lane, due_at LIMIT :limit")
@@ -93,7 +93,7 @@ final class JdbcRelayStore implements RelayStore {
 
     @Override
     public List<NextScheduled> nextScheduled(@Nullable Instant from) {
-        return database.lone(session -> session.query("SELECT m.deliver_at, {now} FROM " + OutboxRows.LINE + " WHERE "
+        return database.prompt(session -> session.query("SELECT m.deliver_at, {now} FROM " + OutboxRows.LINE + " WHERE "
                         + scheduledFrom(from) + OutboxRows.IN_LINE + " LIMIT 1")
                 .bind("from", from)
                 // MySQL's zero date reads as null.
@@ -132,9 +132,7 @@ final class JdbcRelayStore implements RelayStore {
                     .bind("idle", KEY_IDLE.negated())
                     .bind("limit", PURGE_KEYS)
                     .read(Columns::text);
-            String delete = session.dialect().deleteByKey("outbox_key") + " WHERE m.ordering_key {in :keys}";
-            session.inParts(
-                    idle, part -> session.update(delete).list("keys", part).execute());
+            session.batch("DELETE FROM outbox_key WHERE ordering_key = ?", idle, List::of);
             return idle;
         });
         return purged.size() < PURGE_KEYS ? null : purged.get(PURGE_KEYS - 1);

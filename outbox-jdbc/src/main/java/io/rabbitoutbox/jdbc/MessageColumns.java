@@ -83,7 +83,10 @@ final class MessageColumns implements RelayStore.Content {
 
     static List<@Nullable Object> values(Received received, boolean captured) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
-        return values(received, captured ? json.put("captured", true) : json);
+        Message message = received.message();
+        // Operators search by key also where no order is kept.
+        String key = received.key() != null ? received.key() : message.orderingKey();
+        return values(new Received(message, received.id(), key), captured ? json.put("captured", true) : json);
     }
 
     static @Nullable String keyColumn(@Nullable String value) {

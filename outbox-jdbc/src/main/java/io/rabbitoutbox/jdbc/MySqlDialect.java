@@ -131,13 +131,35 @@ final class MySqlDialect extends Dialect {
     }
 
     @Override
+    String freshRows() {
+        return OutboxRows.FRESH_BY_JOIN;
+    }
+
+    @Override
+    String exactly(String parameter) {
+        return "CAST(" + parameter + " AS BINARY)";
+    }
+
+    @Override
     String asText(String parameter) {
         return "CONVERT(" + parameter + " USING utf8mb4) COLLATE utf8mb4_bin";
     }
 
+    /** For a list, even a forced index is scanned whole when the table is small. A join looks each id up. */
     @Override
-    String deleteByKey(String table) {
-        return "DELETE m FROM " + table + " m {index PRIMARY}";
+    String byIds(String table) {
+        return "JSON_TABLE(CONVERT(:ids USING utf8mb4), '$[*]' COLUMNS (id BIGINT PATH '$')) ids STRAIGHT_JOIN " + table
+                + " m {index PRIMARY} ON m.id = ids.id";
+    }
+
+    @Override
+    void bindIds(SqlStatement<?> statement, List<Long> ids) {
+        statement.bind("ids", ids.toString());
+    }
+
+    @Override
+    String deleteByIds(String table) {
+        return "DELETE m FROM " + byIds(table);
     }
 
     @Override

@@ -9,8 +9,13 @@ final class OutboxRows {
     static final String IS_FRESH = "m.hold_id IS NULL AND m.deliver_at IS NULL";
     static final String IN_LINE = " ORDER BY m.hold_id, m.deliver_at, m.id";
 
+    /** With a subquery for the key's hold, which PostgreSQL cannot turn into a scan of all holds. */
     static final String FRESH = select("(SELECT h.id FROM outbox_relay_hold h WHERE h.ordering_key = m.ordering_key)")
             + " WHERE " + IS_FRESH;
+
+    /** With a join instead, because MariaDB caches a subquery's answer for keys that differ in trailing spaces. */
+    static final String FRESH_BY_JOIN =
+            select("h.id") + " LEFT JOIN outbox_relay_hold h ON h.ordering_key = m.ordering_key WHERE " + IS_FRESH;
 
     private OutboxRows() {}
 

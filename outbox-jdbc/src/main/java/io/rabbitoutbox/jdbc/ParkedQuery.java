@@ -31,7 +31,7 @@ final class ParkedQuery {
         return switch (field) {
             case IDS -> "m.id {in :IDS}";
             case CAUSE, SUBSCRIPTION, EXCHANGE, ROUTING_KEY, MESSAGE_ID, ORDERING_KEY ->
-                "m." + field.name().toLowerCase(Locale.ROOT) + " = :" + field.name();
+                "m." + field.name().toLowerCase(Locale.ROOT) + " = " + dialect.exactly(":" + field.name());
             case ERROR -> "POSITION(LOWER(" + dialect.asText(":ERROR") + ") IN LOWER(m.error)) > 0";
             case OLDER_THAN -> "m.parked_at <= {now + :OLDER_THAN}";
             case NEWER_THAN -> "m.parked_at > {now + :NEWER_THAN}";

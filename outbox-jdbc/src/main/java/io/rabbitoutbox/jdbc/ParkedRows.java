@@ -37,9 +37,12 @@ final class ParkedRows {
                 .sorted()
                 .toList();
         Set<String> fresh = session.dialect()
-                .claim(session.connection(), subscriber, ids, List.of())
+                .claim(session.connection(), subscriber, ids, List.of(), 0)
                 .fresh();
-        JdbcInboxStore.deleteIds(session, "outbox_inbox", subscriber.name(), List.copyOf(fresh));
+        JdbcInboxStore.delete(
+                session,
+                "outbox_inbox",
+                fresh.stream().map(id -> List.of(subscriber.name(), id)).toList());
         return fresh;
     }
 

@@ -19,6 +19,8 @@ final class Plain {
     private final StringBuilder text = new StringBuilder();
     private final List<@Nullable Object> values = new ArrayList<>();
 
+    private int timeoutSeconds;
+
     Plain(Dialect dialect) {
         this.dialect = dialect;
     }
@@ -41,6 +43,12 @@ final class Plain {
     <T> Plain rows(String template, List<T> items, Function<T, List<? extends @Nullable Object>> parameters) {
         text.append(repeat(dialect.sql(template), items.size()));
         items.forEach(item -> values.addAll(parameters.apply(item)));
+        return this;
+    }
+
+    /** Has the server give the statement up after this long, unless it is 0. */
+    Plain within(int seconds) {
+        timeoutSeconds = seconds;
         return this;
     }
 
@@ -71,6 +79,9 @@ final class Plain {
     }
 
     private PreparedStatement bind(PreparedStatement statement) throws SQLException {
+        if (timeoutSeconds > 0) {
+            statement.setQueryTimeout(timeoutSeconds);
+        }
         for (int i = 0; i < values.size(); i++) {
             dialect.bind(statement, i + 1, values.get(i));
         }

@@ -16,7 +16,9 @@ record PoolTransactions(DataSource dataSource) implements HandlerTransactions {
             }
             try {
                 work.run(connection);
-                connection.commit();
+                try (NetworkTimeout bound = NetworkTimeout.unlessSet(connection, Database.NETWORK_TIMEOUT_MILLIS)) {
+                    connection.commit();
+                }
             } catch (Throwable failure) {
                 rollBack(connection, failure);
                 connection.setAutoCommit(autoCommit);
@@ -30,7 +32,7 @@ record PoolTransactions(DataSource dataSource) implements HandlerTransactions {
 
     /** If this fails, the connection is what broke, whatever the handler made of that. */
     private static void rollBack(Connection connection, Throwable failure) {
-        try {
+        try (NetworkTimeout bound = NetworkTimeout.unlessSet(connection, Database.NETWORK_TIMEOUT_MILLIS)) {
             connection.rollback();
         } catch (SQLException e) {
             throw new TransientFailure("The database connection broke: " + SqlErrors.describe(e), failure);

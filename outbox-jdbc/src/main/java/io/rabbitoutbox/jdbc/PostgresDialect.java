@@ -97,7 +97,8 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
-    InboxStore.Claim claim(Connection connection, Subscriber subscriber, List<String> ids, List<String> keys)
+    InboxStore.Claim claim(
+            Connection connection, Subscriber subscriber, List<String> ids, List<String> keys, int waitSeconds)
             throws SQLException {
         Plain claim =
                 new Plain(this).sql("""
@@ -109,7 +110,7 @@ final class PostgresDialect extends Dialect {
                     subscriber.name(),
                     keys.toArray(String[]::new));
         }
-        List<Set<String>> results = claim.texts(connection);
+        List<Set<String>> results = claim.within(waitSeconds).texts(connection);
         return new InboxStore.Claim(results.get(0), keys.isEmpty() ? Set.of() : results.get(1));
     }
 
@@ -130,7 +131,7 @@ final class PostgresDialect extends Dialect {
     @Override
     Optional<RelayStore.Writers> writers(Database database, long aboveId) {
         record Holder(long highestId, @Nullable String transaction, long pid) {}
-        List<Holder> holders = database.lone(session -> session.query(WRITERS)
+        List<Holder> holders = database.prompt(session -> session.query(WRITERS)
                 .bind("above", aboveId)
                 .bind("table", sql("outbox_message"))
                 .read(row -> new Holder(row.number(), row.optionalText(), row.number())));
@@ -149,7 +150,7 @@ final class PostgresDialect extends Dialect {
     /** A delete that a crash undoes only causes a duplicate, so it need not wait for the disk. */
     @Override
     void deleteConfirmed(Database database, List<Long> ids) {
-        database.lone(session -> session.update(PLANNER + ", set_config('synchronous_commit', 'off', true);"
+        database.prompt(session -> session.update(PLANNER + ", set_config('synchronous_commit', 'off', true);"
                         + " DELETE FROM outbox_message WHERE id {in :ids}")
                 .list("ids", ids)
                 .execute());

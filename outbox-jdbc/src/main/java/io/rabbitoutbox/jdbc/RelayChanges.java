@@ -83,13 +83,9 @@ final class RelayChanges {
 
     /** Returns the holds whose row is gone, because an earlier owner's confirm has deleted it. */
     private List<Long> park(List<RelayStore.Park> parks) {
-        Set<Long> present = new HashSet<>();
-        session.inParts(
-                parks.stream().map(RelayStore.Park::rowId).sorted().toList(),
-                part -> present.addAll(session.query(
-                                "SELECT id FROM outbox_message {index PRIMARY} WHERE id {in :ids} ORDER BY id FOR UPDATE")
-                        .list("ids", part)
-                        .read(Columns::number)));
+        Set<Long> present = new HashSet<>(session.lock(
+                "outbox_message",
+                parks.stream().map(RelayStore.Park::rowId).sorted().toList()));
         // Copied by SQL, since the row may be one that cannot be decoded or is too large to load.
         session.batch(
                 "INSERT INTO outbox_parked (outbox_id, hold_id, cause, attempts, error, " + MessageColumns.NAMES

@@ -117,7 +117,18 @@ final class Session implements AutoCloseable {
     }
 
     void delete(String table, List<Long> ids) {
-        updateIds(dialect.deleteByKey(table) + " WHERE m.id {in :ids}", ids);
+        if (!ids.isEmpty()) {
+            update(dialect.deleteByIds(table)).ids(ids).execute();
+        }
+    }
+
+    /** Locks the rows that exist, and returns their ids. */
+    List<Long> lock(String table, List<Long> ids) {
+        return ids.isEmpty()
+                ? ids
+                : query("SELECT m.id FROM " + dialect.byIds(table) + " FOR UPDATE")
+                        .ids(ids)
+                        .read(Columns::number);
     }
 
     @Override
@@ -140,6 +151,11 @@ final class Session implements AutoCloseable {
 
         Bound list(String name, List<?> values) {
             dialect.bindList(statement, name, values);
+            return this;
+        }
+
+        private Bound ids(List<Long> ids) {
+            dialect.bindIds(statement, ids);
             return this;
         }
 

@@ -7,6 +7,7 @@ import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.internal.Errors;
 import io.rabbitoutbox.internal.Text;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -32,6 +33,13 @@ final class SqlErrors {
 
     static boolean isDuplicate(SQLException e) {
         return "23505".equals(e.getSQLState()) || e.getErrorCode() == 1062;
+    }
+
+    /** Whether a statement was given up while it waited, on a connection that is still good. */
+    static boolean isTimeout(SQLException e) {
+        return e instanceof SQLTimeoutException
+                || Set.of("57014", "55P03", "70100").contains(state(e))
+                || e.getErrorCode() == 1205;
     }
 
     static boolean isMissingTable(SQLException e) {

@@ -1,0 +1,13 @@
+package io.rabbitoutbox.spi;
+
+import io.rabbitoutbox.OutboxException;
+
+/** Another transaction has claimed the same id and is not ending. */
+public final class InboxBusy extends OutboxException {
+    private static final long serialVersionUID = 1;
+
+    /** Wraps the timeout. */
+    public InboxBusy(Throwable cause) {
+        super("Another transaction is handling the same message", cause);
+    }
+}
