@@ -1,0 +1,17 @@
+package io.rabbitoutbox.spring;
+
+/** Uses Boot 4's Jackson 3 mapper, or else a Jackson 2 mapper, or with no such bean the library's own. */
+record ApplicationJson(ConfigurableListableBeanFactory beans) implements JsonCodecs {
+    private static final boolean JACKSON_3 =
+            ClassUtils.isPresent("tools.jackson.databind.json.JsonMapper", ApplicationJson.class.getClassLoader());
+
+    @Override
+    public <T> Codec<T> of(Class<T> type) {
+        Codec<T> codec = JACKSON_3 ? Jackson3Codec.find(beans, type) : null;
+        if (codec != null) {
+            return codec;
+        }
+        ObjectMapper mapper = beans.getBeanProvider(ObjectMapper.class).getIfAvailable();
+        return mapper == null ? Codec.json(type) : Codec.json(type, mapper);
+    }
+}

@@ -1,0 +1,111 @@
+package io.rabbitoutbox.spring;
+
+import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
+
+/** Builds the relay and the subscriptions from the application's beans, annotations and properties. */
+record Assembly(
+        ConfigurableListableBeanFactory beans,
+        OutboxProperties properties,
+        Store store,
+        Broker broker,
+        OutboxDataSource dataSource) {
+
+    /** What this instance runs, none of it started. */
+    record Parts(Map<String, Subscription> subscriptions, Map<String, Relay> relays) {}
+
+    /** A closed relay or subscription stays closed, so only those that are built here can run again. */
+    boolean isRepeatable() {
+        return beans.getBeanNamesForType(Relay.class).length + beans.getBeanNamesForType(Subscription.class).length == 0;
+    }
+
+    Parts build() {
+        Map<String, List<ListenerMethod>> listeners = ListenerMethod.findAll(beans).stream()
+                .collect(Collectors.groupingBy(ListenerMethod::subscription, TreeMap::new, Collectors.toList()));
+        Map<String, Subscription> subscriptions = new TreeMap<>(beans.getBeansOfType(Subscription.class));
+        checkNames(listeners.keySet(), subscriptions.keySet());
+        subscriptions.keySet().removeIf(name -> !isEnabled(name));
+        Set<MessageType<?>> consumed = new HashSet<>();
+        listeners.forEach((name, methods) -> {
+            if (isEnabled(name)) {
+                subscriptions.put(name, subscription(name, methods));
+                methods.forEach(method -> consumed.addAll(method.types()));
+            }
+        });
+        if (!subscriptions.isEmpty()) {
+            beans.getBeanProvider(ManagedTransactions.class).forEach(ManagedTransactions::requireManager);
+        }
+        if (!properties.relay().enabled()) {
+            return new Parts(subscriptions, Map.of());
+        }
+        Map<String, Relay> own = beans.getBeansOfType(Relay.class);
+        return new Parts(subscriptions, own.isEmpty() ? Map.of("relay", relay(listeners.keySet(), consumed)) : own);
+    }
+
+    private void checkNames(Set<String> listeners, Set<String> subscriptionBeans) {
+        Set<String> known = new TreeSet<>(listeners);
+        for (String name : subscriptionBeans) {
+            if (!known.add(name)) {
+                throw new SetupException("The Subscription bean " + Text.quote(name) + " has the name of an @OutboxListener.");
+            }
+        }
+        for (String name : properties.subscriptions().named().keySet()) {
+            if (!known.contains(name)) {
+                throw new SetupException("outbox.subscriptions.named has settings for " + Text.quote(name)
+                        + ", but the subscriptions are " + known + ". Put a name with dots in [brackets].");
+            }
+        }
+    }
+
+    /** The defaults, and then its own. */
+    private Stream<OutboxProperties.SubscriptionSettings> settings(String name) {
+        OutboxProperties.Subscriptions all = properties.subscriptions();
+        return Stream.concat(Stream.of(all.defaults()), Stream.ofNullable(all.named().get(name)));
+    }
+
+    private boolean isEnabled(String name) {
+        return properties.subscriptions().enabled()
+                && settings(name).flatMap(settings -> Stream.ofNullable(settings.enabled())).reduce(true, (general, own) -> own);
+    }
+
+    private Subscription subscription(String name, List<ListenerMethod> methods) {
+        Subscription.Builder builder = Subscription.builder(name, store, broker);
+        methods.forEach(method -> method.addTo(builder, dataSource));
+        if (agreed(name, methods, "ordered", OutboxListener::ordered)) {
+            builder.ordered();
+        }
+        if (!agreed(name, methods, "requireId", OutboxListener::requireId)) {
+            builder.idFrom(message -> StringUtils.hasLength(message.id()) ? message.id() : MessageIds.next());
+        }
+        beans.getBeanProvider(WorkQueue.class).stream()
+                .filter(queue -> queue.name().equals(name))
+                .forEach(builder::queue);
+        settings(name).forEach(settings -> settings.applyTo(builder));
+        beans.getBeanProvider(SubscriptionCustomizer.class).orderedStream().forEach(each -> each.customize(name, builder));
+        return builder.build();
+    }
+
+    private static boolean agreed(String name, List<ListenerMethod> methods, String attribute, Predicate<OutboxListener> value) {
+        long yes = methods.stream().map(ListenerMethod::annotation).filter(value).count();
+        if (yes != 0 && yes != methods.size()) {
+            throw new SetupException("The @OutboxListener methods of " + Text.quote(name) + " disagree about " + attribute + ".");
+        }
+        return yes != 0;
+    }
+
+    /** A subscription declares its own queue and exchanges. What those capture is for their producers to park. */
+    private Relay relay(Set<String> subscriptions, Set<MessageType<?>> consumed) {
+        Relay.Builder builder = Relay.builder(store, broker);
+        beans.getBeanProvider(Exchange.class).forEach(builder::declare);
+        beans.getBeanProvider(MessageType.class).stream()
+                .filter(type -> !consumed.contains(type))
+                .forEach(type -> builder.declare(type.exchange()));
+        beans.getBeanProvider(WorkQueue.class).stream()
+                .filter(queue -> !subscriptions.contains(queue.name()))
+                .forEach(builder::declare);
+        OutboxProperties.RelaySettings settings = properties.relay();
+        ifSet(settings.partitions(), builder::partitions);
+        ifSet(settings.retryAfter(), delays -> builder.retryAfter(delays.toArray(Duration[]::new)));
+        ifSet(settings.closeTimeout(), builder::closeTimeout);
+        return (settings.collect() ? builder : builder.withoutCollector()).build();
+    }
+}

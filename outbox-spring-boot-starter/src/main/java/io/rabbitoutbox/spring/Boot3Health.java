@@ -1,0 +1,19 @@
+package io.rabbitoutbox.spring;
+
+import org.springframework.boot.actuate.health.Health;
+import org.springframework.boot.actuate.health.HealthIndicator;
+
+/** Actuator's {@code outbox} component on Boot 3. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(HealthIndicator.class)
+@ConditionalOnExpression(HealthReport.ENABLED)
+final class Boot3Health {
+    @Bean
+    @ConditionalOnMissingBean(name = HealthReport.BEAN)
+    HealthIndicator outboxHealthIndicator(OutboxRuntime runtime) {
+        return () -> {
+            HealthReport report = HealthReport.of(runtime);
+            return Health.status(report.status()).withDetails(report.details()).build();
+        };
+    }
+}

@@ -1,0 +1,19 @@
+package io.rabbitoutbox.spring;
+
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+
+/** Actuator's {@code outbox} component on Boot 4, which has the same types in another package. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(HealthIndicator.class)
+@ConditionalOnExpression(HealthReport.ENABLED)
+final class Boot4Health {
+    @Bean
+    @ConditionalOnMissingBean(name = HealthReport.BEAN)
+    HealthIndicator outboxHealthIndicator(OutboxRuntime runtime) {
+        return () -> {
+            HealthReport report = HealthReport.of(runtime);
+            return Health.status(report.status()).withDetails(report.details()).build();
+        };
+    }
+}

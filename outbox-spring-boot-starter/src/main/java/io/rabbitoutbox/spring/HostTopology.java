@@ -1,0 +1,20 @@
+package io.rabbitoutbox.spring;
+
+import org.springframework.amqp.AmqpException;
+import org.springframework.amqp.core.AmqpAdmin;
+
+/** Spring AMQP declares its beans on first use, which is too late for the "existing" queues and exchanges among them. */
+final class HostTopology {
+    private static final Logger LOG = LoggerFactory.getLogger(HostTopology.class);
+
+    private HostTopology() {}
+
+    /** Call it only where Spring AMQP is present. With nothing to declare, it does not connect. */
+    static void declare(BeanFactory beans) {
+        try {
+            beans.getBeanProvider(AmqpAdmin.class).forEach(AmqpAdmin::initialize);
+        } catch (AmqpException e) {
+            LOG.debug("Spring AMQP will declare its topology when it has a connection", e);
+        }
+    }
+}

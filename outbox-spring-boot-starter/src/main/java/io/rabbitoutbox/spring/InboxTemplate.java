@@ -1,0 +1,52 @@
+package io.rabbitoutbox.spring;
+
+/**
+ * The {@link Inbox} for Spring's transactions: it drops duplicates inside a {@code @RabbitListener} or a controller that
+ * you already have. It refuses the same transactions as {@link OutboxTemplate}, and is thread-safe.
+ */
+public class InboxTemplate implements AutoCloseable {
+    private final Store store;
+    private final OutboxDataSource dataSource;
+    private final @Nullable Duration retention;
+    private final Map<String, Inbox> inboxes = new ConcurrentHashMap<>();
+
+    /** The inboxes in a store, whose tables are in the given DataSource. Null is the default retention. */
+    public InboxTemplate(Store store, DataSource dataSource, @Nullable Duration retention) {
+        this.store = store;
+        this.dataSource = new OutboxDataSource(dataSource);
+        this.retention = retention;
+    }
+
+    /**
+     * Records the id in the current transaction and runs the work, unless the id is recorded already. If the work throws,
+     * the transaction can only roll back.
+     *
+     * @param consumer a constant that names who handles the message; each name has its own ids
+     * @return false for a duplicate, whose work was not run
+     */
+    public <E extends Exception> boolean runOnce(String consumer, String id, Inbox.Work<E> work) throws E {
+        Connection transaction = dataSource.transaction();
+        OpenTransaction open = requireNonNull(OpenTransaction.current());
+        Inbox inbox = inboxes.computeIfAbsent(
+                consumer, name -> retention == null ? Inbox.of(name, store) : Inbox.of(name, store, retention));
+        try {
+            return inbox.runOnce(transaction, id, () -> {
+                try {
+                    work.run();
+                } catch (Exception e) {
+                    // Spring commits after a checked exception, which would record the id of work that failed.
+                    open.setRollbackOnly();
+                    throw e;
+                }
+            });
+        } catch (SQLException e) {
+            throw OutboxDataSource.translate("Recording a message id", e);
+        }
+    }
+
+    /** Stops purging old ids. */
+    @Override
+    public void close() {
+        inboxes.values().forEach(Inbox::close);
+    }
+}

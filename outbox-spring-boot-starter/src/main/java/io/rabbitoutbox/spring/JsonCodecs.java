@@ -1,0 +1,7 @@
+package io.rabbitoutbox.spring;
+
+/** Makes JSON codecs for the {@link MessageType} beans. The starter's uses the application's JSON mapper. */
+public interface JsonCodecs {
+    /** The codec of a payload class. */
+    <T> Codec<T> of(Class<T> type);
+}

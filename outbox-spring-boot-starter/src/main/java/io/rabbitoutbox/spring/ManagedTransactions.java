@@ -1,0 +1,114 @@
+package io.rabbitoutbox.spring;
+
+/** Runs handlers' transactions through the application's transaction manager, so that its repositories share them. */
+final class ManagedTransactions implements HandlerTransactions {
+    private static final Logger LOG = LoggerFactory.getLogger(ManagedTransactions.class);
+    private static final TransactionDefinition NEW =
+            new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+
+    private final OutboxDataSource dataSource;
+
+    /** Found late, because the manager may depend on beans that enqueue, such as JPA entity listeners. */
+    private final SingletonSupplier<PlatformTransactionManager> manager;
+
+    ManagedTransactions(OutboxDataSource dataSource, ConfigurableListableBeanFactory beans) {
+        this.dataSource = dataSource;
+        this.manager = SingletonSupplier.of(() -> managerOf(dataSource, beans));
+    }
+
+    /** Fails now rather than at the first message. */
+    void requireManager() {
+        manager.obtain();
+    }
+
+    private static PlatformTransactionManager managerOf(OutboxDataSource dataSource, ConfigurableListableBeanFactory beans) {
+        ObjectProvider<PlatformTransactionManager> managers = beans.getBeanProvider(PlatformTransactionManager.class);
+        PlatformTransactionManager primary = managers.getIfUnique();
+        if (primary != null && dataSource.isManagedBy(primary)) {
+            return primary;
+        }
+        List<PlatformTransactionManager> fitting =
+                managers.stream().filter(dataSource::isManagedBy).toList();
+        if (fitting.size() != 1) {
+            throw new SetupException(fitting.size() + " transaction managers use the outbox's DataSource. Subscriptions"
+                    + " need one JDBC or JPA transaction manager for it; of several, mark one @Primary.");
+        }
+        return fitting.get(0);
+    }
+
+    @Override
+    public void inTransaction(Work work) throws Exception {
+        TransactionStatus status = manager.obtain().getTransaction(NEW);
+        Ending ending;
+        try {
+            Connection connection = dataSource.transaction();
+            work.run(connection);
+            ending = new Ending(status, connection);
+            TransactionSynchronizationManager.registerSynchronization(ending);
+        } catch (Throwable failure) {
+            rollBack(status, failure);
+            throw failure;
+        }
+        try {
+            manager.obtain().commit(status);
+        } catch (RuntimeException e) {
+            if (!ending.committed) {
+                throw e;
+            }
+            LOG.error("A callback failed after a handler's commit; the message stays handled", Errors.redacted(e));
+        }
+        // A transaction that is marked on its own status rolls back without an exception.
+        if (!ending.committed) {
+            throw markedRollbackOnly();
+        }
+    }
+
+    /** If this fails, the connection is what broke, whatever the handler made of that. */
+    private void rollBack(TransactionStatus status, Throwable failure) {
+        try {
+            manager.obtain().rollback(status);
+        } catch (TransactionException | DataAccessException e) {
+            failure.addSuppressed(e);
+            throw new TransientFailure("The database connection broke before the rollback", failure);
+        }
+    }
+
+    private static UnexpectedRollbackException markedRollbackOnly() {
+        return new UnexpectedRollbackException("The handler's transaction was marked rollback-only");
+    }
+
+    /** Looks last before the commit, and notes how it went. */
+    private static final class Ending implements TransactionSynchronization {
+        private final TransactionStatus status;
+        private final Connection connection;
+        boolean committed;
+
+        Ending(TransactionStatus status, Connection connection) {
+            this.status = status;
+            this.connection = connection;
+        }
+
+        /** The application's before-commit callbacks run after both Spring's check and the inbox's. */
+        @Override
+        public void beforeCommit(boolean readOnly) {
+            if (status.isRollbackOnly()) {
+                throw markedRollbackOnly();
+            }
+            boolean hasCallbacks = TransactionSynchronizationManager.getSynchronizations().stream()
+                    .anyMatch(callback -> !(callback instanceof Ending || callback instanceof OpenTransaction));
+            if (hasCallbacks) {
+                // This fails on PostgreSQL if one swallowed an SQL error, after which a commit would quietly roll back.
+                try (Statement statement = connection.createStatement()) {
+                    statement.execute("SELECT 1");
+                } catch (SQLException e) {
+                    throw OutboxDataSource.translate("Checking a handler's transaction", e);
+                }
+            }
+        }
+
+        @Override
+        public void afterCompletion(int outcome) {
+            committed = outcome == STATUS_COMMITTED;
+        }
+    }
+}

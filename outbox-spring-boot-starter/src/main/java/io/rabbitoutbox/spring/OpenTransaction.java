@@ -1,0 +1,83 @@
+package io.rabbitoutbox.spring;
+
+/**
+ * Follows one transaction from its beginning. Spring reports a transaction as active in its after-commit callbacks, and
+ * binds connections to it that it will never commit, so its own state cannot say whether a write is safe.
+ */
+final class OpenTransaction implements TransactionSynchronization {
+    private final Predicate<OutboxDataSource> covers;
+    private @Nullable Set<Wakeups> toWake;
+    private boolean committed;
+    private boolean rollbackOnly;
+
+    private OpenTransaction(Predicate<OutboxDataSource> covers) {
+        this.covers = covers;
+    }
+
+    static void begin(Predicate<OutboxDataSource> covers) {
+        if (TransactionSynchronizationManager.isSynchronizationActive() && current() == null) {
+            OpenTransaction open = new OpenTransaction(covers);
+            TransactionSynchronizationManager.registerSynchronization(open);
+            open.resume();
+        }
+    }
+
+    static @Nullable OpenTransaction current() {
+        return (OpenTransaction) TransactionSynchronizationManager.getResource(OpenTransaction.class);
+    }
+
+    boolean isOn(OutboxDataSource dataSource) {
+        return covers.test(dataSource);
+    }
+
+    boolean hasCommitted() {
+        return committed;
+    }
+
+    void setRollbackOnly() {
+        rollbackOnly = true;
+    }
+
+    void wakeAfterCommit(Wakeups wakeups) {
+        if (toWake == null) {
+            toWake = new HashSet<>(2);
+        }
+        toWake.add(wakeups);
+    }
+
+    /** Being registered first as well, this is told before any of the application's callbacks. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public void suspend() {
+        TransactionSynchronizationManager.unbindResource(OpenTransaction.class);
+    }
+
+    @Override
+    public void resume() {
+        TransactionSynchronizationManager.bindResource(OpenTransaction.class, this);
+    }
+
+    @Override
+    public void beforeCommit(boolean readOnly) {
+        if (rollbackOnly) {
+            throw new UnexpectedRollbackException("Work in InboxTemplate.runOnce failed, so its id must not be committed");
+        }
+    }
+
+    @Override
+    public void afterCommit() {
+        committed = true;
+        if (toWake != null) {
+            toWake.forEach(Wakeups::committed);
+        }
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+        TransactionSynchronizationManager.unbindResourceIfPossible(OpenTransaction.class);
+    }
+}

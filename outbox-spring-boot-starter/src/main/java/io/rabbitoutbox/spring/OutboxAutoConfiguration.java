@@ -1,0 +1,92 @@
+package io.rabbitoutbox.spring;
+
+import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
+
+/** Declares the starter's beans. Each but the runtime gives way to a bean of the same type that the application declares. */
+@AutoConfiguration
+@EnableConfigurationProperties(OutboxProperties.class)
+@Import({RabbitConfiguration.class, Boot3Health.class, Boot4Health.class})
+public final class OutboxAutoConfiguration {
+    private final OutboxProperties properties;
+    private final ConfigurableListableBeanFactory beans;
+
+    OutboxAutoConfiguration(OutboxProperties properties, ConfigurableListableBeanFactory beans) {
+        this.properties = properties;
+        this.beans = beans;
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static TransactionWatcher outboxTransactionWatcher() {
+        return new TransactionWatcher();
+    }
+
+    @Bean
+    @ConditionalOnMissingBean(HandlerTransactions.class)
+    ManagedTransactions outboxHandlerTransactions() {
+        return new ManagedTransactions(dataSource(), beans);
+    }
+
+    /** Waits for the application's migrations: its Flyway would refuse a schema that our tables have made non-empty. */
+    @Bean
+    @ConditionalOnMissingBean(Store.class)
+    @DependsOnDatabaseInitialization
+    JdbcStore outboxStore(
+            HandlerTransactions transactions,
+            ObjectProvider<MeterRegistry> meters,
+            ObjectProvider<ObservationRegistry> observations) {
+        JdbcStore.Builder builder = JdbcStore.builder(dataSource().target()).handlerTransactions(transactions);
+        ifSet(properties.schema(), builder::schema);
+        ifSet(properties.tablePrefix(), builder::tablePrefix);
+        ifSet(properties.name(), builder::name);
+        ifSet(properties.maxPayloadSize(), size -> builder.maxPayloadBytes(Math.toIntExact(size.toBytes())));
+        meters.ifUnique(builder::meterRegistry);
+        observations.ifUnique(builder::observationRegistry);
+        return properties.migrate() ? builder.build().migrateWithoutFlyway() : builder.build();
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    OutboxTemplate outboxTemplate(Store store) {
+        return new OutboxTemplate(store, dataSource().target());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    InboxTemplate inboxTemplate(Store store) {
+        return new InboxTemplate(store, dataSource().target(), properties.inbox().retention());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    JsonCodecs outboxJsonCodecs() {
+        return new ApplicationJson(beans);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Parking outboxParking(Store store) {
+        return Parking.of(store);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Monitor outboxMonitor(Store store) {
+        return Monitor.of(store);
+    }
+
+    @Bean
+    OutboxRuntime outboxRuntime(Store store, Broker broker) {
+        boolean besideSpringAmqp = broker instanceof Rabbit
+                && ClassUtils.isPresent("org.springframework.amqp.core.AmqpAdmin", getClass().getClassLoader());
+        return new OutboxRuntime(
+                new Assembly(beans, properties, store, broker, dataSource()),
+                besideSpringAmqp ? () -> HostTopology.declare(beans) : () -> {},
+                properties.startupTimeout());
+    }
+
+    private OutboxDataSource dataSource() {
+        String name = properties.dataSource();
+        return new OutboxDataSource(name == null ? beans.getBean(DataSource.class) : beans.getBean(name, DataSource.class));
+    }
+}

@@ -1,0 +1,64 @@
+package io.rabbitoutbox.spring;
+
+/** The DataSource of the tables, and the Spring transaction that the current thread has on it. */
+final class OutboxDataSource {
+    private static final SQLExceptionTranslator ERRORS = new SQLExceptionSubclassTranslator();
+
+    private final DataSource target;
+
+    OutboxDataSource(DataSource dataSource) {
+        target = unwrap(dataSource);
+    }
+
+    /** The store changes the auto-commit mode of what it borrows, so it must never get a transaction's connection. */
+    private static DataSource unwrap(DataSource dataSource) {
+        return dataSource instanceof TransactionAwareDataSourceProxy proxy
+                ? unwrap(requireNonNull(proxy.getTargetDataSource()))
+                : dataSource;
+    }
+
+    static RuntimeException translate(String task, SQLException e) {
+        DataAccessException translated = ERRORS.translate(task, null, e);
+        return translated != null ? translated : new UncategorizedSQLException(task, null, e);
+    }
+
+    DataSource target() {
+        return target;
+    }
+
+    /** The JDBC, JPA and Hibernate managers have this property, but no common type that declares it. */
+    boolean isManagedBy(Object manager) {
+        BeanWrapper properties = PropertyAccessorFactory.forBeanPropertyAccess(manager);
+        return properties.isReadableProperty("dataSource")
+                && properties.getPropertyValue("dataSource") instanceof DataSource managed
+                && TransactionSynchronizationUtils.unwrapResourceIfNecessary(unwrap(managed))
+                        .equals(TransactionSynchronizationUtils.unwrapResourceIfNecessary(target));
+    }
+
+    /** The connection of the current transaction, which is sure to be on this DataSource and still to commit. */
+    Connection transaction() {
+        if (!TransactionSynchronizationManager.isActualTransactionActive()) {
+            throw refusal("There is no transaction. Call this from a @Transactional method of another bean, or inside"
+                    + " a TransactionTemplate.");
+        }
+        OpenTransaction open = OpenTransaction.current();
+        if (open == null && TransactionSynchronizationManager.isSynchronizationActive()) {
+            throw refusal("The transaction has ended already, or its transaction manager is not a bean. After a"
+                    + " commit, use @Transactional(propagation = REQUIRES_NEW); otherwise declare the manager as a bean.");
+        } else if (open == null || open.hasCommitted()) {
+            throw refusal("The transaction has ended already, so nothing would commit this. Use"
+                    + " @TransactionalEventListener(phase = BEFORE_COMMIT), or @Transactional(propagation = REQUIRES_NEW).");
+        } else if (!open.isOn(this) || !(TransactionSynchronizationManager.getResource(target) instanceof ConnectionHolder holder)) {
+            throw refusal("The transaction is on another DataSource than the outbox. Name the right transaction"
+                    + " manager in @Transactional, or the right bean in outbox.data-source.");
+        } else if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+            throw refusal("The transaction is read-only. Remove readOnly from the @Transactional that begins it.");
+        } else {
+            return holder.getConnection();
+        }
+    }
+
+    private static IllegalTransactionStateException refusal(String message) {
+        return new IllegalTransactionStateException(message);
+    }
+}

@@ -1,0 +1,41 @@
+package io.rabbitoutbox.spring;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Makes a bean's method a handler of a {@link Subscription}. It runs in the transaction that records the message's id,
+ * which its repositories, {@code @Transactional} calls and {@link OutboxTemplate} join. Any exception, checked or not,
+ * rolls that back and climbs the retry ladder.
+ *
+ * <p>The method returns void and has one parameter: {@code T}, {@code Delivery<T>}, or {@code List<Delivery<T>>} for
+ * batches. The {@code MessageType<T>} bean says where its messages come from and how they are decoded.
+ */
+@Documented
+@Target(ElementType.METHOD)
+@Retention(RetentionPolicy.RUNTIME)
+public @interface OutboxListener {
+    /**
+     * The subscription's name, which keys its inbox and names its queue, so it must stay the same. Methods with the
+     * same name share one subscription. It may hold property placeholders.
+     */
+    String value();
+
+    /** The {@linkplain MessageType#name names} of the types to handle, where several have the same payload class. */
+    String[] types() default {};
+
+    /** See {@link Subscription.Builder#ordered}. The methods of one subscription must agree. */
+    boolean ordered() default false;
+
+    /**
+     * Whether a message without a {@code message_id} is parked. If false, it is handled, but its duplicates are too.
+     * The methods of one subscription must agree.
+     */
+    boolean requireId() default true;
+
+    /** Runs the method with no transaction open, as an {@link ExternalHandler}. */
+    boolean external() default false;
+}

@@ -1,0 +1,108 @@
+package io.rabbitoutbox.spring;
+
+/**
+ * The {@code outbox.*} settings. Null leaves a setting at the library's default, and an unknown one fails the start.
+ *
+ * @param dataSource Name of the DataSource bean that holds the tables. By default, the primary one.
+ * @param schema Schema of the tables, which on MySQL is a database. By default, the connection's.
+ * @param tablePrefix What the names of the tables start with. By default, "outbox_".
+ * @param name Value of the "outbox" tag of the metrics. By default, it comes from the schema and the prefix.
+ * @param migrate Whether to create or upgrade the tables at the start, after the application's own migrations.
+ * @param maxPayloadSize Largest payload to send. By default, 16MB.
+ * @param startupTimeout How long the start waits for the broker before it goes on in the background. A refusal in this
+ *     time, such as of a password, fails the start. Zero does not wait.
+ */
+@ConfigurationProperties(prefix = "outbox", ignoreUnknownFields = false)
+public record OutboxProperties(
+        @Nullable String dataSource,
+        @Nullable String schema,
+        @Nullable String tablePrefix,
+        @Nullable String name,
+        @DefaultValue("true") boolean migrate,
+        @Nullable DataSize maxPayloadSize,
+        @DefaultValue("5s") Duration startupTimeout,
+        @DefaultValue BrokerSettings broker,
+        @DefaultValue RelaySettings relay,
+        @DefaultValue InboxSettings inbox,
+        @DefaultValue Subscriptions subscriptions) {
+
+    /**
+     * What {@code spring.rabbitmq.*} does not say about the broker.
+     *
+     * @param confirmTimeout How long a publish may go unconfirmed before it is sent again. By default, 10s.
+     * @param verifyOnly Whether to only check that exchanges and queues exist, for a login that may not configure.
+     */
+    public record BrokerSettings(@Nullable Duration confirmTimeout, @DefaultValue("false") boolean verifyOnly) {}
+
+    /**
+     * The relay.
+     *
+     * @param enabled Whether this instance publishes the outbox.
+     * @param partitions How many relays can work at once. All instances must agree. By default, 1.
+     * @param retryAfter Waits after each return or rejection by the broker, before parking. By default,
+     *     1s,10s,1m,5m,15m,1h.
+     * @param collect Whether to park what the exchanges capture.
+     * @param closeTimeout How long the shutdown waits for confirms. By default, 10s.
+     */
+    public record RelaySettings(
+            @DefaultValue("true") boolean enabled,
+            @Nullable Integer partitions,
+            @Nullable List<Duration> retryAfter,
+            @DefaultValue("true") boolean collect,
+            @Nullable Duration closeTimeout) {}
+
+    /**
+     * The {@link InboxTemplate}.
+     *
+     * @param retention How long InboxTemplate remembers an id. By default, 7d.
+     */
+    public record InboxSettings(@Nullable Duration retention) {}
+
+    /**
+     * The subscriptions.
+     *
+     * @param enabled Whether this instance runs any subscription.
+     * @param named Settings of single subscriptions, by name, which win over the defaults.
+     */
+    public record Subscriptions(
+            @DefaultValue("true") boolean enabled,
+            @NestedConfigurationProperty @DefaultValue SubscriptionSettings defaults,
+            @DefaultValue Map<String, SubscriptionSettings> named) {}
+
+    /**
+     * One subscription, or the defaults of all.
+     *
+     * @param enabled Whether this instance runs it. By default, true.
+     * @param concurrency How many handlers run at once, each with a connection. By default, 4.
+     * @param prefetch How many unacknowledged messages are kept in memory. By default, 250, or 1000 with batches.
+     * @param batchSize Most messages that a batch method gets at once. By default, 100.
+     * @param retryAfter Waits after each failure, before parking. By default, 1s,10s,1m,10m.
+     * @param retention How long handled ids are remembered. By default, 7d.
+     * @param closeTimeout How long the shutdown waits for running handlers. By default, 30s.
+     */
+    public record SubscriptionSettings(
+            @Nullable Boolean enabled,
+            @Nullable Integer concurrency,
+            @Nullable Integer prefetch,
+            @Nullable Integer batchSize,
+            @Nullable List<Duration> retryAfter,
+            @Nullable Duration retention,
+            @Nullable Duration closeTimeout) {
+
+        void applyTo(Subscription.Builder builder) {
+            ifSet(concurrency, builder::concurrency);
+            ifSet(prefetch, builder::prefetch);
+            ifSet(batchSize, builder::batchSize);
+            ifSet(retryAfter, delays -> builder.retryAfter(delays.toArray(Duration[]::new)));
+            ifSet(retention, builder::retention);
+            ifSet(closeTimeout, builder::closeTimeout);
+        }
+    }
+
+    /** Boot's PropertyMapper is not binary compatible between versions 3 and 4. */
+    static <T> void ifSet(@Nullable T value, Consumer<T> setter) {
+        if (value != null) {
+            setter.accept(value);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package io.rabbitoutbox.spring;
+
+/**
+ * The {@link Outbox} for Spring's transactions, whether they use JdbcTemplate, JPA, Jdbi or jOOQ. It wakes the relay as
+ * soon as they commit, and is thread-safe.
+ *
+ * <p>Its methods throw {@link IllegalTransactionStateException} when there is no transaction, or it is read-only, on
+ * another DataSource, or has committed already. SQL failures become {@link DataAccessException}s.
+ */
+public class OutboxTemplate {
+    private final Outbox outbox;
+    private final Wakeups wakeups;
+    private final OutboxDataSource dataSource;
+
+    /** The outbox in a store, whose tables are in the given DataSource. */
+    public OutboxTemplate(Store store, DataSource dataSource) {
+        this.outbox = Outbox.of(store);
+        this.wakeups = store.ports().wakeups();
+        this.dataSource = new OutboxDataSource(dataSource);
+    }
+
+    /** Like {@link Outbox#enqueue(Connection, Message)}, in the current transaction. */
+    public String enqueue(Message message) {
+        return enqueue(List.of(message)).get(0);
+    }
+
+    /** Like {@link Outbox#enqueue(Connection, List)}, in the current transaction. */
+    public List<String> enqueue(List<Message> messages) {
+        try {
+            List<String> ids = outbox.enqueue(dataSource.transaction(), messages);
+            requireNonNull(OpenTransaction.current()).wakeAfterCommit(wakeups);
+            return ids;
+        } catch (SQLException e) {
+            throw OutboxDataSource.translate("Enqueueing", e);
+        }
+    }
+
+    /** Like {@link Outbox#cancel}, in the current transaction. */
+    public boolean cancel(String id) {
+        try {
+            return outbox.cancel(dataSource.transaction(), id);
+        } catch (SQLException e) {
+            throw OutboxDataSource.translate("Cancelling", e);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+package io.rabbitoutbox.spring;
+
+import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
+
+/** The real broker, unless the application or a test supplies another. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnMissingBean(Broker.class)
+final class RabbitConfiguration {
+    @Bean
+    Rabbit outboxBroker(OutboxProperties properties, ApplicationContext context) {
+        Rabbit.Builder builder = RabbitSettings.builder(context);
+        ifSet(context.getEnvironment().getProperty("spring.application.name"), builder::connectionName);
+        ifSet(properties.broker().confirmTimeout(), builder::confirmTimeout);
+        if (properties.broker().verifyOnly()) {
+            builder.verifyOnly();
+        }
+        return builder.build();
+    }
+}

@@ -1,0 +1,138 @@
+package io.rabbitoutbox.spring;
+
+/**
+ * Reads the broker's address as Boot does. Boot's own classes for this need Spring AMQP, which the application may not
+ * have, and are in another package in each of Boot 3.5, 4.0 and 4.2.
+ */
+final class RabbitSettings {
+    private static final Logger LOG = LoggerFactory.getLogger(RabbitSettings.class);
+
+    /** Boot does not percent-decode these parts. */
+    private static final Pattern ADDRESS = Pattern.compile(
+            "(?:(?<scheme>amqps?)://)?(?:(?<user>[^:@]*)(?::(?<password>[^@]*))?@)?(?<host>[^/]*)(?:/(?<vhost>.*))?");
+
+    record Configured(
+            @DefaultValue("localhost") String host,
+            @Nullable Integer port,
+            @DefaultValue List<String> addresses,
+            @DefaultValue("guest") String username,
+            @DefaultValue("guest") String password,
+            @DefaultValue("/") String virtualHost,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration requestedHeartbeat,
+            @Nullable Duration connectionTimeout,
+            @DefaultValue Ssl ssl) {}
+
+    record Ssl(
+            boolean enabled,
+            @Nullable String bundle,
+            @Nullable String algorithm,
+            @Nullable String keyStore,
+            @DefaultValue("PKCS12") String keyStoreType,
+            @Nullable String keyStorePassword,
+            @Nullable String trustStore,
+            @DefaultValue("JKS") String trustStoreType,
+            @Nullable String trustStorePassword,
+            @DefaultValue("true") boolean validateServerCertificate,
+            @DefaultValue("true") boolean verifyHostname) {}
+
+    private final ApplicationContext context;
+    private final Configured configured;
+    private List<String> hosts;
+    private String user;
+    private String password;
+    private String virtualHost;
+    private boolean tls;
+    private @Nullable SslBundle bundle;
+
+    private RabbitSettings(ApplicationContext context) {
+        this.context = context;
+        configured = Binder.get(context.getEnvironment()).bindOrCreate("spring.rabbitmq", Configured.class);
+        hosts = List.of(authority(configured.host(), configured.port()));
+        user = configured.username();
+        password = configured.password();
+        virtualHost = configured.virtualHost();
+        tls = configured.ssl().enabled() || StringUtils.hasText(configured.ssl().bundle());
+    }
+
+    static Rabbit.Builder builder(ApplicationContext context) {
+        RabbitSettings settings = new RabbitSettings(context);
+        settings.readAddresses();
+        context.getBeanProvider(ConnectionDetails.class)
+                .orderedStream()
+                .filter(details -> ClassUtils.getAllInterfacesAsSet(details).stream()
+                        .anyMatch(type -> type.getSimpleName().equals("RabbitConnectionDetails")))
+                .findFirst()
+                .ifPresent(settings::readServiceConnection);
+        return settings.toBuilder();
+    }
+
+    /** The first address speaks for all about the login, the virtual host and TLS. */
+    private void readAddresses() {
+        List<Matcher> addresses = configured.addresses().stream()
+                .map(address -> ADDRESS.matcher(address.strip()))
+                .filter(Matcher::matches)
+                .toList();
+        if (!addresses.isEmpty()) {
+            Matcher first = addresses.get(0);
+            hosts = addresses.stream().map(address -> address.group("host")).toList();
+            user = requireNonNullElse(first.group("user"), user);
+            password = requireNonNullElse(first.group("password"), password);
+            virtualHost = requireNonNullElse(first.group("vhost"), virtualHost);
+            tls = first.group("scheme") == null ? tls : first.group("scheme").equals("amqps");
+        }
+    }
+
+    private void readServiceConnection(ConnectionDetails details) {
+        hosts = ((List<?>) requireNonNull(call(details, "getAddresses")))
+                .stream()
+                .map(address -> authority(String.valueOf(call(address, "host")), (Integer) call(address, "port")))
+                .toList();
+        user = requireNonNullElse((String) call(details, "getUsername"), "guest");
+        password = requireNonNullElse((String) call(details, "getPassword"), "guest");
+        virtualHost = requireNonNullElse((String) call(details, "getVirtualHost"), "/");
+        bundle = (SslBundle) call(details, "getSslBundle");
+        tls |= bundle != null;
+    }
+
+    private Rabbit.Builder toBuilder() {
+        StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+        OutboxProperties.ifSet(configured.requestedHeartbeat(), time -> query.add("heartbeat=" + time.toSeconds()));
+        OutboxProperties.ifSet(configured.connectionTimeout(), time -> query.add("connection_timeout=" + time.toMillis()));
+        Rabbit.Builder builder = Rabbit.builder((tls ? "amqps://" : "amqp://") + String.join(",", hosts) + query)
+                .credentials(user, password)
+                .virtualHost(virtualHost.isEmpty() ? "/" : virtualHost);
+        return tls ? builder.tls(sslBundle().createSslContext()) : builder;
+    }
+
+    private SslBundle sslBundle() {
+        Ssl ssl = configured.ssl();
+        if (!ssl.validateServerCertificate() || !ssl.verifyHostname()) {
+            LOG.warn("spring.rabbitmq.ssl turns a check of the broker's certificate off, but the outbox always makes"
+                    + " both. Trust the certificate with spring.rabbitmq.ssl.bundle.");
+        }
+        if (bundle != null) {
+            return bundle;
+        } else if (ssl.bundle() != null && !ssl.bundle().isBlank()) {
+            return context.getBean(SslBundles.class).getBundle(ssl.bundle());
+        }
+        return SslBundle.of(
+                new JksSslStoreBundle(
+                        new JksSslStoreDetails(ssl.keyStoreType(), null, ssl.keyStore(), ssl.keyStorePassword()),
+                        new JksSslStoreDetails(ssl.trustStoreType(), null, ssl.trustStore(), ssl.trustStorePassword()),
+                        context),
+                SslBundleKey.of(ssl.keyStorePassword()),
+                SslOptions.NONE,
+                ssl.algorithm());
+    }
+
+    private static String authority(String host, @Nullable Integer port) {
+        boolean bareIpv6 = host.contains(":") && !host.startsWith("[");
+        return (bareIpv6 ? "[" + host + "]" : host) + (port == null ? "" : ":" + port);
+    }
+
+    private static @Nullable Object call(Object target, String getter) {
+        Method method = ClassUtils.getMethod(target.getClass(), getter);
+        ReflectionUtils.makeAccessible(method);
+        return ReflectionUtils.invokeMethod(method, target);
+    }
+}
