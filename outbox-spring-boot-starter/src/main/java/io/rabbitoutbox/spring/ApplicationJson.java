@@ -1,5 +1,10 @@
 package io.rabbitoutbox.spring;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rabbitoutbox.Codec;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
+
 /** Uses Boot 4's Jackson 3 mapper, or else a Jackson 2 mapper, or with no such bean the library's own. */
 record ApplicationJson(ConfigurableListableBeanFactory beans) implements JsonCodecs {
     private static final boolean JACKSON_3 =

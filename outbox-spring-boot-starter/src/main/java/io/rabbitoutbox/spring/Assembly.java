@@ -2,6 +2,29 @@ package io.rabbitoutbox.spring;
 
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.MessageIds;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.subscription.Subscription;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.StringUtils;
+
 /** Builds the relay and the subscriptions from the application's beans, annotations and properties. */
 record Assembly(
         ConfigurableListableBeanFactory beans,
@@ -15,7 +38,8 @@ record Assembly(
 
     /** A closed relay or subscription stays closed, so only those that are built here can run again. */
     boolean isRepeatable() {
-        return beans.getBeanNamesForType(Relay.class).length + beans.getBeanNamesForType(Subscription.class).length == 0;
+        return beans.getBeanNamesForType(Relay.class).length + beans.getBeanNamesForType(Subscription.class).length
+                == 0;
     }
 
     Parts build() {
@@ -45,7 +69,8 @@ record Assembly(
         Set<String> known = new TreeSet<>(listeners);
         for (String name : subscriptionBeans) {
             if (!known.add(name)) {
-                throw new SetupException("The Subscription bean " + Text.quote(name) + " has the name of an @OutboxListener.");
+                throw new SetupException(
+                        "The Subscription bean " + Text.quote(name) + " has the name of an @OutboxListener.");
             }
         }
         for (String name : properties.subscriptions().named().keySet()) {
@@ -59,12 +84,15 @@ record Assembly(
     /** The defaults, and then its own. */
     private Stream<OutboxProperties.SubscriptionSettings> settings(String name) {
         OutboxProperties.Subscriptions all = properties.subscriptions();
-        return Stream.concat(Stream.of(all.defaults()), Stream.ofNullable(all.named().get(name)));
+        return Stream.concat(
+                Stream.of(all.defaults()), Stream.ofNullable(all.named().get(name)));
     }
 
     private boolean isEnabled(String name) {
         return properties.subscriptions().enabled()
-                && settings(name).flatMap(settings -> Stream.ofNullable(settings.enabled())).reduce(true, (general, own) -> own);
+                && settings(name)
+                        .flatMap(settings -> Stream.ofNullable(settings.enabled()))
+                        .reduce(true, (general, own) -> own);
     }
 
     private Subscription subscription(String name, List<ListenerMethod> methods) {
@@ -80,14 +108,19 @@ record Assembly(
                 .filter(queue -> queue.name().equals(name))
                 .forEach(builder::queue);
         settings(name).forEach(settings -> settings.applyTo(builder));
-        beans.getBeanProvider(SubscriptionCustomizer.class).orderedStream().forEach(each -> each.customize(name, builder));
+        beans.getBeanProvider(SubscriptionCustomizer.class)
+                .orderedStream()
+                .forEach(each -> each.customize(name, builder));
         return builder.build();
     }
 
-    private static boolean agreed(String name, List<ListenerMethod> methods, String attribute, Predicate<OutboxListener> value) {
-        long yes = methods.stream().map(ListenerMethod::annotation).filter(value).count();
+    private static boolean agreed(
+            String name, List<ListenerMethod> methods, String attribute, Predicate<OutboxListener> value) {
+        long yes =
+                methods.stream().map(ListenerMethod::annotation).filter(value).count();
         if (yes != 0 && yes != methods.size()) {
-            throw new SetupException("The @OutboxListener methods of " + Text.quote(name) + " disagree about " + attribute + ".");
+            throw new SetupException(
+                    "The @OutboxListener methods of " + Text.quote(name) + " disagree about " + attribute + ".");
         }
         return yes != 0;
     }

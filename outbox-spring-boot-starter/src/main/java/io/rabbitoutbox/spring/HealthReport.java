@@ -1,5 +1,9 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.Health;
+import java.util.Map;
+import java.util.TreeMap;
+
 /** What both versions of Actuator are told. */
 record HealthReport(String status, Map<String, String> details) {
     static final String BEAN = "outboxHealthIndicator";

@@ -1,7 +1,10 @@
 package io.rabbitoutbox.spring;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.amqp.AmqpException;
 import org.springframework.amqp.core.AmqpAdmin;
+import org.springframework.beans.factory.BeanFactory;
 
 /** Spring AMQP declares its beans on first use, which is too late for the "existing" queues and exchanges among them. */
 final class HostTopology {

@@ -1,5 +1,17 @@
 package io.rabbitoutbox.spring;
 
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.subscription.Inbox;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The {@link Inbox} for Spring's transactions: it drops duplicates inside a {@code @RabbitListener} or a controller that
  * you already have. It refuses the same transactions as {@link OutboxTemplate}, and is thread-safe.

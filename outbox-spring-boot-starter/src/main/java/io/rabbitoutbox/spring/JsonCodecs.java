@@ -1,5 +1,8 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.MessageType;
+
 /** Makes JSON codecs for the {@link MessageType} beans. The starter's uses the application's JSON mapper. */
 public interface JsonCodecs {
     /** The codec of a payload class. */

@@ -1,5 +1,34 @@
 package io.rabbitoutbox.spring;
 
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.subscription.Delivery;
+import io.rabbitoutbox.subscription.ExternalHandler;
+import io.rabbitoutbox.subscription.Subscription;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.MethodIntrospector;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.transaction.annotation.AnnotationTransactionAttributeSource;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
 /** An {@link OutboxListener} method, checked and matched with its message types. */
 final class ListenerMethod {
     private static final Set<Propagation> LEAVING =
@@ -19,19 +48,29 @@ final class ListenerMethod {
     private final List<MessageType<?>> types;
 
     private ListenerMethod(
-            ConfigurableListableBeanFactory beans, String beanName, Class<?> owner, Method method, OutboxListener annotation) {
+            ConfigurableListableBeanFactory beans,
+            String beanName,
+            Class<?> owner,
+            Method method,
+            OutboxListener annotation) {
         this.beans = beans;
         this.beanName = beanName;
         this.method = method;
         this.annotation = annotation;
         check(method.getParameterCount() == 1, "must have one parameter: T, Delivery<T> or List<Delivery<T>>");
         check(method.getReturnType() == void.class, "must return void: its work has to be done when it returns");
-        check(!AnnotatedElementUtils.hasAnnotation(method, Async.class) && !AnnotatedElementUtils.hasAnnotation(owner, Async.class),
+        check(
+                !AnnotatedElementUtils.hasAnnotation(method, Async.class)
+                        && !AnnotatedElementUtils.hasAnnotation(owner, Async.class),
                 "must not be @Async: its message would be acknowledged before it has run");
         check((method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC)) == 0, "must not be private or static");
-        TransactionAttribute transaction = new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, owner);
-        check(annotation.external() || transaction == null
-                        || LEAVING.stream().noneMatch(leaving -> leaving.value() == transaction.getPropagationBehavior()),
+        TransactionAttribute transaction =
+                new AnnotationTransactionAttributeSource(false).getTransactionAttribute(method, owner);
+        check(
+                annotation.external()
+                        || transaction == null
+                        || LEAVING.stream()
+                                .noneMatch(leaving -> leaving.value() == transaction.getPropagationBehavior()),
                 "has a propagation that leaves the inbox's transaction; remove it, or set external = true");
 
         ResolvableType parameter = ResolvableType.forMethodParameter(method, 0, owner);
@@ -51,18 +90,21 @@ final class ListenerMethod {
     static List<ListenerMethod> findAll(ConfigurableListableBeanFactory beans) {
         List<ListenerMethod> found = new ArrayList<>();
         for (String name : beans.getBeanNamesForType(Object.class)) {
-            Class<?> owner = ScopedProxyUtils.isScopedTarget(name) ? null : AutoProxyUtils.determineTargetClass(beans, name);
+            Class<?> owner =
+                    ScopedProxyUtils.isScopedTarget(name) ? null : AutoProxyUtils.determineTargetClass(beans, name);
             if (owner != null && !owner.getName().startsWith("org.springframework.")) {
                 MethodIntrospector.MetadataLookup<OutboxListener> lookup =
                         method -> AnnotatedElementUtils.findMergedAnnotation(method, OutboxListener.class);
                 methodsOf(owner, lookup)
-                        .forEach((method, annotation) -> found.add(new ListenerMethod(beans, name, owner, method, annotation)));
+                        .forEach((method, annotation) ->
+                                found.add(new ListenerMethod(beans, name, owner, method, annotation)));
             }
         }
         return found;
     }
 
-    private static Map<Method, OutboxListener> methodsOf(Class<?> owner, MethodIntrospector.MetadataLookup<OutboxListener> lookup) {
+    private static Map<Method, OutboxListener> methodsOf(
+            Class<?> owner, MethodIntrospector.MetadataLookup<OutboxListener> lookup) {
         try {
             return MethodIntrospector.selectMethods(owner, lookup);
         } catch (IllegalStateException e) {
@@ -117,7 +159,8 @@ final class ListenerMethod {
 
     private List<MessageType<?>> typesOf(ResolvableType payload) {
         String bean = "MessageType<" + payload.toClass().getSimpleName() + "> bean";
-        List<MessageType<?>> all = beans.<MessageType<?>>getBeanProvider(ResolvableType.forClassWithGenerics(MessageType.class, payload))
+        List<MessageType<?>> all = beans
+                .<MessageType<?>>getBeanProvider(ResolvableType.forClassWithGenerics(MessageType.class, payload))
                 .stream()
                 .toList();
         List<String> names = all.stream().map(MessageType::name).toList();
@@ -125,14 +168,19 @@ final class ListenerMethod {
                 .map(name -> requireNonNull(beans.resolveEmbeddedValue(name)))
                 .toList();
         check(!all.isEmpty(), "needs a " + bean + ", which names its exchange, routing key and codec");
-        check(all.size() == 1 || !wanted.isEmpty(), "matches more than one " + bean + "; choose from " + names + " with types");
+        check(
+                all.size() == 1 || !wanted.isEmpty(),
+                "matches more than one " + bean + "; choose from " + names + " with types");
         check(names.containsAll(wanted), "has the types " + wanted + ", but each " + bean + " is one of " + names);
-        return all.stream().filter(type -> wanted.isEmpty() || wanted.contains(type.name())).toList();
+        return all.stream()
+                .filter(type -> wanted.isEmpty() || wanted.contains(type.name()))
+                .toList();
     }
 
     private void check(boolean condition, String problem) {
         if (!condition) {
-            throw new SetupException("@OutboxListener " + ClassUtils.getQualifiedMethodName(method) + " " + problem + ".");
+            throw new SetupException(
+                    "@OutboxListener " + ClassUtils.getQualifiedMethodName(method) + " " + problem + ".");
         }
     }
 

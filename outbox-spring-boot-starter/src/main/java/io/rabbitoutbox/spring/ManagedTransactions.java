@@ -1,5 +1,28 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.jdbc.HandlerTransactions;
+import io.rabbitoutbox.spi.TransientFailure;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.TransactionException;
+import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.DefaultTransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.function.SingletonSupplier;
+
 /** Runs handlers' transactions through the application's transaction manager, so that its repositories share them. */
 final class ManagedTransactions implements HandlerTransactions {
     private static final Logger LOG = LoggerFactory.getLogger(ManagedTransactions.class);
@@ -21,7 +44,8 @@ final class ManagedTransactions implements HandlerTransactions {
         manager.obtain();
     }
 
-    private static PlatformTransactionManager managerOf(OutboxDataSource dataSource, ConfigurableListableBeanFactory beans) {
+    private static PlatformTransactionManager managerOf(
+            OutboxDataSource dataSource, ConfigurableListableBeanFactory beans) {
         ObjectProvider<PlatformTransactionManager> managers = beans.getBeanProvider(PlatformTransactionManager.class);
         PlatformTransactionManager primary = managers.getIfUnique();
         if (primary != null && dataSource.isManagedBy(primary)) {

@@ -1,5 +1,14 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.spi.Wakeups;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
 /**
  * Follows one transaction from its beginning. Spring reports a transaction as active in its after-commit callbacks, and
  * binds connections to it that it will never commit, so its own state cannot say whether a write is safe.
@@ -64,7 +73,8 @@ final class OpenTransaction implements TransactionSynchronization {
     @Override
     public void beforeCommit(boolean readOnly) {
         if (rollbackOnly) {
-            throw new UnexpectedRollbackException("Work in InboxTemplate.runOnce failed, so its id must not be committed");
+            throw new UnexpectedRollbackException(
+                    "Work in InboxTemplate.runOnce failed, so its id must not be committed");
         }
     }
 

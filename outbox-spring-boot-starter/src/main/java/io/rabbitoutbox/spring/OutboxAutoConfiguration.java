@@ -2,6 +2,28 @@ package io.rabbitoutbox.spring;
 
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.jdbc.HandlerTransactions;
+import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.monitor.Monitor;
+import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.Store;
+import javax.sql.DataSource;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Role;
+import org.springframework.util.ClassUtils;
+
 /** Declares the starter's beans. Each but the runtime gives way to a bean of the same type that the application declares. */
 @AutoConfiguration
 @EnableConfigurationProperties(OutboxProperties.class)
@@ -54,7 +76,8 @@ public final class OutboxAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     InboxTemplate inboxTemplate(Store store) {
-        return new InboxTemplate(store, dataSource().target(), properties.inbox().retention());
+        return new InboxTemplate(
+                store, dataSource().target(), properties.inbox().retention());
     }
 
     @Bean
@@ -78,7 +101,8 @@ public final class OutboxAutoConfiguration {
     @Bean
     OutboxRuntime outboxRuntime(Store store, Broker broker) {
         boolean besideSpringAmqp = broker instanceof Rabbit
-                && ClassUtils.isPresent("org.springframework.amqp.core.AmqpAdmin", getClass().getClassLoader());
+                && ClassUtils.isPresent(
+                        "org.springframework.amqp.core.AmqpAdmin", getClass().getClassLoader());
         return new OutboxRuntime(
                 new Assembly(beans, properties, store, broker, dataSource()),
                 besideSpringAmqp ? () -> HostTopology.declare(beans) : () -> {},
@@ -87,6 +111,7 @@ public final class OutboxAutoConfiguration {
 
     private OutboxDataSource dataSource() {
         String name = properties.dataSource();
-        return new OutboxDataSource(name == null ? beans.getBean(DataSource.class) : beans.getBean(name, DataSource.class));
+        return new OutboxDataSource(
+                name == null ? beans.getBean(DataSource.class) : beans.getBean(name, DataSource.class));
     }
 }

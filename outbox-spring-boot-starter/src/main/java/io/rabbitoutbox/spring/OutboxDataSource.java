@@ -1,5 +1,22 @@
 package io.rabbitoutbox.spring;
 
+import static java.util.Objects.requireNonNull;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import javax.sql.DataSource;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
+import org.springframework.jdbc.support.SQLExceptionTranslator;
+import org.springframework.transaction.IllegalTransactionStateException;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionSynchronizationUtils;
+
 /** The DataSource of the tables, and the Spring transaction that the current thread has on it. */
 final class OutboxDataSource {
     private static final SQLExceptionTranslator ERRORS = new SQLExceptionSubclassTranslator();
@@ -43,12 +60,15 @@ final class OutboxDataSource {
         }
         OpenTransaction open = OpenTransaction.current();
         if (open == null && TransactionSynchronizationManager.isSynchronizationActive()) {
-            throw refusal("The transaction has ended already, or its transaction manager is not a bean. After a"
-                    + " commit, use @Transactional(propagation = REQUIRES_NEW); otherwise declare the manager as a bean.");
+            throw refusal(
+                    "The transaction has ended already, or its transaction manager is not a bean. After a"
+                            + " commit, use @Transactional(propagation = REQUIRES_NEW); otherwise declare the manager as a bean.");
         } else if (open == null || open.hasCommitted()) {
-            throw refusal("The transaction has ended already, so nothing would commit this. Use"
-                    + " @TransactionalEventListener(phase = BEFORE_COMMIT), or @Transactional(propagation = REQUIRES_NEW).");
-        } else if (!open.isOn(this) || !(TransactionSynchronizationManager.getResource(target) instanceof ConnectionHolder holder)) {
+            throw refusal(
+                    "The transaction has ended already, so nothing would commit this. Use"
+                            + " @TransactionalEventListener(phase = BEFORE_COMMIT), or @Transactional(propagation = REQUIRES_NEW).");
+        } else if (!open.isOn(this)
+                || !(TransactionSynchronizationManager.getResource(target) instanceof ConnectionHolder holder)) {
             throw refusal("The transaction is on another DataSource than the outbox. Name the right transaction"
                     + " manager in @Transactional, or the right bean in outbox.data-source.");
         } else if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.subscription.ExternalHandler;
+import io.rabbitoutbox.subscription.Subscription;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
@@ -27,7 +29,7 @@ public @interface OutboxListener {
     /** The {@linkplain MessageType#name names} of the types to handle, where several have the same payload class. */
     String[] types() default {};
 
-    /** See {@link Subscription.Builder#ordered}. The methods of one subscription must agree. */
+    /** Handles the messages of each ordering key in order, also through retries. The methods of one subscription must agree. */
     boolean ordered() default false;
 
     /**

@@ -1,5 +1,16 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.subscription.Subscription;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
 /**
  * The {@code outbox.*} settings. Null leaves a setting at the library's default, and an unknown one fails the start.
  *
@@ -32,7 +43,9 @@ public record OutboxProperties(
      * @param confirmTimeout How long a publish may go unconfirmed before it is sent again. By default, 10s.
      * @param verifyOnly Whether to only check that exchanges and queues exist, for a login that may not configure.
      */
-    public record BrokerSettings(@Nullable Duration confirmTimeout, @DefaultValue("false") boolean verifyOnly) {}
+    public record BrokerSettings(
+            @Nullable Duration confirmTimeout,
+            @DefaultValue("false") boolean verifyOnly) {}
 
     /**
      * The relay.

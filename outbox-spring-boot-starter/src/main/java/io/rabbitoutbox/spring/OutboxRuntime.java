@@ -1,5 +1,23 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.Health;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.subscription.Subscription;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.context.SmartLifecycle;
+
 /** Starts the subscriptions and the relay with the application, and drains them before its connection pool closes. */
 public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
     private static final Logger LOG = LoggerFactory.getLogger(OutboxRuntime.class);
@@ -13,7 +31,9 @@ public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
     private volatile Assembly.@Nullable Parts running;
 
     OutboxRuntime(Assembly assembly, Runnable beforeStart, Duration startupTimeout) {
-        new Problems("outbox").check(!startupTimeout.isNegative(), "startup-timeout is negative").throwIfAny();
+        new Problems("outbox")
+                .check(!startupTimeout.isNegative(), "startup-timeout is negative")
+                .throwIfAny();
         this.assembly = assembly;
         this.beforeStart = beforeStart;
         this.startupTimeout = startupTimeout;
@@ -26,7 +46,9 @@ public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
             return Map.of("outbox", Health.of(List.of("It is not running")));
         }
         Map<String, Health> all = new TreeMap<>();
-        parts.relays().forEach((name, relay) -> all.put(parts.relays().size() == 1 ? "relay" : "relay " + name, relay.health()));
+        parts.relays()
+                .forEach((name, relay) ->
+                        all.put(parts.relays().size() == 1 ? "relay" : "relay " + name, relay.health()));
         parts.subscriptions().forEach((name, subscription) -> all.put("subscription " + name, subscription.health()));
         return all;
     }
@@ -40,7 +62,9 @@ public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
         Assembly.Parts parts = assembly.build();
         running = parts;
         try {
-            beforeStart.run();
+            if (!startupTimeout.isZero()) {
+ beforeStart.run();
+}
             long deadline = System.nanoTime() + startupTimeout.toNanos();
             parts.subscriptions().values().forEach(Subscription::start);
             parts.subscriptions().values().forEach(subscription -> await(subscription::awaitReady, deadline));

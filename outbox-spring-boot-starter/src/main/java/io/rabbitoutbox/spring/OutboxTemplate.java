@@ -1,5 +1,17 @@
 package io.rabbitoutbox.spring;
 
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.Outbox;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.spi.Wakeups;
+import java.sql.SQLException;
+import java.util.List;
+import javax.sql.DataSource;
+import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.IllegalTransactionStateException;
+
 /**
  * The {@link Outbox} for Spring's transactions, whether they use JdbcTemplate, JPA, Jdbi or jOOQ. It wakes the relay as
  * soon as they commit, and is thread-safe.

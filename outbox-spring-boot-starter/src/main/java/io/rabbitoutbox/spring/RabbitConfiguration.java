@@ -2,6 +2,13 @@ package io.rabbitoutbox.spring;
 
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
+import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.spi.Broker;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
 /** The real broker, unless the application or a test supplies another. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnMissingBean(Broker.class)

@@ -1,5 +1,34 @@
 package io.rabbitoutbox.spring;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.rabbitoutbox.amqp.Rabbit;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.autoconfigure.service.connection.ConnectionDetails;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.convert.DurationUnit;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.SslBundleKey;
+import org.springframework.boot.ssl.SslBundles;
+import org.springframework.boot.ssl.SslOptions;
+import org.springframework.boot.ssl.jks.JksSslStoreBundle;
+import org.springframework.boot.ssl.jks.JksSslStoreDetails;
+import org.springframework.context.ApplicationContext;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
+
 /**
  * Reads the broker's address as Boot does. Boot's own classes for this need Spring AMQP, which the application may not
  * have, and are in another package in each of Boot 3.5, 4.0 and 4.2.
@@ -85,8 +114,9 @@ final class RabbitSettings {
     private void readServiceConnection(ConnectionDetails details) {
         hosts = ((List<?>) requireNonNull(call(details, "getAddresses")))
                 .stream()
-                .map(address -> authority(String.valueOf(call(address, "host")), (Integer) call(address, "port")))
-                .toList();
+                        .map(address ->
+                                authority(String.valueOf(call(address, "host")), (Integer) call(address, "port")))
+                        .toList();
         user = requireNonNullElse((String) call(details, "getUsername"), "guest");
         password = requireNonNullElse((String) call(details, "getPassword"), "guest");
         virtualHost = requireNonNullElse((String) call(details, "getVirtualHost"), "/");
@@ -97,7 +127,8 @@ final class RabbitSettings {
     private Rabbit.Builder toBuilder() {
         StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
         OutboxProperties.ifSet(configured.requestedHeartbeat(), time -> query.add("heartbeat=" + time.toSeconds()));
-        OutboxProperties.ifSet(configured.connectionTimeout(), time -> query.add("connection_timeout=" + time.toMillis()));
+        OutboxProperties.ifSet(
+                configured.connectionTimeout(), time -> query.add("connection_timeout=" + time.toMillis()));
         Rabbit.Builder builder = Rabbit.builder((tls ? "amqps://" : "amqp://") + String.join(",", hosts) + query)
                 .credentials(user, password)
                 .virtualHost(virtualHost.isEmpty() ? "/" : virtualHost);

@@ -1,5 +1,15 @@
 package io.rabbitoutbox.spring;
 
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.transaction.ConfigurableTransactionManager;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
+import org.springframework.transaction.TransactionStatus;
+
 /** Has every transaction manager bean announce its transactions to {@link OpenTransaction}. */
 final class TransactionWatcher implements BeanPostProcessor {
     @Override

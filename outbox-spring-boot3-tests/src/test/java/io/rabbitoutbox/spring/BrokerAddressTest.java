@@ -1,0 +1,122 @@
+package io.rabbitoutbox.spring;
+
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
+
+/** Against one broker whose certificate is for 127.0.0.1 alone, and whose user may enter only one virtual host. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class BrokerAddressTest {
+    private static final String PASSWORD = "s3cret+%zz";
+    private RabbitServer rabbit;
+
+    @BeforeAll
+    void start() {
+        rabbit = RabbitServer.startPrivate(RabbitOptions.defaults().withTls("127.0.0.1"));
+        rabbit.addVhost("shop");
+        rabbit.addUser("clerk", PASSWORD, "shop", ".*", ".*", ".*");
+    }
+
+    @AfterAll
+    void stop() {
+        rabbit.close();
+    }
+
+    private Host host(int port) {
+        return Host.of(Greeting.Type.class, Greeting.Listener.class)
+                .with("spring.rabbitmq.addresses", null)
+                .with("spring.rabbitmq.host", rabbit.host())
+                .with("spring.rabbitmq.port", port)
+                .with("spring.rabbitmq.username", "clerk")
+                .with("spring.rabbitmq.password", PASSWORD)
+                .with("spring.rabbitmq.virtual-host", "shop");
+    }
+
+    private Host trusting() {
+        return host(rabbit.tlsPort())
+                .with("spring.ssl.bundle.pem.broker.truststore.certificate", rabbit.caCertificate().toUri())
+                .with("spring.rabbitmq.ssl.bundle", "broker");
+    }
+
+    private static void assertWorks(Host host) {
+        try (Host started = host.start()) {
+            Greeting.assertArrives(started);
+        }
+    }
+
+    private static void assertRefused(Host host, String message) {
+        assertThatThrownBy(host::start)
+                .hasRootCauseInstanceOf(SetupException.class)
+                .hasStackTraceContaining(message)
+                .rootCause()
+                .hasMessageNotContaining("s3cret");
+    }
+
+    @Test
+    void takesHostPortLoginAndVirtualHost() {
+        assertWorks(host(rabbit.port()).with("spring.rabbitmq.requested-heartbeat", 20).with("spring.rabbitmq.connection-timeout", "30s"));
+    }
+
+    @Test
+    void addressesWinAndAreEachTried() {
+        try (TcpProxy dead = TcpProxy.to(rabbit.host(), rabbit.port()); Fault outage = dead.refuse()) {
+            assertWorks(host(dead.port())
+                    .with("spring.rabbitmq.password", "wrong")
+                    .with("spring.rabbitmq.virtual-host", "wrong")
+                    .with("spring.rabbitmq.addresses", "amqp://clerk:%s@%s:%d/shop,%s:%d"
+                            .formatted(PASSWORD, rabbit.host(), dead.port(), rabbit.host(), rabbit.port())));
+        }
+    }
+
+    @Test
+    void aServiceConnectionWins() throws ReflectiveOperationException {
+        Class<?> type = Class.forName("org.springframework.boot."
+                + (SpringBootVersion.getVersion().startsWith("3") ? "autoconfigure.amqp" : "rabbitmq.autoconfigure")
+                + ".RabbitConnectionDetails");
+        Object address = Class.forName(type.getName() + "$Address")
+                .getConstructor(String.class, int.class)
+                .newInstance(rabbit.host(), rabbit.port());
+        Map<String, Object> answers = Map.of(
+                "getAddresses", List.of(address), "getUsername", "clerk", "getPassword", PASSWORD, "getVirtualHost", "shop", "hashCode", 1);
+        Object details = Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> answers.get(method.getName()));
+        assertWorks(host(rabbit.tlsPort())
+                .with("spring.rabbitmq.password", "wrong")
+                .with("spring.rabbitmq.virtual-host", "wrong")
+                .withBean("serviceConnection", type, details));
+    }
+
+    @Test
+    void trustsAnSslBundle() {
+        assertWorks(trusting());
+    }
+
+    @Test
+    void trustsATrustStore(@TempDir Path folder) throws IOException, GeneralSecurityException {
+        KeyStore store = KeyStore.getInstance("JKS");
+        store.load(null, null);
+        Path file = folder.resolve("trust.jks");
+        try (InputStream in = Files.newInputStream(rabbit.caCertificate()); var out = Files.newOutputStream(file)) {
+            store.setCertificateEntry("ca", CertificateFactory.getInstance("X.509").generateCertificate(in));
+            store.store(out, "changeit".toCharArray());
+        }
+        assertWorks(host(rabbit.tlsPort())
+                .with("spring.rabbitmq.ssl.enabled", true)
+                .with("spring.rabbitmq.ssl.trust-store", file.toUri())
+                .with("spring.rabbitmq.ssl.trust-store-password", "changeit"));
+    }
+
+    @Test
+    void refusesAnUntrustedCertificate() {
+        assertRefused(host(rabbit.tlsPort()).with("spring.rabbitmq.ssl.enabled", true), "certificate that was not accepted");
+    }
+
+    @Test
+    void refusesACertificateForAnotherName() {
+        assertRefused(trusting().with("spring.rabbitmq.host", "localhost"), "certificate that was not accepted");
+    }
+
+    @Test
+    void aWrongPasswordFailsTheStart() {
+        assertRefused(host(rabbit.port()).with("spring.rabbitmq.password", "s3cret-but-wrong"), "refused the login");
+    }
+}

@@ -1,0 +1,194 @@
+package io.rabbitoutbox.spring;
+
+/** One handler with a JPA repository, which each test makes misbehave in another way. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class ListenerTransactionTest {
+    private final Map<String, Inbox.Work<Exception>> scripts = new ConcurrentHashMap<>();
+    private Host host;
+    private Notes notes;
+    private Inner nested;
+
+    record Scripts(Map<String, Inbox.Work<Exception>> byName) {}
+
+    static class Inner {
+        @Transactional
+        public void run(Runnable work) {
+            work.run();
+        }
+    }
+
+    static class Scripted {
+        @Autowired
+        Notes notes;
+
+        @Autowired
+        OutboxTemplate outbox;
+
+        @Autowired
+        Scripts scripts;
+
+        @OutboxListener("${unique}.scripted")
+        void on(Greeting greeting) throws Exception {
+            notes.saveAndFlush(Note.of(greeting.fullName()));
+            outbox.enqueue(Message.to("later", greeting.fullName(), new byte[0]).withDelay(ofHours(1)));
+            scripts.byName().get(greeting.fullName()).run();
+        }
+    }
+
+    @BeforeAll
+    void start() {
+        host = Host.of(Host.JPA + "|(Data)?JpaRepositories", Greeting.Type.class, Scripted.class, Inner.class)
+                .withBean("scripts", Scripts.class, new Scripts(scripts))
+                .withBean("meters", MeterRegistry.class, new SimpleMeterRegistry())
+                // Any step that held two connections would now wait for ever.
+                .with("spring.datasource.hikari.maximum-pool-size", 1)
+                .with("outbox.subscriptions.defaults.retry-after", "50ms")
+                .start();
+        notes = host.bean(Notes.class);
+        nested = host.bean(Inner.class);
+        notes.save(Note.of("taken"));
+        host.bean(JdbcTemplate.class).execute("CREATE TABLE checked_late (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)");
+    }
+
+    @AfterAll
+    void stop() {
+        host.close();
+    }
+
+    @Test
+    void commitsRepositoriesNestedCallsAndEnqueuesWithTheId() {
+        String name = send(() -> nested.run(() -> notes.save(Note.of("nested"))));
+        host.awaitRows("outbox_inbox WHERE message_id = '" + name + "'", 1);
+        assertThat(host.column("SELECT xmin::text FROM outbox_inbox WHERE message_id = '" + name + "'"
+                        + " UNION ALL SELECT xmin::text FROM note WHERE text IN ('nested', '" + name + "')"
+                        + " UNION ALL SELECT xmin::text FROM outbox_message WHERE routing_key = '" + name + "'"))
+                .as("the ids of the transactions that wrote the rows")
+                .hasSize(4)
+                .satisfies(ids -> assertThat(Set.copyOf(ids)).hasSize(1));
+    }
+
+    @Test
+    void dropsADuplicate() {
+        AtomicInteger calls = new AtomicInteger();
+        String name = send(calls::incrementAndGet);
+        host.enqueue(Greeting.message(host, name).withId(name));
+        Host.eventually().until(() -> count("outbox.duplicate") > 0);
+        assertThat(calls).hasValue(1);
+    }
+
+    @Test
+    void rollsBackOnACheckedException() {
+        assertFailsEachAttempt("java.io.IOException: offline", () -> {
+            throw new IOException("offline");
+        });
+    }
+
+    @Test
+    void aFailedFlushIsAFailedAttempt() {
+        assertFailsEachAttempt("duplicate key", () -> notes.save(Note.of("taken")));
+    }
+
+    @Test
+    void aFailedCommitIsAFailedAttempt() {
+        assertFailsEachAttempt("checked_late", () -> sql("INSERT INTO checked_late VALUES (1), (1)"));
+    }
+
+    @Test
+    void aRollbackOnlyMarkIsAFailedAttempt() {
+        assertFailsEachAttempt("rollback-only", this::markRollbackOnly);
+    }
+
+    @Test
+    void aSwallowedNestedFailureIsAFailedAttempt() {
+        assertFailsEachAttempt("rollback-only", () -> catchThrowable(() -> nested.run(() -> {
+            throw new IllegalStateException();
+        })));
+    }
+
+    @Test
+    void aSwallowedSqlErrorIsAFailedAttempt() {
+        assertFailsEachAttempt("aborted", this::swallowSqlError);
+    }
+
+    @Test
+    void aSqlErrorSwallowedJustBeforeTheCommitIsAFailedAttempt() {
+        assertFailsEachAttempt("aborted", () -> beforeCommit(this::swallowSqlError));
+    }
+
+    @Test
+    void aMarkJustBeforeTheCommitIsAFailedAttempt() {
+        assertFailsEachAttempt("rollback-only", () -> beforeCommit(this::markRollbackOnly));
+    }
+
+    @Test
+    void aFailureAfterTheCommitIsNotAnAttempt() {
+        double before = count("outbox.handled");
+        double retried = count("outbox.retried");
+        send(() -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                throw new IllegalStateException();
+            }
+        }));
+        Host.eventually().until(() -> count("outbox.handled") > before);
+        assertThat(count("outbox.retried")).isEqualTo(retried);
+    }
+
+    @Test
+    void aBrokenConnectionSpendsNoAttempt() {
+        double retried = count("outbox.retried");
+        AtomicBoolean first = new AtomicBoolean(true);
+        String name = send(() -> {
+            if (first.getAndSet(false)) {
+                sql("SELECT pg_terminate_backend(pg_backend_pid())");
+            }
+        });
+        host.awaitRows("note WHERE text = '" + name + "'", 1);
+        assertThat(count("outbox.retried")).isEqualTo(retried);
+    }
+
+    private double count(String counter) {
+        return host.bean(MeterRegistry.class).get(counter).counter().count();
+    }
+
+    private void sql(String statement) {
+        host.bean(JdbcTemplate.class).execute(statement);
+    }
+
+    private void markRollbackOnly() {
+        nested.run(() -> TransactionAspectSupport.currentTransactionStatus().setRollbackOnly());
+    }
+
+    private void swallowSqlError() {
+        assertThatThrownBy(() -> sql("SELECT 1 / 0")).isInstanceOf(DataAccessException.class);
+    }
+
+    private static void beforeCommit(Runnable action) {
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void beforeCommit(boolean readOnly) {
+                action.run();
+            }
+        });
+    }
+
+    private String send(Inbox.Work<Exception> script) {
+        String name = UUID.randomUUID().toString();
+        scripts.put(name, script);
+        host.enqueue(Greeting.message(host, name).withId(name));
+        return name;
+    }
+
+    private void assertFailsEachAttempt(String error, Inbox.Work<Exception> script) {
+        String name = send(script);
+        ParkedMessage parked = Host.eventually()
+                .until(() -> host.bean(Parking.class).list(ParkedFilter.all().withMessageId(name), 1), found -> !found.isEmpty())
+                .get(0);
+        assertThat(parked.cause()).isEqualTo(ParkCause.EXHAUSTED);
+        assertThat(parked.attempts()).isEqualTo(2);
+        assertThat(parked.error()).contains(error);
+        assertThat(host.rows("note WHERE text = '" + name + "'")).isZero();
+        assertThat(host.rows("outbox_message WHERE routing_key = '" + name + "'")).isZero();
+        assertThat(host.rows("outbox_inbox WHERE message_id = '" + name + "'")).isZero();
+    }
+}

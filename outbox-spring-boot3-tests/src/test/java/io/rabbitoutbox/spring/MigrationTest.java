@@ -1,0 +1,86 @@
+package io.rabbitoutbox.spring;
+
+import io.rabbitoutbox.servers.Database;
+
+class MigrationTest {
+    private static Host host(String tool, Database database) {
+        return Host.of("Flyway|Liquibase")
+                .on(database)
+                .with("outbox.relay.enabled", false)
+                .with("spring." + tool + ".enabled", true)
+                .with("spring.flyway.locations", "classpath:host/flyway")
+                .with("spring.liquibase.change-log", "classpath:host/liquibase/changelog.sql");
+    }
+
+    /** Starts the instances together, and enqueues one message on each. */
+    private static void run(int instances, Supplier<Host> hosts) {
+        CyclicBarrier together = new CyclicBarrier(instances);
+        ExecutorService threads = Executors.newFixedThreadPool(instances);
+        Callable<Boolean> instance = () -> {
+            try (Host host = hosts.get()) {
+                together.await();
+                host.start().enqueue(Message.to("orders", "order.placed", new byte[0]));
+                return true;
+            }
+        };
+        try {
+            assertThat(Stream.generate(() -> threads.submit(instance)).limit(instances).toList())
+                    .allSatisfy(done -> assertThat(done).succeedsWithin(ofMinutes(2)));
+        } finally {
+            threads.shutdown();
+        }
+    }
+
+    /** Liquibase's own first run is not safe from several threads, so on an empty schema it starts alone. */
+    @ParameterizedTest
+    @CsvSource({
+        "flyway, false, 3, SELECT version FROM flyway_schema_history",
+        "flyway, true, 3, SELECT version FROM flyway_schema_history",
+        "liquibase, false, 1, SELECT id FROM databasechangelog",
+        "liquibase, true, 3, SELECT id FROM databasechangelog"
+    })
+    void leavesTheHostsMigrationsAlone(String tool, boolean filled, int instances, String history) {
+        try (Database database = Servers.postgres().newDatabase()) {
+            JdbcTemplate jdbc = Host.jdbc(database);
+            if (filled) {
+                host(tool, database).with("outbox.migrate", false).start().close();
+                jdbc.execute("INSERT INTO customer VALUES ('Ada')");
+            }
+            run(instances, () -> host(tool, database));
+            run(1, () -> host(tool, database));
+
+            assertThat(jdbc.queryForList(history, String.class)).containsExactly("1");
+            assertThat(jdbc.queryForList("SELECT 1 FROM customer")).hasSize(filled ? 1 : 0);
+            assertThat(jdbc.queryForList("SELECT 1 FROM outbox_message")).hasSize(instances + 1);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"postgres, false,", "postgres, true,", "postgres, true, messaging", "mariadb, true,", "h2, false, messaging"})
+    void needsNoMigrationTool(String engine, boolean filled, String schema) {
+        try (Database database = switch (engine) {
+            case "postgres" -> Servers.postgres().newDatabase();
+            case "mariadb" -> Servers.mariadb().newDatabase();
+            default -> Database.h2();
+        }) {
+            JdbcTemplate jdbc = Host.jdbc(database);
+            if (filled) {
+                jdbc.execute("CREATE TABLE customer (name varchar(100))");
+            }
+            run(3, () -> host("none", database).with("outbox.schema", schema));
+            assertThat(jdbc.queryForList("SELECT 1 FROM " + (schema == null ? "" : schema + ".") + "outbox_message")).hasSize(3);
+        }
+    }
+
+    @Test
+    void aCurrentSchemaNeedsNoLockOnItsTables() throws SQLException {
+        try (Database database = Servers.postgres().newDatabase()) {
+            run(1, () -> host("none", database));
+            try (Connection writer = database.connect(); Statement statement = writer.createStatement()) {
+                writer.setAutoCommit(false);
+                statement.execute("LOCK TABLE outbox_message, outbox_inbox IN ROW EXCLUSIVE MODE");
+                run(3, () -> host("none", database));
+            }
+        }
+    }
+}

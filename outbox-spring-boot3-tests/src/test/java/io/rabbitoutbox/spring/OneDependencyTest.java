@@ -1,0 +1,44 @@
+package io.rabbitoutbox.spring;
+
+import io.rabbitoutbox.servers.Database;
+import java.io.File;
+import org.postgresql.Driver;
+
+/** Runs an application in a JVM that has only the starter and a driver: no Flyway, Spring AMQP, Actuator or JPA. */
+class OneDependencyTest {
+    @Test
+    void theStarterAloneIsEnough(@TempDir Path folder) throws Exception {
+        String starter = new ClassPathResource("starter.classpath").getContentAsString(UTF_8);
+        assertThat(starter).contains("amqp-client").doesNotContain("flyway", "spring-rabbit", "actuator", "boot-health");
+
+        Path output = folder.resolve("output");
+        try (Database database = Servers.postgres().newDatabase()) {
+            Process process = new ProcessBuilder(
+                            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                            "-XX:TieredStopAtLevel=1",
+                            "-cp",
+                            String.join(File.pathSeparator, starter, locationOf(Driver.class), locationOf(BareApplication.class)),
+                            BareApplication.class.getName(),
+                            "--unique=t" + UUID.randomUUID(),
+                            "--spring.datasource.url=" + database.jdbcUrl(),
+                            "--spring.datasource.username=" + database.user(),
+                            "--spring.datasource.password=" + database.password(),
+                            "--spring.rabbitmq.addresses=" + Host.address(Servers.rabbit().uri()),
+                            "--outbox.startup-timeout=60s")
+                    .redirectErrorStream(true)
+                    .redirectOutput(output.toFile())
+                    .start();
+            try {
+                assertThat(process.waitFor(3, TimeUnit.MINUTES)).isTrue();
+                assertThat(output).content().contains("Greeted Ada");
+                assertThat(process.exitValue()).isZero();
+            } finally {
+                process.destroyForcibly();
+            }
+        }
+    }
+
+    private static String locationOf(Class<?> type) throws URISyntaxException {
+        return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI()).toString();
+    }
+}

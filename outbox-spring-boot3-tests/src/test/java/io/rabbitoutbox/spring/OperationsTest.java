@@ -1,0 +1,113 @@
+package io.rabbitoutbox.spring;
+
+import io.micrometer.tracing.Span;
+import io.micrometer.tracing.Tracer;
+import io.rabbitoutbox.servers.Database;
+
+class OperationsTest {
+    private static final String HEALTH = "@healthEndpoint.healthForPath('outbox')";
+
+    static class Traced {
+        final CompletableFuture<String> traceId = new CompletableFuture<>();
+        final CompletableFuture<String> json = new CompletableFuture<>();
+
+        @Autowired
+        Tracer tracer;
+
+        @OutboxListener("${unique}.traced")
+        void on(Delivery<Greeting> delivery) {
+            json.complete(delivery.payload().fullName() + " from " + new String(delivery.message().payload(), UTF_8));
+            traceId.complete(tracer.currentSpan().context().traceId());
+        }
+    }
+
+    @Test
+    void usesTheApplicationsMapperTracerAndMeters() {
+        try (Host host = Host.of("Jackson|.*Observation|.*Metrics|.*MeterRegistry|SimpleMetricsExport|Brave|MicrometerTracing",
+                        Greeting.Type.class, Traced.class)
+                .with("spring.jackson.property-naming-strategy", "SNAKE_CASE")
+                .start()) {
+            Tracer tracer = host.bean(Tracer.class);
+            Span request = tracer.nextSpan().start();
+            try (Tracer.SpanInScope scope = tracer.withSpan(request)) {
+                host.enqueue(Greeting.message(host, "Ada"));
+            }
+            Traced traced = host.bean(Traced.class);
+            assertThat(traced.json).succeedsWithin(ofSeconds(60)).isEqualTo("Ada from {\"full_name\":\"Ada\"}");
+            assertThat(traced.traceId).succeedsWithin(ofSeconds(60)).isEqualTo(request.context().traceId());
+            assertThat(request.context().traceId()).isNotBlank();
+            Host.eventually().until(() -> host.bean(MeterRegistry.class).get("outbox.handled").counter().count() == 1);
+
+            host.enqueue(Message.to(host.unique, "greeting", "null".getBytes(UTF_8)),
+                    Message.to(host.unique, "greeting", "{".getBytes(UTF_8)));
+            host.awaitRows("outbox_parked WHERE cause = 'UNDECODABLE'", 2);
+        }
+    }
+
+    @Test
+    void startsWithoutItsBrokerAndSaysSoInActuator() {
+        RabbitServer rabbit = Servers.rabbit();
+        try (TcpProxy proxy = TcpProxy.to(rabbit.host(), rabbit.port());
+                Host host = Host.of("Health.*|Endpoint", Greeting.Type.class, Greeting.Listener.class)
+                        .with("spring.rabbitmq.addresses", Host.address(rabbit.uriVia(proxy.port())))
+                        .with("management.endpoints.web.exposure.include", "health")
+                        .with("spring.jmx.enabled", true)
+                        .with("outbox.startup-timeout", "100ms")) {
+            try (Fault outage = proxy.refuse()) {
+                host.start();
+                assertThat(host.evaluate(HEALTH + ".status.code")).isEqualTo("DOWN");
+                Host.eventually().untilAsserted(() ->
+                        assertThat(host.evaluate(HEALTH + ".details['relay']")).asString().contains("cannot be reached"));
+            }
+            Host.eventually().until(() -> host.evaluate(HEALTH + ".status.code").equals("UP"));
+            assertThat(host.evaluate(HEALTH + ".details"))
+                    .isEqualTo(Map.of("relay", "up", "subscription " + host.unique + ".greeter", "up"));
+            Greeting.assertArrives(host);
+        }
+    }
+
+    static class Slow {
+        final CountDownLatch started = new CountDownLatch(1);
+
+        @Autowired
+        OutboxRuntime runtime;
+
+        @Autowired
+        OutboxTemplate outbox;
+
+        @Bean
+        WorkQueue replies(@Value("${unique}") String unique) {
+            return WorkQueue.classic(unique + ".replies");
+        }
+
+        @OutboxListener("${unique}.slow")
+        void on(Delivery<Greeting> delivery) {
+            started.countDown();
+            await().atMost(ofSeconds(60)).pollDelay(ofMillis(300)).until(() -> !runtime.isRunning());
+            outbox.enqueue(Message.to("", delivery.message().exchange() + ".replies", new byte[0]));
+        }
+    }
+
+    @Test
+    void drainsHandlersAndThenTheRelayBeforeThePoolCloses() throws InterruptedException {
+        try (Database database = Servers.postgres().newDatabase()) {
+            try (Host host = Host.of(Greeting.Type.class, Slow.class).on(database).start()) {
+                host.enqueue(Greeting.message(host, "Ada"));
+                assertThat(host.bean(Slow.class).started.await(60, TimeUnit.SECONDS)).isTrue();
+            }
+            JdbcTemplate jdbc = Host.jdbc(database);
+            assertThat(jdbc.queryForList("SELECT 1 FROM outbox_inbox")).hasSize(1);
+            assertThat(jdbc.queryForList("SELECT 1 FROM outbox_message UNION ALL SELECT 1 FROM outbox_parked")).isEmpty();
+        }
+    }
+
+    @Test
+    void runsAgainAfterAStop() {
+        try (Host host = Host.of(Greeting.Type.class, Greeting.Listener.class).start()) {
+            host.context().stop();
+            assertThat(host.bean(OutboxRuntime.class).health().values()).singleElement().matches(health -> !health.isUp());
+            host.context().start();
+            Greeting.assertArrives(host);
+        }
+    }
+}

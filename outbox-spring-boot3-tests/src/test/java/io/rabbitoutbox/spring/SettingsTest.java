@@ -1,0 +1,125 @@
+package io.rabbitoutbox.spring;
+
+import io.rabbitoutbox.servers.Database;
+
+class SettingsTest {
+    private static Host greeter(Class<?>... more) {
+        return Host.of(Stream.concat(Stream.of(Greeting.Type.class, Greeting.Listener.class), Stream.of(more))
+                .toArray(Class<?>[]::new));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "outbox.relay.enabled, subscription %s.greeter",
+        "outbox.subscriptions.enabled, relay",
+        "outbox.subscriptions.named[%s.greeter].enabled, relay"
+    })
+    void eachPartCanBeSwitchedOff(String property, String remaining) {
+        Host host = greeter();
+        try (Host started = host.with(property.formatted(host.unique), false).start()) {
+            assertThat(started.bean(OutboxRuntime.class).health()).containsOnlyKeys(remaining.formatted(host.unique));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "outbox.relay.partitons, 2, outbox.relay.partitons",
+        "outbox.relay.partitions, 0, partitions is 0",
+        "outbox.subscriptions.defaults.concurrency, 0, concurrency is 0",
+        "outbox.subscriptions.named.greter.concurrency, 2, but the subscriptions are",
+        "outbox.table-prefix, a;b, tablePrefix",
+        "outbox.migrate, false, are missing"
+    })
+    void aBadSettingFailsTheStart(String property, String value, String message) {
+        assertThatThrownBy(greeter().with(property, value)::start).rootCause().hasMessageContaining(message);
+    }
+
+    static class OwnBeans {
+        @Bean
+        Relay ownRelay(Store store, Broker broker) {
+            return Relay.builder(store, broker).partitions(3).build();
+        }
+
+        @Bean
+        Subscription ownSubscription(Store store, Broker broker, MessageType<Greeting> type) {
+            return Subscription.builder(type.exchange().name() + ".own", store, broker)
+                    .on(type, (delivery, transaction) -> {})
+                    .build();
+        }
+
+        @Bean
+        JdbcStore ownStore(DataSource dataSource, HandlerTransactions transactions) {
+            return JdbcStore.builder(dataSource).tablePrefix("own_").handlerTransactions(transactions).build().migrateWithoutFlyway();
+        }
+    }
+
+    @Test
+    void theApplicationsBeansReplaceOurs() {
+        try (Rabbit rabbit = Rabbit.of(Servers.rabbit().uri());
+                Host host = greeter(OwnBeans.class)
+                        .withBean("ownBroker", Broker.class, ProxyFactory.getProxy(Broker.class, new SingletonTargetSource(rabbit)))
+                        .with("spring.rabbitmq.addresses", "not a host")
+                        .start()) {
+            Greeting.assertArrives(host);
+            host.awaitRows("own_inbox", 2);
+            assertThat(host.rows("own_lease")).isEqualTo(3);
+            assertThat(host.context().getBeanNamesForType(Rabbit.class)).isEmpty();
+        }
+    }
+
+    static class TwoDataSources {
+        @Bean
+        @Primary
+        DataSource reports(Database h2) {
+            return new DriverManagerDataSource(h2.jdbcUrl(), h2.user(), h2.password());
+        }
+
+        @Bean
+        @Primary
+        PlatformTransactionManager reportTransactions(DataSource reports) {
+            return new DataSourceTransactionManager(reports);
+        }
+
+        @Bean
+        DataSource orders(Environment settings) {
+            return new TransactionAwareDataSourceProxy(new DriverManagerDataSource(
+                    settings.getRequiredProperty("spring.datasource.url"),
+                    settings.getRequiredProperty("spring.datasource.username"),
+                    settings.getRequiredProperty("spring.datasource.password")));
+        }
+
+        @Bean
+        PlatformTransactionManager orderTransactions(@Qualifier("orders") DataSource orders) {
+            return new DataSourceTransactionManager(orders);
+        }
+    }
+
+    @Test
+    void usesTheNamedDataSourceAndItsManager() {
+        try (Database h2 = Database.h2();
+                Host host = greeter(TwoDataSources.class)
+                        .withBean("h2", Database.class, h2)
+                        .with("outbox.data-source", "orders")
+                        .start()) {
+            Message message = Greeting.message(host, "Ada");
+            assertThatThrownBy(() -> host.enqueue(message)).hasMessageContaining("another DataSource");
+            new TransactionTemplate(host.context().getBean("orderTransactions", PlatformTransactionManager.class))
+                    .executeWithoutResult(status -> host.bean(OutboxTemplate.class).enqueue(message));
+            Host.eventually().until(() -> host.bean(Greeting.Listener.class).names.contains("Ada"));
+        }
+    }
+
+    @Test
+    void describesItsSettingsForIdes() throws IOException {
+        Map<String, String> descriptions = new HashMap<>();
+        for (Resource metadata : new PathMatchingResourcePatternResolver()
+                .getResources("classpath*:META-INF/spring-configuration-metadata.json")) {
+            new ObjectMapper().readTree(metadata.getContentAsByteArray()).path("properties").forEach(property ->
+                    descriptions.put(property.path("name").asText(), property.path("description").asText()));
+        }
+        descriptions.keySet().removeIf(name -> !name.startsWith("outbox."));
+        assertThat(descriptions)
+                .containsKeys("outbox.schema", "outbox.relay.enabled", "outbox.subscriptions.defaults.concurrency")
+                .allSatisfy((name, description) -> assertThat(description).as(name).isNotBlank());
+    }
+}

@@ -1,0 +1,57 @@
+package io.rabbitoutbox.spring.shop;
+
+import org.springframework.data.jpa.repository.JpaRepository;
+import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
+
+@SpringBootApplication
+@EnableJpaRepositories(considerNestedRepositories = true)
+public class ShopApplication {
+    public static void main(String[] args) {
+        SpringApplication.run(ShopApplication.class, args);
+    }
+
+    record OrderPlaced(long orderId, long cents) {}
+
+    @Bean
+    static MessageType<OrderPlaced> orderPlaced(JsonCodecs json) {
+        return MessageType.of(Exchange.topic("orders"), "order.placed", json.of(OrderPlaced.class));
+    }
+
+    @Service
+    static class Checkout {
+        @Autowired
+        Purchases purchases;
+
+        @Autowired
+        OutboxTemplate outbox;
+
+        @Autowired
+        MessageType<OrderPlaced> orderPlaced;
+
+        @Transactional
+        public long place(long cents) {
+            Purchase purchase = purchases.save(new Purchase());
+            outbox.enqueue(orderPlaced.message(new OrderPlaced(purchase.id, cents)));
+            return purchase.id;
+        }
+    }
+
+    @Service
+    record Billing(Purchases purchases) {
+        @OutboxListener("billing")
+        void bill(OrderPlaced order) {
+            purchases.findById(order.orderId()).orElseThrow().billedCents += order.cents();
+        }
+    }
+
+    interface Purchases extends JpaRepository<Purchase, Long> {}
+
+    @Entity(name = "Purchase")
+    static class Purchase {
+        @Id
+        @GeneratedValue
+        Long id;
+
+        long billedCents;
+    }
+}

@@ -1,0 +1,1 @@
+CREATE TABLE customer (name varchar(100));
