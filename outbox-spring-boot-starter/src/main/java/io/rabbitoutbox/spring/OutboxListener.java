@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.subscription.ExternalHandler;
 import io.rabbitoutbox.subscription.Subscription;
 import java.lang.annotation.Documented;
@@ -26,7 +27,7 @@ public @interface OutboxListener {
      */
     String value();
 
-    /** The {@linkplain MessageType#name names} of the types to handle, where several have the same payload class. */
+    /** The names of the {@link MessageType}s to handle, where several have the same payload class. */
     String[] types() default {};
 
     /** Handles the messages of each ordering key in order, also through retries. The methods of one subscription must agree. */

@@ -63,8 +63,8 @@ public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
         running = parts;
         try {
             if (!startupTimeout.isZero()) {
- beforeStart.run();
-}
+                beforeStart.run();
+            }
             long deadline = System.nanoTime() + startupTimeout.toNanos();
             parts.subscriptions().values().forEach(Subscription::start);
             parts.subscriptions().values().forEach(subscription -> await(subscription::awaitReady, deadline));

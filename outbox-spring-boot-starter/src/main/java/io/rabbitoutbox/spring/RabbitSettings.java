@@ -148,12 +148,16 @@ final class RabbitSettings {
         }
         return SslBundle.of(
                 new JksSslStoreBundle(
-                        new JksSslStoreDetails(ssl.keyStoreType(), null, ssl.keyStore(), ssl.keyStorePassword()),
-                        new JksSslStoreDetails(ssl.trustStoreType(), null, ssl.trustStore(), ssl.trustStorePassword()),
+                        store(ssl.keyStoreType(), ssl.keyStore(), ssl.keyStorePassword()),
+                        store(ssl.trustStoreType(), ssl.trustStore(), ssl.trustStorePassword()),
                         context),
                 SslBundleKey.of(ssl.keyStorePassword()),
                 SslOptions.NONE,
                 ssl.algorithm());
+    }
+
+    private static @Nullable JksSslStoreDetails store(String type, @Nullable String location, @Nullable String password) {
+        return location == null ? null : new JksSslStoreDetails(type, null, location, password);
     }
 
     private static String authority(String host, @Nullable Integer port) {

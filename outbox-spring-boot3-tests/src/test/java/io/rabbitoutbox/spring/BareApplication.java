@@ -1,5 +1,15 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.MessageType;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Import;
+import org.springframework.transaction.support.TransactionTemplate;
+
 /** Greets itself and ends, which also shows that no thread of ours outlives the context. */
 @EnableAutoConfiguration
 @Import(Greeting.Type.class)
@@ -18,7 +28,8 @@ class BareApplication {
     public static void main(String[] args) throws Exception {
         try (ConfigurableApplicationContext context = SpringApplication.run(BareApplication.class, args)) {
             BareApplication self = context.getBean(BareApplication.class);
-            self.transactions.executeWithoutResult(status -> self.outbox.enqueue(self.type.message(new Greeting("Ada"))));
+            self.transactions.executeWithoutResult(
+                    status -> self.outbox.enqueue(self.type.message(new Greeting("Ada"))));
             System.out.println("Greeted " + self.greeted.get(60, TimeUnit.SECONDS));
         }
     }

@@ -1,7 +1,28 @@
 package io.rabbitoutbox.spring;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.servers.Fault;
+import io.rabbitoutbox.servers.RabbitOptions;
+import io.rabbitoutbox.servers.RabbitServer;
+import io.rabbitoutbox.servers.TcpProxy;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.boot.SpringBootVersion;
 
 /** Against one broker whose certificate is for 127.0.0.1 alone, and whose user may enter only one virtual host. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -33,7 +54,9 @@ class BrokerAddressTest {
 
     private Host trusting() {
         return host(rabbit.tlsPort())
-                .with("spring.ssl.bundle.pem.broker.truststore.certificate", rabbit.caCertificate().toUri())
+                .with(
+                        "spring.ssl.bundle.pem.broker.truststore.certificate",
+                        rabbit.caCertificate().toUri())
                 .with("spring.rabbitmq.ssl.bundle", "broker");
     }
 
@@ -53,17 +76,22 @@ class BrokerAddressTest {
 
     @Test
     void takesHostPortLoginAndVirtualHost() {
-        assertWorks(host(rabbit.port()).with("spring.rabbitmq.requested-heartbeat", 20).with("spring.rabbitmq.connection-timeout", "30s"));
+        assertWorks(host(rabbit.port())
+                .with("spring.rabbitmq.requested-heartbeat", 20)
+                .with("spring.rabbitmq.connection-timeout", "30s"));
     }
 
     @Test
     void addressesWinAndAreEachTried() {
-        try (TcpProxy dead = TcpProxy.to(rabbit.host(), rabbit.port()); Fault outage = dead.refuse()) {
+        try (TcpProxy dead = TcpProxy.to(rabbit.host(), rabbit.port());
+                Fault outage = dead.refuse()) {
             assertWorks(host(dead.port())
                     .with("spring.rabbitmq.password", "wrong")
                     .with("spring.rabbitmq.virtual-host", "wrong")
-                    .with("spring.rabbitmq.addresses", "amqp://clerk:%s@%s:%d/shop,%s:%d"
-                            .formatted(PASSWORD, rabbit.host(), dead.port(), rabbit.host(), rabbit.port())));
+                    .with(
+                            "spring.rabbitmq.addresses",
+                            "amqp://clerk:%s@%s:%d/shop,%s:%d"
+                                    .formatted(PASSWORD, rabbit.host(), dead.port(), rabbit.host(), rabbit.port())));
         }
     }
 
@@ -76,9 +104,20 @@ class BrokerAddressTest {
                 .getConstructor(String.class, int.class)
                 .newInstance(rabbit.host(), rabbit.port());
         Map<String, Object> answers = Map.of(
-                "getAddresses", List.of(address), "getUsername", "clerk", "getPassword", PASSWORD, "getVirtualHost", "shop", "hashCode", 1);
+                "getAddresses",
+                List.of(address),
+                "getUsername",
+                "clerk",
+                "getPassword",
+                PASSWORD,
+                "getVirtualHost",
+                "shop",
+                "hashCode",
+                1);
         Object details = Proxy.newProxyInstance(
-                type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> answers.get(method.getName()));
+                type.getClassLoader(),
+                new Class<?>[] {type},
+                (proxy, method, arguments) -> answers.get(method.getName()));
         assertWorks(host(rabbit.tlsPort())
                 .with("spring.rabbitmq.password", "wrong")
                 .with("spring.rabbitmq.virtual-host", "wrong")
@@ -95,8 +134,10 @@ class BrokerAddressTest {
         KeyStore store = KeyStore.getInstance("JKS");
         store.load(null, null);
         Path file = folder.resolve("trust.jks");
-        try (InputStream in = Files.newInputStream(rabbit.caCertificate()); var out = Files.newOutputStream(file)) {
-            store.setCertificateEntry("ca", CertificateFactory.getInstance("X.509").generateCertificate(in));
+        try (InputStream in = Files.newInputStream(rabbit.caCertificate());
+                var out = Files.newOutputStream(file)) {
+            store.setCertificateEntry(
+                    "ca", CertificateFactory.getInstance("X.509").generateCertificate(in));
             store.store(out, "changeit".toCharArray());
         }
         assertWorks(host(rabbit.tlsPort())
@@ -107,7 +148,8 @@ class BrokerAddressTest {
 
     @Test
     void refusesAnUntrustedCertificate() {
-        assertRefused(host(rabbit.tlsPort()).with("spring.rabbitmq.ssl.enabled", true), "certificate that was not accepted");
+        assertRefused(
+                host(rabbit.tlsPort()).with("spring.rabbitmq.ssl.enabled", true), "certificate that was not accepted");
     }
 
     @Test

@@ -1,8 +1,45 @@
 package io.rabbitoutbox.spring;
 
+import static java.time.Duration.ofHours;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.servers.Database;
+import io.rabbitoutbox.spi.Store;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import javax.sql.DataSource;
+import org.jdbi.v3.core.Jdbi;
 import org.jooq.DSLContext;
 import org.jooq.impl.DSL;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.dao.DataIntegrityViolationException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.transaction.IllegalTransactionStateException;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.event.TransactionPhase;
+import org.springframework.transaction.event.TransactionalEventListener;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 class EnqueueTest {
     private static final Message MESSAGE = Message.to("orders", "order.placed", new byte[0]);
@@ -48,7 +85,8 @@ class EnqueueTest {
 
         @Test
         void sharesTheFateOfAFlush() {
-            EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(host.bean(EntityManagerFactory.class));
+            EntityManager entities =
+                    SharedEntityManagerCreator.createSharedEntityManager(host.bean(EntityManagerFactory.class));
             Runnable saveAndEnqueue = () -> host.transactions().executeWithoutResult(status -> {
                 entities.persist(Note.of("unique"));
                 outbox.enqueue(MESSAGE);
@@ -93,7 +131,8 @@ class EnqueueTest {
 
         @BeforeEach
         void empty() {
-            host.transactions().executeWithoutResult(status -> jdbc.execute("DELETE FROM work; DELETE FROM outbox_message"));
+            host.transactions()
+                    .executeWithoutResult(status -> jdbc.execute("DELETE FROM work; DELETE FROM outbox_message"));
         }
 
         @AfterAll
@@ -114,8 +153,9 @@ class EnqueueTest {
             for (boolean commit : List.of(false, true)) {
                 host.transactions().executeWithoutResult(status -> {
                     switch (library) {
-                        case "Jdbi" -> Jdbi.create(new TransactionAwareDataSourceProxy(host.bean(DataSource.class)))
-                                .useHandle(handle -> handle.execute(insert));
+                        case "Jdbi" ->
+                            Jdbi.create(new TransactionAwareDataSourceProxy(host.bean(DataSource.class)))
+                                    .useHandle(handle -> handle.execute(insert));
                         case "jOOQ" -> host.bean(DSLContext.class).execute(insert);
                         default -> jdbc.execute(insert);
                     }
@@ -124,7 +164,8 @@ class EnqueueTest {
                         status.setRollbackOnly();
                     }
                 });
-                assertThat(List.of(host.rows("work"), host.rows("outbox_message"))).containsOnly(commit ? 1 : 0);
+                assertThat(List.of(host.rows("work"), host.rows("outbox_message")))
+                        .containsOnly(commit ? 1 : 0);
             }
         }
 
@@ -148,7 +189,8 @@ class EnqueueTest {
         @Test
         void cancelsAScheduledMessage() {
             host.enqueue(MESSAGE.withId("reminder").withDelay(ofHours(1)));
-            assertThat(host.transactions().<Boolean>execute(status -> outbox.cancel("reminder"))).isTrue();
+            assertThat(host.transactions().<Boolean>execute(status -> outbox.cancel("reminder")))
+                    .isTrue();
             assertThat(host.rows("outbox_message")).isZero();
         }
 
@@ -215,14 +257,18 @@ class EnqueueTest {
                     }
                 });
                 host.context().publishEvent(new AfterCommit(attempt));
-                host.context().publishEvent(new AfterCommit(() -> host.transactions().executeWithoutResult(joined -> attempt.run())));
+                host.context()
+                        .publishEvent(new AfterCommit(
+                                () -> host.transactions().executeWithoutResult(joined -> attempt.run())));
                 if (enqueuedBefore) {
                     outbox.enqueue(MESSAGE);
                 }
             });
-            assertThat(refusals).hasSize(3).allSatisfy(refusal -> assertThat(refusal)
-                    .isInstanceOf(IllegalTransactionStateException.class)
-                    .hasMessageContainingAll("has ended already", "REQUIRES_NEW"));
+            assertThat(refusals)
+                    .hasSize(3)
+                    .allSatisfy(refusal -> assertThat(refusal)
+                            .isInstanceOf(IllegalTransactionStateException.class)
+                            .hasMessageContainingAll("has ended already", "REQUIRES_NEW"));
             assertThat(host.rows("outbox_message")).isEqualTo(enqueuedBefore ? 1 : 0);
         }
 
@@ -230,8 +276,9 @@ class EnqueueTest {
         void takesWhatTheRefusalRecommends() {
             host.transactions().executeWithoutResult(status -> {
                 host.context().publishEvent(new BeforeCommit(() -> outbox.enqueue(MESSAGE)));
-                host.context().publishEvent(new AfterCommit(() -> propagating(TransactionDefinition.PROPAGATION_REQUIRES_NEW)
-                        .executeWithoutResult(fresh -> outbox.enqueue(MESSAGE))));
+                host.context()
+                        .publishEvent(new AfterCommit(() -> propagating(TransactionDefinition.PROPAGATION_REQUIRES_NEW)
+                                .executeWithoutResult(fresh -> outbox.enqueue(MESSAGE))));
             });
             assertThat(host.rows("outbox_message")).isEqualTo(2);
         }
@@ -239,10 +286,12 @@ class EnqueueTest {
         @Test
         void doesNotCommitTheIdOfWorkThatFailed() {
             InboxTemplate inbox = host.bean(InboxTemplate.class);
-            assertThatThrownBy(() -> host.transactions().executeWithoutResult(status -> assertThatThrownBy(
-                            () -> inbox.runOnce("consumer", "id", () -> {
-                                throw new IOException();
-                            })).isInstanceOf(IOException.class)))
+            assertThatThrownBy(() -> host.transactions()
+                            .executeWithoutResult(status -> assertThatThrownBy(
+                                            () -> inbox.runOnce("consumer", "id", () -> {
+                                                throw new IOException();
+                                            }))
+                                    .isInstanceOf(IOException.class)))
                     .isInstanceOf(UnexpectedRollbackException.class);
             assertThat(host.rows("outbox_inbox")).isZero();
         }

@@ -1,5 +1,14 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.topology.Exchange;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.ResolvableType;
+
 record Greeting(String fullName) {
     /** Declares the type on an exchange of the host's own. */
     static class Type {
@@ -21,7 +30,10 @@ record Greeting(String fullName) {
 
     static Message message(Host host, String name) {
         ResolvableType type = ResolvableType.forClassWithGenerics(MessageType.class, Greeting.class);
-        return host.context().<MessageType<Greeting>>getBeanProvider(type).getObject().message(new Greeting(name));
+        return host.context()
+                .<MessageType<Greeting>>getBeanProvider(type)
+                .getObject()
+                .message(new Greeting(name));
     }
 
     static void assertArrives(Host host) {

@@ -1,6 +1,37 @@
 package io.rabbitoutbox.spring;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.servers.Database;
+import io.rabbitoutbox.servers.Servers;
+import java.net.URLDecoder;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.awaitility.core.ConditionFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.boot.logging.LoggingSystem;
+import org.springframework.context.ApplicationContextInitializer;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** A Boot application with the starter, on a new PostgreSQL database and the shared broker unless told otherwise. */
 public final class Host implements AutoCloseable {
@@ -49,7 +80,8 @@ public final class Host implements AutoCloseable {
         Host host = new Host(sources);
         host.application.sources(Automatic.class);
         String wanted = ".*\\.(" + BASICS + "|" + autoConfigurations + ")AutoConfiguration";
-        return host.with("spring.autoconfigure.exclude",
+        return host.with(
+                "spring.autoconfigure.exclude",
                 ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
                         .filter(name -> !name.matches(wanted))
                         .collect(Collectors.joining(",")));
@@ -126,11 +158,15 @@ public final class Host implements AutoCloseable {
     }
 
     public int rows(String tableAndCondition) {
-        return Integer.parseInt(column("SELECT COUNT(*) FROM " + tableAndCondition).get(0));
+        return Integer.parseInt(
+                column("SELECT COUNT(*) FROM " + tableAndCondition).get(0));
     }
 
     public void awaitRows(String tableAndCondition, int expected) {
-        eventually().untilAsserted(() -> assertThat(rows(tableAndCondition)).as(tableAndCondition).isEqualTo(expected));
+        eventually()
+                .untilAsserted(() -> assertThat(rows(tableAndCondition))
+                        .as(tableAndCondition)
+                        .isEqualTo(expected));
     }
 
     /** Reaches what has another package in Boot 3 than in Boot 4. */

@@ -1,5 +1,30 @@
 package io.rabbitoutbox.spring;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.subscription.Delivery;
+import io.rabbitoutbox.topology.Exchange;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.context.annotation.Bean;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
 class ListenerMethodTest {
     static class Shapes {
         final List<String> seen = new CopyOnWriteArrayList<>();
@@ -29,7 +54,10 @@ class ListenerMethodTest {
             deliveries.forEach(delivery -> note("batch " + delivery.payload()));
         }
 
-        @OutboxListener(value = "${unique}.outside", types = {"one", "two"}, external = true)
+        @OutboxListener(
+                value = "${unique}.outside",
+                types = {"one", "two"},
+                external = true)
         void external(String text) {
             note("external " + text);
             if (text.equals("b")) {
@@ -44,12 +72,19 @@ class ListenerMethodTest {
 
     @Test
     void takesDeliveriesBatchesAndExternalWorkAlsoWhenBeansAreLazy() {
-        try (Host host = Host.of(Shapes.class).with("spring.main.lazy-initialization", true).start()) {
+        try (Host host = Host.of(Shapes.class)
+                .with("spring.main.lazy-initialization", true)
+                .start()) {
             host.enqueue(
                     Message.to(host.unique, "one", "a".getBytes(UTF_8)).withId("first"),
                     Message.to(host.unique, "two", "b".getBytes(UTF_8)));
-            Host.eventually().untilAsserted(() -> assertThat(host.bean(Shapes.class).seen).containsExactlyInAnyOrder(
-                    "delivery first in a transaction", "batch b in a transaction", "external a", "external b"));
+            Host.eventually()
+                    .untilAsserted(() -> assertThat(host.bean(Shapes.class).seen)
+                            .containsExactlyInAnyOrder(
+                                    "delivery first in a transaction",
+                                    "batch b in a transaction",
+                                    "external a",
+                                    "external b"));
             host.awaitRows("outbox_parked WHERE cause = 'PERMANENT'", 1);
         }
     }

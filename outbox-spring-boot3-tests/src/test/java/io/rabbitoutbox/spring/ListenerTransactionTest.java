@@ -1,5 +1,37 @@
 package io.rabbitoutbox.spring;
 
+import static java.time.Duration.ofHours;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.subscription.Inbox;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.interceptor.TransactionAspectSupport;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
 /** One handler with a JPA repository, which each test makes misbehave in another way. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ListenerTransactionTest {
@@ -100,9 +132,11 @@ class ListenerTransactionTest {
 
     @Test
     void aSwallowedNestedFailureIsAFailedAttempt() {
-        assertFailsEachAttempt("rollback-only", () -> catchThrowable(() -> nested.run(() -> {
-            throw new IllegalStateException();
-        })));
+        assertFailsEachAttempt(
+                "rollback-only",
+                () -> assertThatThrownBy(() -> nested.run(() -> {
+                    throw new IllegalStateException();
+                })));
     }
 
     @Test
@@ -182,13 +216,16 @@ class ListenerTransactionTest {
     private void assertFailsEachAttempt(String error, Inbox.Work<Exception> script) {
         String name = send(script);
         ParkedMessage parked = Host.eventually()
-                .until(() -> host.bean(Parking.class).list(ParkedFilter.all().withMessageId(name), 1), found -> !found.isEmpty())
+                .until(
+                        () -> host.bean(Parking.class).list(ParkedFilter.all().withMessageId(name), 1),
+                        found -> !found.isEmpty())
                 .get(0);
         assertThat(parked.cause()).isEqualTo(ParkCause.EXHAUSTED);
         assertThat(parked.attempts()).isEqualTo(2);
         assertThat(parked.error()).contains(error);
         assertThat(host.rows("note WHERE text = '" + name + "'")).isZero();
-        assertThat(host.rows("outbox_message WHERE routing_key = '" + name + "'")).isZero();
+        assertThat(host.rows("outbox_message WHERE routing_key = '" + name + "'"))
+                .isZero();
         assertThat(host.rows("outbox_inbox WHERE message_id = '" + name + "'")).isZero();
     }
 }

@@ -1,6 +1,24 @@
 package io.rabbitoutbox.spring;
 
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.servers.Database;
+import io.rabbitoutbox.servers.Servers;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 class MigrationTest {
     private static Host host(String tool, Database database) {
@@ -24,7 +42,9 @@ class MigrationTest {
             }
         };
         try {
-            assertThat(Stream.generate(() -> threads.submit(instance)).limit(instances).toList())
+            assertThat(Stream.generate(() -> threads.submit(instance))
+                            .limit(instances)
+                            .toList())
                     .allSatisfy(done -> assertThat(done).succeedsWithin(ofMinutes(2)));
         } finally {
             threads.shutdown();
@@ -56,7 +76,13 @@ class MigrationTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"postgres, false,", "postgres, true,", "postgres, true, messaging", "mariadb, true,", "h2, false, messaging"})
+    @CsvSource({
+        "postgres, false,",
+        "postgres, true,",
+        "postgres, true, messaging",
+        "mariadb, true,",
+        "h2, false, messaging"
+    })
     void needsNoMigrationTool(String engine, boolean filled, String schema) {
         try (Database database = switch (engine) {
             case "postgres" -> Servers.postgres().newDatabase();
@@ -68,7 +94,8 @@ class MigrationTest {
                 jdbc.execute("CREATE TABLE customer (name varchar(100))");
             }
             run(3, () -> host("none", database).with("outbox.schema", schema));
-            assertThat(jdbc.queryForList("SELECT 1 FROM " + (schema == null ? "" : schema + ".") + "outbox_message")).hasSize(3);
+            assertThat(jdbc.queryForList("SELECT 1 FROM " + (schema == null ? "" : schema + ".") + "outbox_message"))
+                    .hasSize(3);
         }
     }
 
@@ -76,7 +103,8 @@ class MigrationTest {
     void aCurrentSchemaNeedsNoLockOnItsTables() throws SQLException {
         try (Database database = Servers.postgres().newDatabase()) {
             run(1, () -> host("none", database));
-            try (Connection writer = database.connect(); Statement statement = writer.createStatement()) {
+            try (Connection writer = database.connect();
+                    Statement statement = writer.createStatement()) {
                 writer.setAutoCommit(false);
                 statement.execute("LOCK TABLE outbox_message, outbox_inbox IN ROW EXCLUSIVE MODE");
                 run(3, () -> host("none", database));

@@ -1,5 +1,12 @@
 package io.rabbitoutbox.spring;
 
+import jakarta.persistence.Column;
+import jakarta.persistence.Entity;
+import jakarta.persistence.GeneratedValue;
+import jakarta.persistence.GenerationType;
+import jakarta.persistence.Id;
+import java.util.UUID;
+
 @Entity
 public class Note {
     @Id

@@ -1,8 +1,31 @@
 package io.rabbitoutbox.spring;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.tracing.Span;
 import io.micrometer.tracing.Tracer;
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.servers.Database;
+import io.rabbitoutbox.servers.Fault;
+import io.rabbitoutbox.servers.RabbitServer;
+import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.servers.TcpProxy;
+import io.rabbitoutbox.subscription.Delivery;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 class OperationsTest {
     private static final String HEALTH = "@healthEndpoint.healthForPath('outbox')";
@@ -16,15 +39,18 @@ class OperationsTest {
 
         @OutboxListener("${unique}.traced")
         void on(Delivery<Greeting> delivery) {
-            json.complete(delivery.payload().fullName() + " from " + new String(delivery.message().payload(), UTF_8));
+            json.complete(delivery.payload().fullName() + " from "
+                    + new String(delivery.message().payload(), UTF_8));
             traceId.complete(tracer.currentSpan().context().traceId());
         }
     }
 
     @Test
     void usesTheApplicationsMapperTracerAndMeters() {
-        try (Host host = Host.of("Jackson|.*Observation|.*Metrics|.*MeterRegistry|SimpleMetricsExport|Brave|MicrometerTracing",
-                        Greeting.Type.class, Traced.class)
+        try (Host host = Host.of(
+                        "Jackson|.*Observation|.*Metrics|.*MeterRegistry|SimpleMetricsExport|Brave|MicrometerTracing",
+                        Greeting.Type.class,
+                        Traced.class)
                 .with("spring.jackson.property-naming-strategy", "SNAKE_CASE")
                 .start()) {
             Tracer tracer = host.bean(Tracer.class);
@@ -34,11 +60,19 @@ class OperationsTest {
             }
             Traced traced = host.bean(Traced.class);
             assertThat(traced.json).succeedsWithin(ofSeconds(60)).isEqualTo("Ada from {\"full_name\":\"Ada\"}");
-            assertThat(traced.traceId).succeedsWithin(ofSeconds(60)).isEqualTo(request.context().traceId());
+            assertThat(traced.traceId)
+                    .succeedsWithin(ofSeconds(60))
+                    .isEqualTo(request.context().traceId());
             assertThat(request.context().traceId()).isNotBlank();
-            Host.eventually().until(() -> host.bean(MeterRegistry.class).get("outbox.handled").counter().count() == 1);
+            Host.eventually()
+                    .until(() -> host.bean(MeterRegistry.class)
+                                    .get("outbox.handled")
+                                    .counter()
+                                    .count()
+                            == 1);
 
-            host.enqueue(Message.to(host.unique, "greeting", "null".getBytes(UTF_8)),
+            host.enqueue(
+                    Message.to(host.unique, "greeting", "null".getBytes(UTF_8)),
                     Message.to(host.unique, "greeting", "{".getBytes(UTF_8)));
             host.awaitRows("outbox_parked WHERE cause = 'UNDECODABLE'", 2);
         }
@@ -56,8 +90,10 @@ class OperationsTest {
             try (Fault outage = proxy.refuse()) {
                 host.start();
                 assertThat(host.evaluate(HEALTH + ".status.code")).isEqualTo("DOWN");
-                Host.eventually().untilAsserted(() ->
-                        assertThat(host.evaluate(HEALTH + ".details['relay']")).asString().contains("cannot be reached"));
+                Host.eventually()
+                        .untilAsserted(() -> assertThat(host.evaluate(HEALTH + ".details['relay']"))
+                                .asString()
+                                .contains("cannot be reached"));
             }
             Host.eventually().until(() -> host.evaluate(HEALTH + ".status.code").equals("UP"));
             assertThat(host.evaluate(HEALTH + ".details"))
@@ -91,13 +127,16 @@ class OperationsTest {
     @Test
     void drainsHandlersAndThenTheRelayBeforeThePoolCloses() throws InterruptedException {
         try (Database database = Servers.postgres().newDatabase()) {
-            try (Host host = Host.of(Greeting.Type.class, Slow.class).on(database).start()) {
+            try (Host host =
+                    Host.of(Greeting.Type.class, Slow.class).on(database).start()) {
                 host.enqueue(Greeting.message(host, "Ada"));
-                assertThat(host.bean(Slow.class).started.await(60, TimeUnit.SECONDS)).isTrue();
+                assertThat(host.bean(Slow.class).started.await(60, TimeUnit.SECONDS))
+                        .isTrue();
             }
             JdbcTemplate jdbc = Host.jdbc(database);
             assertThat(jdbc.queryForList("SELECT 1 FROM outbox_inbox")).hasSize(1);
-            assertThat(jdbc.queryForList("SELECT 1 FROM outbox_message UNION ALL SELECT 1 FROM outbox_parked")).isEmpty();
+            assertThat(jdbc.queryForList("SELECT 1 FROM outbox_message UNION ALL SELECT 1 FROM outbox_parked"))
+                    .isEmpty();
         }
     }
 
@@ -105,7 +144,9 @@ class OperationsTest {
     void runsAgainAfterAStop() {
         try (Host host = Host.of(Greeting.Type.class, Greeting.Listener.class).start()) {
             host.context().stop();
-            assertThat(host.bean(OutboxRuntime.class).health().values()).singleElement().matches(health -> !health.isUp());
+            assertThat(host.bean(OutboxRuntime.class).health().values())
+                    .singleElement()
+                    .matches(health -> !health.isUp());
             host.context().start();
             Greeting.assertArrives(host);
         }

@@ -1,6 +1,41 @@
 package io.rabbitoutbox.spring;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.jdbc.HandlerTransactions;
+import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.servers.Database;
+import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.subscription.Subscription;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.target.SingletonTargetSource;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
+import org.springframework.core.env.Environment;
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 class SettingsTest {
     private static Host greeter(Class<?>... more) {
@@ -49,7 +84,11 @@ class SettingsTest {
 
         @Bean
         JdbcStore ownStore(DataSource dataSource, HandlerTransactions transactions) {
-            return JdbcStore.builder(dataSource).tablePrefix("own_").handlerTransactions(transactions).build().migrateWithoutFlyway();
+            return JdbcStore.builder(dataSource)
+                    .tablePrefix("own_")
+                    .handlerTransactions(transactions)
+                    .build()
+                    .migrateWithoutFlyway();
         }
     }
 
@@ -57,7 +96,10 @@ class SettingsTest {
     void theApplicationsBeansReplaceOurs() {
         try (Rabbit rabbit = Rabbit.of(Servers.rabbit().uri());
                 Host host = greeter(OwnBeans.class)
-                        .withBean("ownBroker", Broker.class, ProxyFactory.getProxy(Broker.class, new SingletonTargetSource(rabbit)))
+                        .withBean(
+                                "ownBroker",
+                                Broker.class,
+                                ProxyFactory.getProxy(Broker.class, new SingletonTargetSource(rabbit)))
                         .with("spring.rabbitmq.addresses", "not a host")
                         .start()) {
             Greeting.assertArrives(host);
@@ -104,8 +146,10 @@ class SettingsTest {
             Message message = Greeting.message(host, "Ada");
             assertThatThrownBy(() -> host.enqueue(message)).hasMessageContaining("another DataSource");
             new TransactionTemplate(host.context().getBean("orderTransactions", PlatformTransactionManager.class))
-                    .executeWithoutResult(status -> host.bean(OutboxTemplate.class).enqueue(message));
-            Host.eventually().until(() -> host.bean(Greeting.Listener.class).names.contains("Ada"));
+                    .executeWithoutResult(
+                            status -> host.bean(OutboxTemplate.class).enqueue(message));
+            Host.eventually()
+                    .until(() -> host.bean(Greeting.Listener.class).names.contains("Ada"));
         }
     }
 
@@ -114,12 +158,17 @@ class SettingsTest {
         Map<String, String> descriptions = new HashMap<>();
         for (Resource metadata : new PathMatchingResourcePatternResolver()
                 .getResources("classpath*:META-INF/spring-configuration-metadata.json")) {
-            new ObjectMapper().readTree(metadata.getContentAsByteArray()).path("properties").forEach(property ->
-                    descriptions.put(property.path("name").asText(), property.path("description").asText()));
+            new ObjectMapper()
+                    .readTree(metadata.getContentAsByteArray())
+                    .path("properties")
+                    .forEach(property -> descriptions.put(
+                            property.path("name").asText(),
+                            property.path("description").asText()));
         }
         descriptions.keySet().removeIf(name -> !name.startsWith("outbox."));
         assertThat(descriptions)
                 .containsKeys("outbox.schema", "outbox.relay.enabled", "outbox.subscriptions.defaults.concurrency")
-                .allSatisfy((name, description) -> assertThat(description).as(name).isNotBlank());
+                .allSatisfy(
+                        (name, description) -> assertThat(description).as(name).isNotBlank());
     }
 }

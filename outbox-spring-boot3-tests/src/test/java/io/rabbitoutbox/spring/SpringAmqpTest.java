@@ -1,5 +1,16 @@
 package io.rabbitoutbox.spring;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.topology.Exchange;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 import org.springframework.amqp.core.BindingBuilder;
 import org.springframework.amqp.core.Declarables;
 import org.springframework.amqp.core.Queue;
@@ -8,7 +19,13 @@ import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.amqp.support.AmqpHeaders;
 import org.springframework.amqp.support.converter.AbstractMessageConverter;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.boot.SpringBootVersion;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.messaging.handler.annotation.Header;
+import org.springframework.transaction.annotation.Transactional;
 
 /** The starter beside an application's existing Spring AMQP code. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -20,7 +37,8 @@ class SpringAmqpTest {
         Declarables topology(@Value("${unique}") String name) {
             TopicExchange exchange = new TopicExchange(name);
             Queue audit = new Queue(name + ".audit");
-            return new Declarables(exchange, audit, BindingBuilder.bind(audit).to(exchange).with("greeting"));
+            return new Declarables(
+                    exchange, audit, BindingBuilder.bind(audit).to(exchange).with("greeting"));
         }
 
         /** The converter for the Jackson that this Boot version prefers. */

@@ -1,7 +1,21 @@
 package io.rabbitoutbox.spring.shop;
 
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.spring.JsonCodecs;
+import io.rabbitoutbox.spring.OutboxListener;
+import io.rabbitoutbox.spring.OutboxTemplate;
+import io.rabbitoutbox.topology.Exchange;
+import jakarta.persistence.Entity;
+import jakarta.persistence.GeneratedValue;
+import jakarta.persistence.Id;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.context.annotation.Bean;
 import org.springframework.data.jpa.repository.JpaRepository;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Transactional;
 
 @SpringBootApplication
 @EnableJpaRepositories(considerNestedRepositories = true)
