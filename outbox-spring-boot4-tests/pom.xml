@@ -46,6 +46,12 @@
     </dependency>
     <dependency>
       <groupId>io.rabbitoutbox</groupId>
+      <artifactId>outbox-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rabbitoutbox</groupId>
       <artifactId>outbox-dev-servers</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -133,6 +133,15 @@ final class ManagedTransactions implements HandlerTransactions {
         @Override
         public void afterCompletion(int outcome) {
             committed = outcome == STATUS_COMMITTED;
+            if (!committed) {
+                // Spring does not roll back after a TransactionException from a before-commit callback, and restoring
+                // auto-commit would then commit.
+                try {
+                    connection.rollback();
+                } catch (SQLException e) {
+                    LOG.debug("The connection of a failed transaction is closed already", Errors.redacted(e));
+                }
+            }
         }
     }
 }

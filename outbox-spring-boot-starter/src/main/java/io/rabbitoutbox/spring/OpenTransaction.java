@@ -73,7 +73,8 @@ final class OpenTransaction implements TransactionSynchronization {
     @Override
     public void beforeCommit(boolean readOnly) {
         if (rollbackOnly) {
-            throw new UnexpectedRollbackException(
+            // Spring would take an UnexpectedRollbackException to mean that the rollback has been done.
+ throw new IllegalStateException(
                     "Work in InboxTemplate.runOnce failed, so its id must not be committed");
         }
     }

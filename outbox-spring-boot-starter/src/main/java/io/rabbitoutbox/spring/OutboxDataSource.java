@@ -13,7 +13,6 @@ import org.springframework.jdbc.datasource.ConnectionHolder;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
 import org.springframework.jdbc.support.SQLExceptionTranslator;
-import org.springframework.transaction.IllegalTransactionStateException;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionSynchronizationUtils;
 
@@ -78,7 +77,8 @@ final class OutboxDataSource {
         }
     }
 
-    private static IllegalTransactionStateException refusal(String message) {
-        return new IllegalTransactionStateException(message);
+    /** Not a TransactionException: Spring does not roll back when a before-commit callback throws one of those. */
+ private static IllegalStateException refusal(String message) {
+        return new IllegalStateException(message);
     }
 }

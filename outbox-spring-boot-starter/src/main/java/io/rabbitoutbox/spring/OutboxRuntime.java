@@ -19,7 +19,7 @@ import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.SmartLifecycle;
 
 /** Starts the subscriptions and the relay with the application, and drains them before its connection pool closes. */
-public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
+public final class OutboxRuntime implements SmartLifecycle, DisposableBean, ApplicationListener<ContextClosedEvent>, Ordered {
     private static final Logger LOG = LoggerFactory.getLogger(OutboxRuntime.class);
 
     /** Stops after the web server and the task executors, so that the relay still publishes what they enqueue last. */
@@ -89,7 +89,17 @@ public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
         }
     }
 
-    /** Subscriptions drain side by side, and the relay after them, so that it publishes what their handlers enqueue. */
+    /** Drains the subscriptions first of all, while the executors and clients that their handlers use still work. */
+    @Override
+    public synchronized void onApplicationEvent(ContextClosedEvent event) {
+        Assembly.Parts parts = running;
+        // A child context's event arrives here too.
+        if (parts != null && event.getApplicationContext().getAutowireCapableBeanFactory().equals(assembly.beans())) {
+            drain(parts.subscriptions().values());
+        }
+    }
+
+    /** The relay goes last, so that it publishes what the handlers have enqueued. */
     @Override
     public synchronized void stop() {
         Assembly.Parts parts = running;
@@ -98,14 +108,19 @@ public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
         }
         running = null;
         try {
-            CompletableFuture.allOf(parts.subscriptions().values().stream()
-                            .map(subscription -> CompletableFuture.runAsync(
-                                    subscription::close, task -> new Thread(task, "outbox-shutdown").start()))
-                            .toArray(CompletableFuture<?>[]::new))
-                    .join();
+            drain(parts.subscriptions().values());
         } finally {
             parts.relays().values().forEach(Relay::close);
         }
+    }
+
+    /** Side by side, so that their close timeouts do not add up. */
+    private static void drain(Collection<Subscription> subscriptions) {
+        Executor ownThread = task -> new Thread(task, "outbox-shutdown").start();
+        CompletableFuture.allOf(subscriptions.stream()
+                        .map(subscription -> CompletableFuture.runAsync(subscription::close, ownThread))
+                        .toArray(CompletableFuture<?>[]::new))
+                .join();
     }
 
     /** Spring destroys a context whose start fails late without stopping it. */
@@ -122,6 +137,16 @@ public final class OutboxRuntime implements SmartLifecycle, DisposableBean {
     @Override
     public int getPhase() {
         return PHASE;
+    }
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public boolean supportsAsyncExecution() {
+        return false;
     }
 
     /** Whether Spring 7 may stop this and start it again, as it does with the cached contexts of tests. */

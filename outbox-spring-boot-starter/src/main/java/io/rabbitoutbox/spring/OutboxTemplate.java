@@ -10,13 +10,12 @@ import java.sql.SQLException;
 import java.util.List;
 import javax.sql.DataSource;
 import org.springframework.dao.DataAccessException;
-import org.springframework.transaction.IllegalTransactionStateException;
 
 /**
  * The {@link Outbox} for Spring's transactions, whether they use JdbcTemplate, JPA, Jdbi or jOOQ. It wakes the relay as
  * soon as they commit, and is thread-safe.
  *
- * <p>Its methods throw {@link IllegalTransactionStateException} when there is no transaction, or it is read-only, on
+ * <p>Its methods throw {@link IllegalStateException} when there is no transaction, or it is read-only, on
  * another DataSource, or has committed already. SQL failures become {@link DataAccessException}s.
  */
 public class OutboxTemplate {

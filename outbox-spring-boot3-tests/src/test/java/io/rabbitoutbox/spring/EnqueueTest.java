@@ -31,10 +31,8 @@ import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.orm.jpa.SharedEntityManagerCreator;
-import org.springframework.transaction.IllegalTransactionStateException;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.event.TransactionPhase;
 import org.springframework.transaction.event.TransactionalEventListener;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -267,9 +265,19 @@ class EnqueueTest {
             assertThat(refusals)
                     .hasSize(3)
                     .allSatisfy(refusal -> assertThat(refusal)
-                            .isInstanceOf(IllegalTransactionStateException.class)
+                            .isInstanceOf(IllegalStateException.class)
                             .hasMessageContainingAll("has ended already", "REQUIRES_NEW"));
             assertThat(host.rows("outbox_message")).isEqualTo(enqueuedBefore ? 1 : 0);
+        }
+
+        @Test
+        void aRefusalJustBeforeTheCommitRollsBack() {
+            assertThatThrownBy(() -> host.transactions().executeWithoutResult(status -> {
+                jdbc.execute("INSERT INTO work VALUES (1)");
+                host.context().publishEvent(new BeforeCommit(() -> propagating(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
+                        .executeWithoutResult(none -> outbox.enqueue(MESSAGE))));
+            })).hasMessageContaining("There is no transaction");
+            assertThat(host.rows("work")).isZero();
         }
 
         @Test
@@ -292,13 +300,13 @@ class EnqueueTest {
                                                 throw new IOException();
                                             }))
                                     .isInstanceOf(IOException.class)))
-                    .isInstanceOf(UnexpectedRollbackException.class);
+                    .hasMessageContaining("its id must not be committed");
             assertThat(host.rows("outbox_inbox")).isZero();
         }
 
         private void assertRefused(String advice) {
             assertThatThrownBy(() -> outbox.enqueue(MESSAGE))
-                    .isInstanceOf(IllegalTransactionStateException.class)
+                    .isInstanceOf(IllegalStateException.class)
                     .hasMessageContaining(advice);
         }
     }

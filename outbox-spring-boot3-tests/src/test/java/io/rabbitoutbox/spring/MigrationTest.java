@@ -21,8 +21,29 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 class MigrationTest {
+    /** Liquibase keeps state in static fields, so instances that share a JVM take turns, as they do at its lock. */
+    static class OneLiquibaseAtATime implements BeanPostProcessor {
+        private static final Semaphore TURN = new Semaphore(1);
+
+        @Override
+        public Object postProcessBeforeInitialization(Object bean, String name) {
+            if (name.equals("liquibase")) {
+                TURN.acquireUninterruptibly();
+            }
+            return bean;
+        }
+
+        @Override
+        public Object postProcessAfterInitialization(Object bean, String name) {
+            if (name.equals("liquibase")) {
+                TURN.release();
+            }
+            return bean;
+        }
+    }
+
     private static Host host(String tool, Database database) {
-        return Host.of("Flyway|Liquibase")
+        return Host.of("Flyway|Liquibase", OneLiquibaseAtATime.class)
                 .on(database)
                 .with("outbox.relay.enabled", false)
                 .with("spring." + tool + ".enabled", true)
@@ -51,27 +72,27 @@ class MigrationTest {
         }
     }
 
-    /** Liquibase's own first run is not safe from several threads, so on an empty schema it starts alone. */
+    
     @ParameterizedTest
     @CsvSource({
-        "flyway, false, 3, SELECT version FROM flyway_schema_history",
-        "flyway, true, 3, SELECT version FROM flyway_schema_history",
-        "liquibase, false, 1, SELECT id FROM databasechangelog",
-        "liquibase, true, 3, SELECT id FROM databasechangelog"
+        "flyway, false, SELECT version FROM flyway_schema_history",
+        "flyway, true, SELECT version FROM flyway_schema_history",
+        "liquibase, false, SELECT id FROM databasechangelog",
+        "liquibase, true, SELECT id FROM databasechangelog"
     })
-    void leavesTheHostsMigrationsAlone(String tool, boolean filled, int instances, String history) {
+    void leavesTheHostsMigrationsAlone(String tool, boolean filled, String history) {
         try (Database database = Servers.postgres().newDatabase()) {
             JdbcTemplate jdbc = Host.jdbc(database);
             if (filled) {
                 host(tool, database).with("outbox.migrate", false).start().close();
                 jdbc.execute("INSERT INTO customer VALUES ('Ada')");
             }
-            run(instances, () -> host(tool, database));
+            run(3, () -> host(tool, database));
             run(1, () -> host(tool, database));
 
             assertThat(jdbc.queryForList(history, String.class)).containsExactly("1");
             assertThat(jdbc.queryForList("SELECT 1 FROM customer")).hasSize(filled ? 1 : 0);
-            assertThat(jdbc.queryForList("SELECT 1 FROM outbox_message")).hasSize(instances + 1);
+            assertThat(jdbc.queryForList("SELECT 1 FROM outbox_message")).hasSize(4);
         }
     }
 

@@ -65,11 +65,7 @@ class OperationsTest {
                     .isEqualTo(request.context().traceId());
             assertThat(request.context().traceId()).isNotBlank();
             Host.eventually()
-                    .until(() -> host.bean(MeterRegistry.class)
-                                    .get("outbox.handled")
-                                    .counter()
-                                    .count()
-                            == 1);
+                    .untilAsserted(() -> assertThat(host.bean(MeterRegistry.class).get("outbox.handled").counter().count()).as(host.bean(MeterRegistry.class).toString()).isOne());
 
             host.enqueue(
                     Message.to(host.unique, "greeting", "null".getBytes(UTF_8)),
@@ -111,24 +107,28 @@ class OperationsTest {
         @Autowired
         OutboxTemplate outbox;
 
-        @Bean
-        WorkQueue replies(@Value("${unique}") String unique) {
+        @Autowired
+ThreadPoolTaskExecutor executor;
+
+@Bean
+WorkQueue replies(@Value("${unique}") String unique) {
             return WorkQueue.classic(unique + ".replies");
         }
 
         @OutboxListener("${unique}.slow")
-        void on(Delivery<Greeting> delivery) {
-            started.countDown();
-            await().atMost(ofSeconds(60)).pollDelay(ofMillis(300)).until(() -> !runtime.isRunning());
+        void on(Delivery<Greeting> delivery) throws InterruptedException, ExecutionException {
+ started.countDown();
+            await().atMost(ofSeconds(60)).pollDelay(ofMillis(300)).until(() -> runtime.health().toString().contains("is closed"));
+ executor.submit(() -> {}).get();
             outbox.enqueue(Message.to("", delivery.message().exchange() + ".replies", new byte[0]));
         }
     }
 
     @Test
-    void drainsHandlersAndThenTheRelayBeforeThePoolCloses() throws InterruptedException {
+    void drainsHandlersAndThenTheRelayBeforeExecutorsAndThePoolClose() throws InterruptedException {
         try (Database database = Servers.postgres().newDatabase()) {
             try (Host host =
-                    Host.of(Greeting.Type.class, Slow.class).on(database).start()) {
+                    Host.of("TaskExecution", Greeting.Type.class, Slow.class).on(database).start()) {
                 host.enqueue(Greeting.message(host, "Ada"));
                 assertThat(host.bean(Slow.class).started.await(60, TimeUnit.SECONDS))
                         .isTrue();

@@ -32,12 +32,11 @@ import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** One handler with a JPA repository, which each test makes misbehave in another way. */
+/** One handler, which each test makes misbehave in another way. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-class ListenerTransactionTest {
+abstract class HandlerTransactionContract {
     private final Map<String, Inbox.Work<Exception>> scripts = new ConcurrentHashMap<>();
-    private Host host;
-    private Notes notes;
+    Host host;
     private Inner nested;
 
     record Scripts(Map<String, Inbox.Work<Exception>> byName) {}
@@ -50,36 +49,38 @@ class ListenerTransactionTest {
     }
 
     static class Scripted {
-        @Autowired
-        Notes notes;
+        
 
-        @Autowired
-        OutboxTemplate outbox;
+        
 
         @Autowired
         Scripts scripts;
 
         @OutboxListener("${unique}.scripted")
         void on(Greeting greeting) throws Exception {
-            notes.saveAndFlush(Note.of(greeting.fullName()));
-            outbox.enqueue(Message.to("later", greeting.fullName(), new byte[0]).withDelay(ofHours(1)));
+            
             scripts.byName().get(greeting.fullName()).run();
         }
     }
 
-    @BeforeAll
-    void start() {
-        host = Host.of(Host.JPA + "|(Data)?JpaRepositories", Greeting.Type.class, Scripted.class, Inner.class)
+    abstract String autoConfigurations();
+
+/** Writes to the table {@code note}, whose texts are unique. */
+abstract void save(String text);
+
+@BeforeAll
+void start() {
+host = Host.of(autoConfigurations(), Greeting.Type.class, Scripted.class, Inner.class)
                 .withBean("scripts", Scripts.class, new Scripts(scripts))
                 .withBean("meters", MeterRegistry.class, new SimpleMeterRegistry())
                 // Any step that held two connections would now wait for ever.
                 .with("spring.datasource.hikari.maximum-pool-size", 1)
-                .with("outbox.subscriptions.defaults.retry-after", "50ms")
+                .with("outbox.subscriptions.defaults.retry-after", "50ms").with("outbox.subscriptions.defaults.concurrency", 1)
                 .start();
-        notes = host.bean(Notes.class);
+        
         nested = host.bean(Inner.class);
-        notes.save(Note.of("taken"));
-        host.bean(JdbcTemplate.class).execute("CREATE TABLE checked_late (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)");
+        sql("CREATE TABLE IF NOT EXISTS note (text text UNIQUE)");
+        sql("CREATE TABLE checked_late (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)");
     }
 
     @AfterAll
@@ -89,7 +90,7 @@ class ListenerTransactionTest {
 
     @Test
     void commitsRepositoriesNestedCallsAndEnqueuesWithTheId() {
-        String name = send(() -> nested.run(() -> notes.save(Note.of("nested"))));
+        String name = send(() -> nested.run(() -> save("nested")));
         host.awaitRows("outbox_inbox WHERE message_id = '" + name + "'", 1);
         assertThat(host.column("SELECT xmin::text FROM outbox_inbox WHERE message_id = '" + name + "'"
                         + " UNION ALL SELECT xmin::text FROM note WHERE text IN ('nested', '" + name + "')"
@@ -115,10 +116,6 @@ class ListenerTransactionTest {
         });
     }
 
-    @Test
-    void aFailedFlushIsAFailedAttempt() {
-        assertFailsEachAttempt("duplicate key", () -> notes.save(Note.of("taken")));
-    }
 
     @Test
     void aFailedCommitIsAFailedAttempt() {
@@ -155,16 +152,24 @@ class ListenerTransactionTest {
     }
 
     @Test
-    void aFailureAfterTheCommitIsNotAnAttempt() {
-        double before = count("outbox.handled");
+void aTransactionExceptionJustBeforeTheCommitIsAFailedAttempt() {
+assertFailsEachAttempt("too late", () -> beforeCommit(() -> {
+throw new TransactionTimedOutException("too late");
+}));
+}
+
+@Test
+void aFailureAfterTheCommitIsNotAnAttempt() {
         double retried = count("outbox.retried");
-        send(() -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+String name = send(() -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
             @Override
             public void afterCommit() {
                 throw new IllegalStateException();
             }
         }));
-        Host.eventually().until(() -> count("outbox.handled") > before);
+        host.awaitRows("note WHERE text = '" + name + "'", 1);
+// With one handler at a time, a later message is handled only after this one has its verdict.
+host.awaitRows("note WHERE text = '" + send(() -> {}) + "'", 1);
         assertThat(count("outbox.retried")).isEqualTo(retried);
     }
 
@@ -208,12 +213,16 @@ class ListenerTransactionTest {
 
     private String send(Inbox.Work<Exception> script) {
         String name = UUID.randomUUID().toString();
-        scripts.put(name, script);
+        scripts.put(name, () -> {
+save(name);
+host.bean(OutboxTemplate.class).enqueue(Message.to("later", name, new byte[0]).withDelay(ofHours(1)));
+script.run();
+});
         host.enqueue(Greeting.message(host, name).withId(name));
         return name;
     }
 
-    private void assertFailsEachAttempt(String error, Inbox.Work<Exception> script) {
+    void assertFailsEachAttempt(String error, Inbox.Work<Exception> script) {
         String name = send(script);
         ParkedMessage parked = Host.eventually()
                 .until(
