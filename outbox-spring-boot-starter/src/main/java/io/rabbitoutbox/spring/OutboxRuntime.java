@@ -1,5 +1,12 @@
 package io.rabbitoutbox.spring;
 
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.core.Ordered;
+
+import java.util.Collection;
+import java.util.concurrent.Executor;
+
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;

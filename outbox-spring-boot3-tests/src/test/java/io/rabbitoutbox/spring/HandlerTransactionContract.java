@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import org.springframework.transaction.TransactionTimedOutException;
+
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

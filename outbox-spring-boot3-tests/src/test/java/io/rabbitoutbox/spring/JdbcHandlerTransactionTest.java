@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import org.springframework.jdbc.core.JdbcTemplate;
+
 class JdbcHandlerTransactionTest extends HandlerTransactionContract {
     @Override
     String autoConfigurations() {

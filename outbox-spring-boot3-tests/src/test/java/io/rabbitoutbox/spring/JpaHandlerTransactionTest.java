@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import org.junit.jupiter.api.Test;
+
 class JpaHandlerTransactionTest extends HandlerTransactionContract {
     @Override
     String autoConfigurations() {

@@ -1,5 +1,9 @@
 package io.rabbitoutbox.spring;
 
+import org.springframework.beans.factory.config.BeanPostProcessor;
+
+import java.util.concurrent.Semaphore;
+
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,5 +1,17 @@
 package io.rabbitoutbox.spring.shop;
 
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.annotation.Bean;
+
+import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.testkit.OutboxTestKit;
+import io.rabbitoutbox.parking.ParkedMessage;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.time.Duration.ofHours;
+
 import io.rabbitoutbox.spring.shop.ShopApplication.Checkout;
 import io.rabbitoutbox.spring.shop.ShopApplication.OrderPlaced;
 import io.rabbitoutbox.spring.shop.ShopApplication.Purchases;
