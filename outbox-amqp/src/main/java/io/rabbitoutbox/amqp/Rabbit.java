@@ -30,6 +30,7 @@ public final class Rabbit implements Broker, AutoCloseable {
     private final Publishing publishing;
     private final Consuming consuming;
     private final Topology topology;
+    private final Inspector inspector;
 
     private Rabbit(Builder builder) {
         Connector connector = new Connector(builder.settings(), builder.name);
@@ -39,6 +40,7 @@ public final class Rabbit implements Broker, AutoCloseable {
         publishing = new Publishing(connector, watchdog, builder.confirmTimeout);
         consuming = new Consuming(connector, watchdog);
         topology = new Topology(consuming, builder.verifyOnly);
+        inspector = new Inspector(consuming, connector, watchdog);
     }
 
     /**
@@ -84,6 +86,11 @@ public final class Rabbit implements Broker, AutoCloseable {
     @Override
     public Receiver receive(Source source, int prefetch, Consumer<Incoming> sink) {
         return QueueReceiver.open(consuming, acks, source, prefetch, sink);
+    }
+
+    /** Answers an operator's questions about this broker. */
+    public Inspector inspector() {
+        return inspector;
     }
 
     /** Closes the connections, within a few seconds even if the broker does not answer. */

@@ -3,19 +3,30 @@ package io.rabbitoutbox.jdbc;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.monitor.Backlog;
 import io.rabbitoutbox.monitor.HeldKey;
+import io.rabbitoutbox.monitor.ParkedGroup;
+import io.rabbitoutbox.monitor.ScheduledMessage;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.spi.MonitorStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Operators' questions, each answered from an index and bounded by a cap or a limit. */
+/** Operators' questions, each answered from an index and bounded by a cap or a limit, but for the groups. */
 final class JdbcMonitorStore implements MonitorStore {
     private static final long WAITING_CAP = 100_000;
+    private static final int MAX_SUBSCRIPTIONS = 100;
+    private static final String SCHEDULED = " WHERE m.hold_id IS NULL AND m.deliver_at > {now}";
 
     private static final List<String> PENDING =
             List.of(OutboxRows.IS_FRESH, "m.hold_id IS NOT NULL", "m.hold_id IS NULL AND m.deliver_at <= {now}");
@@ -48,6 +59,13 @@ final class JdbcMonitorStore implements MonitorStore {
             @Nullable String error,
             Instant since) {}
 
+    private record Waiting(
+            String messageId,
+            String exchange,
+            String routingKey,
+            @Nullable String orderingKey,
+            Instant deliverAt) implements ScheduledMessage {}
+
     private final Database database;
 
     JdbcMonitorStore(Database database) {
@@ -64,7 +82,7 @@ final class JdbcMonitorStore implements MonitorStore {
             columns.add(
                     "(SELECT GREATEST(m.created_at, COALESCE(m.deliver_at, m.created_at)) FROM " + rows + " LIMIT 1)");
         }
-        columns.add(count(OutboxRows.LINE + " WHERE m.hold_id IS NULL AND m.deliver_at > {now}"));
+        columns.add(count(OutboxRows.LINE + SCHEDULED));
         columns.add(count("outbox_parked"));
         columns.add(count("outbox_held_message"));
         return database.lone(session -> session.query(columns.toString())
@@ -111,6 +129,88 @@ final class JdbcMonitorStore implements MonitorStore {
                 .limit(limit)
                 .map(hold -> describe(session, hold))
                 .toList());
+    }
+
+    @Override
+    public Map<ParkCause, Long> parkedByCause(long cap) {
+        // The order makes the planner use the index, where it would hope to reach the cap early in a scan.
+        String counts = Stream.of(ParkCause.values())
+                .map(cause -> count("outbox_parked m {index outbox_parked_cause} WHERE m.cause = '" + cause.name()
+                        + "' ORDER BY m.cause, m.id"))
+                .collect(Collectors.joining(", ", "SELECT ", ""));
+        return database.lone(session -> session.query(counts)
+                .bind("cap", Math.min(cap, Integer.MAX_VALUE))
+                .read(row -> {
+                    Map<ParkCause, Long> byCause = new EnumMap<>(ParkCause.class);
+                    for (ParkCause cause : ParkCause.values()) {
+                        byCause.put(cause, row.number());
+                    }
+                    return byCause;
+                })
+                .get(0));
+    }
+
+    @Override
+    public List<ParkedGroup> parkedGroups(ParkedFilter filter, int limit) {
+        return database.lone(session -> ParkedGroups.largest(session, filter, limit));
+    }
+
+    @Override
+    public List<Long> parkedLike(ParkedFilter filter, String pattern, long afterId, int limit) {
+        return database.lone(session -> ParkedGroups.members(session, filter, pattern, afterId, limit));
+    }
+
+    @Override
+    public List<ScheduledMessage> scheduled(@Nullable String messageId, int limit) {
+        return database.lone(session -> session.query(
+                        "SELECT m.message_id, m.exchange, m.routing_key, m.ordering_key, m.deliver_at FROM "
+                                + (messageId == null
+                                        ? OutboxRows.LINE + SCHEDULED + OutboxRows.IN_LINE
+                                        : "outbox_message m {index outbox_message_cancel}" + SCHEDULED
+                                                + " AND m.message_id = "
+                                                + session.dialect().asText(":id"))
+                                + " LIMIT :limit")
+                .bind("id", MessageColumns.keyColumn(messageId))
+                .bind("limit", limit)
+                .<ScheduledMessage>read(
+                        row -> new Waiting(row.text(), row.text(), row.text(), row.optionalText(), row.time())));
+    }
+
+    @Override
+    public List<String> subscriptions() {
+        return database.lone(session -> {
+            Set<String> names = new TreeSet<>(session.query("""
+                            SELECT DISTINCT subscription
+                            FROM (SELECT subscription FROM outbox_parked ORDER BY id DESC LIMIT 1000) latest
+                            WHERE subscription IS NOT NULL""").read(Columns::text));
+            // One index probe for each name, where DISTINCT would read the whole inbox.
+            Optional<String> name = Optional.of("");
+            while (name.isPresent() && names.size() < MAX_SUBSCRIPTIONS) {
+                name = session.query(
+                                "SELECT subscription FROM outbox_inbox WHERE subscription > :after ORDER BY subscription LIMIT 1")
+                        .bind("after", name.get())
+                        .first(Columns::text);
+                name.ifPresent(names::add);
+            }
+            return names.stream().limit(MAX_SUBSCRIPTIONS).toList();
+        });
+    }
+
+    @Override
+    public List<String> destinations() {
+        return database.lone(session -> session.query("""
+                        SELECT DISTINCT exchange FROM (SELECT exchange FROM outbox_message ORDER BY id LIMIT 1000) oldest
+                        ORDER BY exchange""").read(Columns::text));
+    }
+
+    @Override
+    public long written() {
+        return database.lone(Catalogue::written);
+    }
+
+    @Override
+    public List<String> refusedStatements() {
+        return Catalogue.refusedStatements(database);
     }
 
     private static HeldKey describe(Session session, Hold hold) {

@@ -1,0 +1,32 @@
+package io.rabbitoutbox.sidecar.internal.outbox;
+
+import io.rabbitoutbox.internal.Errors;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Rewords the library's remedies, which name Java methods, for someone who has only this jar. */
+public final class Advice {
+    private static final Map<Pattern, String> REWORDED = Map.of(
+            Pattern.compile("Call JdbcStore\\.migrate\\(\\).*"),
+            "Run the migrate command, or apply the SQL that migrate --print shows.",
+            Pattern.compile("existing\\(\\.\\.\\.\\)"),
+            "type: existing",
+            Pattern.compile("verifyOnly\\(\\)"),
+            "amqp.verify-only",
+            Pattern.compile("(?i).*\\bssl not enabled.*"),
+            "$0. For a server without TLS, add sslMode=disable to the URL.");
+
+    private Advice() {}
+
+    public static String of(Throwable failure) {
+        return of(Errors.summary(failure));
+    }
+
+    public static String of(String message) {
+        String text = message;
+        for (Map.Entry<Pattern, String> rule : REWORDED.entrySet()) {
+            text = rule.getKey().matcher(text).replaceFirst(rule.getValue());
+        }
+        return text;
+    }
+}

@@ -1,0 +1,62 @@
+package io.rabbitoutbox.sidecar.internal.outbox;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Metrics;
+import io.rabbitoutbox.Outbox;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.monitor.Monitor;
+import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+
+/** The pool and the broker of one outbox. Each connects at its first use. */
+public final class Connected implements AutoCloseable {
+    public final OutboxConfig config;
+    public final JdbcStore store;
+    public final Monitor monitor;
+    public final Parking parking;
+
+    /** Nothing if no broker is configured. */
+    public final Optional<Rabbit> rabbit;
+
+    private final HikariDataSource pool;
+
+    public Connected(OutboxConfig config) {
+        this(config, Metrics.globalRegistry);
+    }
+
+    public Connected(OutboxConfig config, MeterRegistry meters) {
+        this.config = config;
+        rabbit = config.rabbit().map(Rabbit.Builder::build);
+        pool = config.pool();
+        store = config.store(pool).meterRegistry(meters).build();
+        monitor = Monitor.of(store);
+        parking = Parking.of(store);
+    }
+
+    /** Cancels a scheduled message in a transaction of its own, and says whether it will never be published. */
+    public boolean cancel(String messageId) {
+        try (Connection transaction = pool.getConnection()) {
+            transaction.setAutoCommit(false);
+            boolean cancelled = Outbox.of(store).cancel(transaction, messageId);
+            transaction.commit();
+            return cancelled;
+        } catch (SQLException e) {
+            throw new OutboxException(
+                    "The database failed to cancel " + Text.quote(messageId) + " (SQLSTATE " + e.getSQLState() + ")",
+                    e);
+        }
+    }
+
+    @Override
+    public void close() {
+        rabbit.ifPresent(Rabbit::close);
+        pool.close();
+    }
+}

@@ -1,0 +1,119 @@
+package io.rabbitoutbox.sidecar;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.rabbitoutbox.sidecar.internal.config.Config;
+import io.rabbitoutbox.sidecar.internal.web.Access;
+import io.rabbitoutbox.sidecar.internal.web.WebServer;
+import io.rabbitoutbox.sidecar.internal.worker.Worker;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Who may read and change what. The server always listens on loopback here, and is only told that it does not. */
+class WebIT {
+    private static final String TOKEN = "sixteen-or-more-characters";
+    private static final String SCRIPT = "X-Requested-With: test";
+
+    @AutoClose
+    Site site;
+
+    @BeforeEach
+    void parkOne(@TempDir Path folder) throws SQLException {
+        site = new Site(Site.Engine.H2, folder).migrated();
+        site.environment.remove("OUTBOX_AMQP_URI");
+        site.park("RETURNED", "x", "timeout 1", "secret");
+    }
+
+    @Test
+    void anotherSitesPageCanNeitherReadNorChange() throws Exception {
+        Http http = serve(new Access(true, Optional.empty()));
+        for (String foreign : List.of(
+                "Host: rebound.example",
+                "Host: localhost.rebound.example",
+                "Host: 127.0.0.1.rebound.example",
+                "Origin: https://other.example",
+                "Origin: http://127.0.0.1:1",
+                "Origin: null",
+                "Sec-Fetch-Site: cross-site")) {
+            for (String path : List.of("/", "/metrics", "/api/state", "/api/message?id=1")) {
+                assertThat(http.get(path, foreign).status()).as(foreign + path).isEqualTo(403);
+            }
+            assertThat(http.send("POST", "/api/discard?id=1", foreign, SCRIPT).status())
+                    .isEqualTo(403);
+        }
+        assertThat(http.send("POST", "/api/discard?id=1").status()).isEqualTo(403);
+        assertThat(http.get("/api/discard?id=1", SCRIPT).status()).isEqualTo(404);
+        assertThat(http.get("/../../../../simplelogger.properties").status()).isEqualTo(404);
+        assertThat(site.count("outbox_parked")).isOne();
+
+        assertThat(http.get("/", "Host: localhost:9").headers())
+                .contains("200", "default-src 'none'", "frame-ancestors 'none'");
+        assertThat(http.send("POST", "/api/discard?id=1", "Origin: " + http.url(), SCRIPT)
+                        .status())
+                .isEqualTo(200);
+        assertThat(site.count("outbox_parked")).isZero();
+    }
+
+    @Test
+    void onAnotherAddressOnlyMetricsAndHealthWorkWithoutAToken() throws Exception {
+        Http closed = serve(new Access(false, Optional.empty())).awaitReady();
+        assertThat(closed.get("/metrics", "Host: sidecar.example").status()).isEqualTo(200);
+        assertThat(closed.get("/").body()).contains("OUTBOX_HTTP_TOKEN");
+        assertThat(closed.get("/api/message?id=1", "Authorization: Bearer ").status())
+                .isEqualTo(403);
+
+        Http locked = serve(new Access(false, Optional.of(TOKEN))).awaitReady();
+        assertThat(locked.get("/").status()).isEqualTo(401);
+        assertThat(locked.get("/api/message?id=1").status()).isEqualTo(401);
+        assertThat(locked.send("POST", "/api/discard?id=1", SCRIPT, "Authorization: Bearer " + TOKEN + "x")
+                        .status())
+                .isEqualTo(401);
+        assertThat(locked.get("/api/message?id=1", "Host: sidecar.example", "Authorization: Bearer " + TOKEN)
+                        .body())
+                .contains("secret");
+    }
+
+    @Test
+    void aGroupsChangeTakesOnlyItsMembersThatTheOperatorSaw() throws Exception {
+        Http http = serve(new Access(true, Optional.empty()));
+        site.sql("""
+                INSERT INTO outbox_parked (attempts, cause, error, exchange, routing_key, payload)
+                SELECT 1, 'RETURNED', 'timeout ' || x, 'x', 'k', '' FROM SYSTEM_RANGE(1, 1200)""");
+        site.park("RETURNED", "x", "timeout 1 and worse", "");
+        String group = "cause=returned&exchange=x&pattern=timeout+%23&upTo="
+                + http.json("/api/groups").at("/0/lastId");
+        site.park("RETURNED", "x", "timeout 9999", "");
+
+        assertThat(http.json("/api/messages?after=0&" + group).get("more").asBoolean())
+                .isTrue();
+        for (String vague : List.of("", "cause=returned", group + "&exchnage=y", "id=one", group + "&outbox=other")) {
+            assertThat(http.send("POST", "/api/discard?" + vague, SCRIPT).status())
+                    .as(vague)
+                    .isEqualTo(400);
+        }
+        assertThat(http.send("POST", "/api/discard?" + group, SCRIPT).body()).contains("\"count\":1201");
+        assertThat(http.json("/api/groups").findValuesAsText("example"))
+                .containsExactly("timeout 1 and worse", "timeout 9999");
+    }
+
+    private Http serve(Access access) {
+        Config config =
+                Config.load(null, Map.of("observe-only", "true"), site.environment, Config.Need.BROKER_TO_RELAY);
+        PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        Worker worker = site.own(new Worker(config.outboxes.get(0), meters));
+        WebServer server = site.own(new WebServer(config.address, access, List.of(worker), meters));
+        worker.start();
+        server.start();
+        assertThat(server.url()).startsWith("http://127.0.0.1:");
+        return new Http(server.url());
+    }
+}
