@@ -34,5 +34,11 @@
   <subpackage name="(example|systemtests)" regex="true" strategyOnMismatch="allowed">
     <allow class="io\.rabbitoutbox\.spi\.(Broker|Store)" regex="true"/>
     <disallow class=".*\.(internal|spi)\..*" regex="true"/>
+    <!-- It takes the confirms out of the broker's port, to show that the crash suite notices. -->
+    <subpackage name="crash">
+      <file name="Sabotage">
+        <allow pkg="io.rabbitoutbox.spi"/>
+      </file>
+    </subpackage>
   </subpackage>
 </import-control>

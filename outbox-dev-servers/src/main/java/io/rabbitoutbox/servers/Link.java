@@ -85,7 +85,7 @@ final class Link {
         Chunk chunk;
         do {
             chunk = wire.take();
-            conditions.awaitPassage(chunk.arrival);
+            conditions.awaitPassage(chunk.arrival, to.equals(server));
             to.getOutputStream().write(chunk.bytes);
         } while (chunk.bytes.length > 0);
         to.shutdownOutput();

@@ -17,9 +17,13 @@ record RabbitNode(
     static final String USER = "outbox";
 
     static RabbitNode start(RabbitOptions options) {
-        Path server = Programs.require(PROGRAM);
+        return start(options, new Distribution(), Tokens.random());
+    }
+
+    /** Starts the next node of a distribution, which joins those before it. */
+    static RabbitNode start(RabbitOptions options, Distribution distribution, String password) {
+        Path server = options.server();
         return Sandbox.open("rabbitmq", sandbox -> {
-            String password = Tokens.random();
             AmqpAddress address = AmqpAddress.of(Loopback.HOST, Loopback.freePort(), USER, password);
             TlsListener tls = options.tlsHostName()
                     .map(hostName -> TlsListener.generate(sandbox, hostName))
@@ -32,8 +36,8 @@ record RabbitNode(
                 config.addAll(tls.config());
             }
             config.addAll(options.config());
-            useOwnFiles(sandbox, config);
-            useOwnDistribution(sandbox);
+            config.addAll(distribution.admit(sandbox));
+            useOwnFiles(sandbox, config, options.advancedConfig());
             // The start script then becomes the Erlang VM, so the program has ended only when the broker has.
             sandbox.setVariable("RABBITMQ_ALLOW_INPUT", true);
             Daemon daemon = new Daemon(
@@ -47,33 +51,16 @@ record RabbitNode(
     }
 
     /** Every file is named, even those that do not exist, because each defaults to the system server's. */
-    private static void useOwnFiles(Sandbox sandbox, List<String> config) {
+    private static void useOwnFiles(Sandbox sandbox, List<String> config, String advancedConfig) {
         Path home = sandbox.home();
         sandbox.setVariable("RABBITMQ_CONFIG_FILE", sandbox.write("rabbitmq.conf", String.join("\n", config) + "\n"));
         sandbox.setVariable("RABBITMQ_ENABLED_PLUGINS_FILE", sandbox.write("enabled_plugins", "[].\n"));
         sandbox.setVariable("RABBITMQ_CONFIG_FILES", home.resolve("conf.d"));
-        sandbox.setVariable("RABBITMQ_ADVANCED_CONFIG_FILE", home.resolve("advanced.config"));
+        sandbox.setVariable("RABBITMQ_ADVANCED_CONFIG_FILE", sandbox.write("advanced.config", advancedConfig));
         sandbox.setVariable("RABBITMQ_CONF_ENV_FILE", home.resolve("rabbitmq-env.conf"));
         sandbox.setVariable("RABBITMQ_MOTD_FILE", home.resolve("motd"));
         sandbox.setVariable("RABBITMQ_MNESIA_BASE", home.resolve("data"));
         sandbox.setVariable("RABBITMQ_LOG_BASE", home.resolve("log"));
         sandbox.setVariable("RABBITMQ_LOGS", "-");
-    }
-
-    /** Erlang generates the cookie in the sandbox's home folder. */
-    private static void useOwnDistribution(Sandbox sandbox) {
-        int epmdPort = Loopback.freePort();
-        sandbox.setVariable("ERL_EPMD_PORT", epmdPort);
-        sandbox.setVariable("ERL_EPMD_ADDRESS", Loopback.HOST);
-        sandbox.setVariable("RABBITMQ_NODENAME", "outbox@localhost");
-        sandbox.setVariable("RABBITMQ_DIST_PORT", Loopback.freePort());
-        sandbox.setVariable("RABBITMQ_CTL_DIST_PORT_MIN", 0);
-        sandbox.setVariable("RABBITMQ_CTL_DIST_PORT_MAX", 0);
-        // An epmd that Erlang starts itself is a daemon, and would stay behind. Busy waiting starves the tests.
-        sandbox.setVariable(
-                "ERL_FLAGS",
-                "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} +sbwt none +sbwtdcpu none +sbwtdio none");
-        sandbox.start(Programs.require("epmd"), List.of(), "KILL")
-                .awaitReady(() -> Loopback.connect(epmdPort).close());
     }
 }

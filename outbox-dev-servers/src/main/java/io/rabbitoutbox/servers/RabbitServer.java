@@ -28,7 +28,10 @@ public final class RabbitServer implements AutoCloseable {
 
     /** Starts a private broker from installed binaries. */
     public static RabbitServer startPrivate(RabbitOptions options) {
-        RabbitNode node = RabbitNode.start(options);
+        return of(RabbitNode.start(options));
+    }
+
+    static RabbitServer of(RabbitNode node) {
         return new RabbitServer(node.address(), node);
     }
 

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.OptionalInt;
 
 /** One run of a program under {@code supervise.bash}. */
 final class Supervised {
@@ -32,13 +33,21 @@ final class Supervised {
             return;
         }
         List<ProcessHandle> descendants = supervisor.descendants().toList();
+        signal(signal);
+        awaitExit();
+        // PostgreSQL's backends leave its process group, and a busy one outlives it.
+        descendants.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    void signal(String signal) {
         Unchecked.run(() -> {
             supervisor.getOutputStream().write((signal + "\n").getBytes(UTF_8));
             supervisor.getOutputStream().flush();
         });
-        awaitExit();
-        // PostgreSQL's backends leave its process group, and a busy one outlives it.
-        descendants.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    OptionalInt exitStatus() {
+        return isRunning() ? OptionalInt.empty() : OptionalInt.of(supervisor.exitValue());
     }
 
     /** Has the supervisor send the last signal. */
@@ -76,7 +85,7 @@ final class Supervised {
                 + output.substring(Math.max(0, output.length() - REPORTED_CHARACTERS));
     }
 
-    private String output() {
+    String output() {
         return new String(Unchecked.get(() -> Files.readAllBytes(log)), UTF_8);
     }
 }

@@ -57,6 +57,12 @@ public final class TcpProxy implements AutoCloseable {
         return once(conditions::endSilence);
     }
 
+    /** Holds back what clients send, such as their acks, until healed. What the server sends still arrives. */
+    public Fault muteClients() {
+        conditions.beginMute();
+        return once(conditions::endMute);
+    }
+
     /** Adds this latency in each direction from now on; zero removes it. */
     public void delay(Duration delay) {
         if (delay.isNegative()) {

@@ -74,6 +74,19 @@ class TcpProxyTest {
     }
 
     @Test
+    void mutingHoldsBackOnlyWhatTheClientSends() throws IOException {
+        try (Fault mute = proxy.muteClients()) {
+            client.getOutputStream().write(1);
+            server.getOutputStream().write(2);
+            assertThat(client.getInputStream().read()).isEqualTo(2);
+            server.setSoTimeout(200);
+            assertThatThrownBy(server.getInputStream()::read).isInstanceOf(SocketTimeoutException.class);
+        }
+        server.setSoTimeout(5_000);
+        assertThat(server.getInputStream().read()).isEqualTo(1);
+    }
+
+    @Test
     void delayAppliesInEachDirection() throws IOException {
         proxy.delay(Duration.ofMillis(100));
         long start = System.nanoTime();

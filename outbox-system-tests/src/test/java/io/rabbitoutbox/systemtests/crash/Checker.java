@@ -1,0 +1,103 @@
+package io.rabbitoutbox.systemtests.crash;
+
+import io.rabbitoutbox.parking.ParkCause;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Judges a history. It knows nothing of how the library works. */
+final class Checker {
+    private final History history;
+    private final Map<Long, Note> committed = new LinkedHashMap<>();
+    /** When each note first took effect. */
+    private final Map<Long, Integer> handledAt = new HashMap<>();
+
+    private final Set<Long> stillParked = new HashSet<>();
+    private final List<Violation> found = new ArrayList<>();
+
+    private Checker(History history) {
+        this.history = history;
+        history.committed().forEach(note -> committed.put(note.number(), note));
+    }
+
+    static List<Violation> check(History history) {
+        Checker checker = new Checker(history);
+        checker.checkEffects();
+        checker.checkParkings();
+        checker.checkNothingIsLost();
+        checker.checkOrder();
+        checker.checkTheRun();
+        return List.copyOf(checker.found);
+    }
+
+    private void checkEffects() {
+        for (long number : history.effects()) {
+            Note note = committed.get(number);
+            if (note == null) {
+                report(Violation.Kind.PHANTOM, "note " + number + " was handled but never committed");
+            } else if (note.nature().neverSucceeds()) {
+                report(Violation.Kind.PHANTOM, note + " has an effect although its handler failed");
+            } else if (handledAt.putIfAbsent(number, handledAt.size()) != null) {
+                report(Violation.Kind.REPEATED, note + " took effect again");
+            }
+        }
+    }
+
+    private void checkParkings() {
+        for (History.Parking parking : history.parkings()) {
+            Note note = committed.get(parking.note());
+            // While its bindings are gone, an exchange can only capture.
+            boolean excused =
+                    parking.cause() == ParkCause.CAPTURED && history.faults().contains(FaultKind.EXCHANGE_DELETED);
+            if (note == null) {
+                report(Violation.Kind.PHANTOM, "note " + parking.note() + " was parked but never committed");
+            } else if (note.nature().isHealthy() && !excused) {
+                report(Violation.Kind.WRONGLY_PARKED, note + " was parked as " + parking.cause());
+            }
+            if (!parking.replayed()) {
+                stillParked.add(parking.note());
+            }
+        }
+    }
+
+    private void checkNothingIsLost() {
+        for (Note note : committed.values()) {
+            if (!handledAt.containsKey(note.number()) && !stillParked.contains(note.number())) {
+                report(Violation.Kind.LOST, note + " is neither handled nor parked");
+            }
+        }
+    }
+
+    /** Each handled note must come after the one before it in its key, and nothing may pass one that is parked. */
+    private void checkOrder() {
+        Map<String, Note> lastOfKey = new HashMap<>();
+        for (Note note : committed.values()) {
+            Integer at = handledAt.get(note.number());
+            if (note.key() == null || (at == null && !stillParked.contains(note.number()))) {
+                continue;
+            }
+            Note before = lastOfKey.put(note.key(), note);
+            if (before != null && at != null && at < handledAt.getOrDefault(before.number(), Integer.MAX_VALUE)) {
+                report(Violation.Kind.REORDERED, note + " overtook " + before);
+            }
+        }
+    }
+
+    private void checkTheRun() {
+        history.stuck().forEach((place, count) -> report(Violation.Kind.STUCK, count + " in " + place));
+        if (history.faults().isEmpty()) {
+            report(Violation.Kind.INCONCLUSIVE, "no fault fired");
+        }
+        if (committed.isEmpty()) {
+            report(Violation.Kind.INCONCLUSIVE, "no message was committed");
+        }
+    }
+
+    private void report(Violation.Kind kind, String detail) {
+        found.add(new Violation(kind, detail));
+    }
+}

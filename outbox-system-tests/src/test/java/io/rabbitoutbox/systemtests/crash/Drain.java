@@ -1,0 +1,62 @@
+package io.rabbitoutbox.systemtests.crash;
+
+import io.rabbitoutbox.monitor.Backlog;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Waits after the last fault until no message is on its way, and finds those that stay behind. */
+final class Drain {
+    /** A message can be out of sight for a moment, between two queues or in a handler. */
+    private static final int CALM_LOOKS = 4;
+
+    /** For how long nothing may move before the messages that are missing or waiting are given up. */
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    private Drain() {}
+
+    /** Ends the subscribers, and returns the places that still have messages. */
+    static Map<String, Long> run(Rig rig) throws Exception {
+        // Waiting for messages that were lost on purpose would only take time.
+        boolean awaitsMissing = rig.stage.scenario().sabotage() != Sabotage.NO_CONFIRMS;
+        try (BrokerView broker = rig.broker()) {
+            long settled = -1;
+            Instant movedAt = Instant.now();
+            int calmLooks = 0;
+            while (calmLooks < CALM_LOOKS && Instant.now().isBefore(movedAt.plus(PATIENCE))) {
+                Thread.sleep(200);
+                rig.revive();
+                boolean replayed = rig.operator.work();
+                long before = settled;
+                settled = rig.books.handled() + rig.monitor.backlog().parked();
+                boolean missing = awaitsMissing && settled < rig.books.messages();
+                boolean calm = settled == before
+                        && !replayed
+                        && !missing
+                        && waiting(rig, broker).isEmpty();
+                movedAt = settled == before ? movedAt : Instant.now();
+                calmLooks = calm ? calmLooks + 1 : 0;
+            }
+            // What they have left unacknowledged goes back to the queues, where it can be counted.
+            rig.seats(Role.SUBSCRIBER).forEach(Seat::kill);
+            for (Flow flow : Flow.values()) {
+                String queue = flow.name(rig.stage.run());
+                rig.await("the consumers to go", () -> broker.consumers(queue) + broker.consumers(queue + ".due") == 0);
+            }
+            return waiting(rig, broker);
+        }
+    }
+
+    private static Map<String, Long> waiting(Rig rig, BrokerView broker) throws IOException {
+        Backlog backlog = rig.monitor.backlog();
+        Map<String, Long> waiting = new TreeMap<>(Map.of(
+                "the outbox", backlog.pending() + backlog.scheduled(), "the subscriptions' holds", backlog.held()));
+        for (String queue : Flow.queues(rig.stage.run())) {
+            waiting.put("queue " + queue, broker.ready(queue));
+        }
+        waiting.values().removeIf(count -> count == 0);
+        return waiting;
+    }
+}

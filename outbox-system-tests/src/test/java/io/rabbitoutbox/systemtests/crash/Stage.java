@@ -1,0 +1,29 @@
+package io.rabbitoutbox.systemtests.crash;
+
+import io.rabbitoutbox.servers.Database;
+import io.rabbitoutbox.servers.DatabaseServer;
+import io.rabbitoutbox.servers.RabbitCluster;
+import io.rabbitoutbox.servers.RabbitOptions;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Where a run takes place.
+ *
+ * @param processes counts those started so far; number 0 is the run's own
+ */
+record Stage(
+        Scenario scenario,
+        RunFolder folder,
+        RabbitCluster cluster,
+        DatabaseServer server,
+        Database database,
+        AtomicInteger processes) {
+
+    /** The broker's defaults, except that a rung whose target was away tries again after 3 s rather than 3 min. */
+    static final RabbitOptions BROKER = RabbitOptions.defaults()
+            .withAdvancedConfig("[{rabbit, [{dead_letter_worker_publisher_confirm_timeout, 3000}]}].");
+
+    String run() {
+        return folder.run();
+    }
+}
