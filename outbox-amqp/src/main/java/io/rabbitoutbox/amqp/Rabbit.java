@@ -20,9 +20,9 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A RabbitMQ cluster, for any number of relays and subscriptions to share. It keeps one connection for publishing and
- * one for consuming, opens them when they are first needed, and opens them again when they are lost. It is thread-safe.
- * Close it after all that uses it.
+ * A RabbitMQ cluster, for any number of relays and subscriptions to share. It keeps one connection each for publishing,
+ * consuming and declaring, opens them when they are first needed, and opens them again when they are lost. It is
+ * thread-safe. Close it after all that uses it.
  */
 public final class Rabbit implements Broker, AutoCloseable {
     private final ScheduledThreadPoolExecutor watchdog;

@@ -11,44 +11,40 @@ import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import java.sql.Connection;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.sql.SQLException;
 import javax.sql.DataSource;
 
-/** Sends one message from a transaction, through RabbitMQ, to a handler. */
+/** Sends one message from a transaction, through RabbitMQ, to a handler that prints it. */
 public final class QuickStart {
     private QuickStart() {}
 
-    // snippet: quick-start-type
-    record Greeting(String text) {}
-
-    static final Exchange GREETINGS = Exchange.topic("quick-start");
-    static final MessageType<Greeting> GREETED = MessageType.of(GREETINGS, "greeted", Codec.json(Greeting.class));
-    // end snippet
-
-    /** Returns the text that the handler received. */
-    public static String run(DataSource dataSource, String amqpUri) throws Exception {
-        // snippet: quick-start
+    /** Returns what stops the threads again. */
+    public static Runnable start(DataSource dataSource, String amqpUri) throws SQLException {
+        Exchange exchange = Exchange.topic("quick-start");
+        MessageType<String> greeting = MessageType.of(exchange, "greeting", Codec.text());
         JdbcStore store = JdbcStore.of(dataSource).migrate();
-        CompletableFuture<String> handled = new CompletableFuture<>();
-        try (Rabbit rabbit = Rabbit.of(amqpUri);
-                Relay relay = Relay.builder(store, rabbit).declare(GREETINGS).build();
-                Subscription greeter = Subscription.builder("quick-start-greeter", store, rabbit)
-                        .on(
-                                GREETED,
-                                (delivery, transaction) ->
-                                        handled.complete(delivery.payload().text()))
-                        .build();
-                Connection connection = dataSource.getConnection()) {
-            greeter.start().awaitReady(ofSeconds(30));
-            relay.start();
+        Rabbit rabbit = Rabbit.of(amqpUri);
 
-            connection.setAutoCommit(false); // Your own writes go in the same transaction.
-            Outbox.of(store).enqueue(connection, GREETED.message(new Greeting("Hello")));
+        // 1. Subscribe. What the handler writes on its transaction takes effect once.
+        Subscription greeter = Subscription.builder("quick-start-greeter", store, rabbit)
+                .on(greeting, (delivery, transaction) -> System.out.println(delivery.payload()))
+                .build();
+        greeter.start().awaitReady(ofSeconds(30));
+
+        // 2. Relay.
+        Relay relay = Relay.builder(store, rabbit).declare(exchange).build().start();
+
+        // 3. Enqueue, in the transaction that has your own writes.
+        try (Connection connection = dataSource.getConnection()) {
+            connection.setAutoCommit(false);
+            Outbox.of(store).enqueue(connection, greeting.message("Hello"));
             connection.commit();
-
-            return handled.get(30, TimeUnit.SECONDS);
         }
-        // end snippet
+
+        return () -> {
+            greeter.close();
+            relay.close();
+            rabbit.close();
+        };
     }
 }

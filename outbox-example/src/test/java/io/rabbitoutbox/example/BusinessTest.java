@@ -89,11 +89,9 @@ class BusinessTest {
         orders = new OrderService(ordersTables, JdbcStore.of(hooked(DataSource.class, ordersPool)), "", TIME_TO_PAY);
         StockService stock = new StockService(JdbcStore.of(stockPool), this::askOrders, "", CHECK_AFTER);
 
-        // snippet: kit-set-up
         kit = OutboxTestKit.create();
         stock.subscription(kit.broker()).build().start();
         stock.relay(kit.broker()).build().start();
-        // end snippet
         timeouts = orders.subscription(kit.broker()).build().start();
         ordersRelay = orders.relay(kit.broker()).build().start();
     }
@@ -107,7 +105,6 @@ class BusinessTest {
 
     @Test
     void anUnpaidOrderIsCancelledAndItsStockReleased() {
-        // snippet: kit-test
         orders.place(ORDER);
         kit.assertEnqueued(EVENTS.placed(), ORDER);
 
@@ -118,7 +115,6 @@ class BusinessTest {
         kit.advance(ofMinutes(1));
         kit.assertEnqueued(EVENTS.cancelled(), new OrderRef(ORDER.id()));
         assertThat(available()).isEqualTo(1000);
-        // end snippet
         assertThat(orders.pay(ORDER.id())).isFalse();
         assertEndsAs(Reservation.RELEASED_BY_EVENT, 1000);
     }
@@ -136,10 +132,8 @@ class BusinessTest {
 
     @Test
     void aDuplicateReservesOnceAndAnAbsentOrderIsReleased() {
-        // snippet: kit-twice
         kit.deliverTwice("stock", EVENTS.placed().message(ORDER));
         assertThat(available()).isEqualTo(997);
-        // end snippet
         assertEndsAs(Reservation.RELEASED_BY_CHECK, 1000);
     }
 
@@ -182,11 +176,9 @@ class BusinessTest {
     @Test
     void aCheckWithoutAnAnswerReleasesNothing() {
         ordersAnswer = false;
-        // snippet: kit-parked
         kit.deliver("stock", EVENTS.placed().message(ORDER));
         kit.advance(ofDays(1));
         assertThat(kit.parked()).extracting(ParkedMessage::cause).containsExactly(ParkCause.EXHAUSTED);
-        // end snippet
         assertThat(available()).isEqualTo(997);
     }
 

@@ -42,7 +42,7 @@ class SnippetsTest {
 
     @Test
     void onlyWholeLinesInTheirOrderAreAQuotation() {
-        List<String> sources = List.of(lines("void f() {\n    a();\n\n    // snippet: x\n    bb();\n}"));
+        List<String> sources = List.of(lines("void f() {\n    a();\n\n    bb();\n}"));
 
         assertThat(unquoted("```java\na();\nbb();\n```\n```sql\nc\n```", sources))
                 .isEmpty();
@@ -61,7 +61,7 @@ class SnippetsTest {
     private static String lines(String code) {
         return code.lines()
                 .map(String::strip)
-                .filter(line -> !line.isEmpty() && !line.startsWith("// snippet:") && !line.equals("// end snippet"))
+                .filter(line -> !line.isEmpty())
                 .collect(Collectors.joining("\n", "\n", "\n"));
     }
 

@@ -10,11 +10,9 @@ import io.rabbitoutbox.topology.Exchange;
  */
 public record OrderEvents(Exchange exchange, MessageType<Order> placed, MessageType<OrderRef> cancelled) {
     public static OrderEvents withPrefix(String prefix) {
-        // snippet: message-types
         Exchange exchange = Exchange.topic(prefix + "order-events");
         MessageType<Order> placed = MessageType.of(exchange, "order.placed", Codec.json(Order.class));
         MessageType<OrderRef> cancelled = MessageType.of(exchange, "order.cancelled", Codec.json(OrderRef.class));
-        // end snippet
         return new OrderEvents(exchange, placed, cancelled);
     }
 }

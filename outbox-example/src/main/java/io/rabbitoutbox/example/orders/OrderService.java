@@ -36,10 +36,8 @@ public final class OrderService implements OrderLookup {
         this.name = prefix + "orders";
         this.events = OrderEvents.withPrefix(prefix);
         this.timeToPay = timeToPay;
-        // snippet: declared-delay
         Exchange timers = Exchange.direct(prefix + "order-timers").withDelays(timeToPay);
         this.paymentDue = MessageType.of(timers, "payment.due", Codec.json(OrderRef.class));
-        // end snippet
     }
 
     public void createTables() {
@@ -61,7 +59,6 @@ public final class OrderService implements OrderLookup {
 
     /** The order, its announcement and its timeout commit together or not at all. */
     public void place(Order order) {
-        // snippet: enqueue-jdbi
         jdbi.useTransaction(transaction -> {
             transaction.execute(
                     "INSERT INTO orders VALUES (?, ?, ?, 'UNPAID')", order.id(), order.product(), order.quantity());
@@ -69,7 +66,6 @@ public final class OrderService implements OrderLookup {
             outbox.enqueue(
                     transaction, paymentDue.message(new OrderRef(order.id())).withDelay(timeToPay));
         });
-        // end snippet
     }
 
     /** Returns false, and takes no payment, if the order is not waiting for one. */
@@ -85,7 +81,6 @@ public final class OrderService implements OrderLookup {
                 .orElse(OrderStatus.ABSENT));
     }
 
-    // snippet: handler-jdbi
     private void cancelIfUnpaid(Delivery<OrderRef> delivery, Connection connection) {
         try (Handle transaction = Jdbi.open(connection)) {
             if (settle(transaction, delivery.payload().id(), OrderStatus.CANCELLED)) {
@@ -93,7 +88,6 @@ public final class OrderService implements OrderLookup {
             }
         }
     }
-    // end snippet
 
     /** A payment and the timeout both come through this one statement, so exactly one of them wins. */
     private static boolean settle(Handle handle, String orderId, OrderStatus outcome) {

@@ -62,15 +62,12 @@ public final class StockService {
     }
 
     public Subscription.Builder subscription(Broker broker) {
-        // snippet: subscribe
         return Subscription.builder(name, store, broker)
                 .on(events.placed(), this::reserve)
                 .on(events.cancelled(), this::cancelled)
                 .on(checkDue, this::check);
-        // end snippet
     }
 
-    // snippet: handler-jdbc
     private void reserve(Delivery<Order> delivery, Connection transaction) throws SQLException {
         Order order = delivery.payload();
         update(
@@ -86,7 +83,6 @@ public final class StockService {
                 order.quantity());
         outbox.enqueue(transaction, checkDue.message(new OrderRef(order.id())).withDelay(checkAfter));
     }
-    // end snippet
 
     /** A cancellation that overtakes its order finds nothing to release. The check makes up for that. */
     private void cancelled(Delivery<OrderRef> delivery, Connection transaction) throws SQLException {

@@ -1,0 +1,71 @@
+package io.rabbitoutbox.example;
+
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+
+import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.Outbox;
+import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.subscription.Delivery;
+import io.rabbitoutbox.subscription.Inbox;
+import io.rabbitoutbox.subscription.Subscription;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** The fragments that the manual quotes. They are only compiled. */
+abstract class ManualRecipes {
+    record Joined(String memberId, String name) {}
+
+    static final Exchange MEMBERS = Exchange.topic("members");
+    static final MessageType<Joined> JOINED = MessageType.of(MEMBERS, "member.joined", Codec.json(Joined.class));
+
+    abstract void openAccount(Delivery<Joined> delivery, Connection transaction) throws SQLException;
+
+    abstract void recordPayment(Connection transaction) throws SQLException;
+
+    void enqueue(Outbox outbox, Connection transaction, Joined event) throws SQLException {
+        outbox.enqueue(transaction, JOINED.message(event).withOrderingKey(event.memberId()));
+    }
+
+    boolean schedule(Outbox outbox, Connection transaction, Connection later, Joined event) throws SQLException {
+        String id = outbox.enqueue(transaction, JOINED.message(event).withDelay(ofDays(3)));
+        boolean cancelled = outbox.cancel(later, id);
+        return cancelled;
+    }
+
+    void subscribe(JdbcStore store, Rabbit rabbit) {
+        Subscription accounts = Subscription.builder("accounts", store, rabbit)
+                .on(JOINED, this::openAccount)
+                .ordered()
+                .build();
+        accounts.start();
+    }
+
+    Subscription.Builder ladder(JdbcStore store, Rabbit rabbit) {
+        return Subscription.builder("accounts", store, rabbit)
+                .queue(WorkQueue.quorum("accounts").withMaxLength(100_000))
+                .on(JOINED, this::openAccount)
+                .retryAfter(ofSeconds(5), ofMinutes(1))
+                .retryOn(IOException.class, ofMinutes(1), ofMinutes(10), ofMinutes(60))
+                .parkOn(IllegalArgumentException.class);
+    }
+
+    void inboxAlone(JdbcStore store, Connection transaction, String eventId) throws SQLException {
+        Inbox webhooks = Inbox.of("webhooks", store); // Keep it, and close it at shutdown.
+        webhooks.runOnce(transaction, eventId, () -> recordPayment(transaction));
+    }
+
+    void replay(JdbcStore store) {
+        ParkedFilter failed = ParkedFilter.all().withSubscription("accounts").withCause(ParkCause.EXHAUSTED);
+        Parking.of(store).replay(failed);
+    }
+}
