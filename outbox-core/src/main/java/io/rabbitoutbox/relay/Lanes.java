@@ -32,6 +32,8 @@ final class Lanes {
     private static final long OPERATOR_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long MIN_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+    private static final String TAKEN_OVER = "Another relay has taken over";
+
     private final RelayStore store;
     private final Lease lease;
     private final Window window;
@@ -146,6 +148,10 @@ final class Lanes {
                     .min()
                     .orElseThrow();
             List<RelayStore.Row> page = store.held(List.copyOf(due.keySet()), fromId, PAGE_ROWS);
+            if (!store.owns(lease)) {
+                // The new owner may have parked a head, and these would be its followers.
+                throw new OutboxException(TAKEN_OVER);
+            }
             budget -= page.size();
             long cutHold = page.size() == PAGE_ROWS ? page.get(PAGE_ROWS - 1).holdId() : Long.MAX_VALUE;
             Map<Long, List<RelayStore.Row>> byHold =
@@ -165,7 +171,7 @@ final class Lanes {
         }
         if (!empties.isEmpty()) {
             if (!store.record(lease, empties)) {
-                throw new OutboxException("Another relay has taken over");
+                throw new OutboxException(TAKEN_OVER);
             }
             empties.states().forEach(state -> expectReady(lane, state));
         }

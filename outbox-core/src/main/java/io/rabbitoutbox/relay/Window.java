@@ -127,8 +127,8 @@ final class Window {
         for (Chain chain : waiting) {
             RelayStore.Content content = contents.get(chain.head().id);
             if (content == null) {
-                // An earlier owner's confirm has deleted it.
-                sent(chain);
+                // Another owner has sent it or parked it, and only the tables can say which.
+                lapse();
             } else {
                 chain.head().decode(content, policy.maxPayloadBytes());
                 advance(chain);
@@ -181,9 +181,14 @@ final class Window {
         } else if (!lapsed && hooks.leaseIsCurrent().getAsBoolean()) {
             publisher.publish(head.outgoing, outcome -> settle(chain, outcome));
         } else {
-            lapsed = true;
-            hooks.wake().run();
+            lapse();
         }
+    }
+
+    /** Publishes no more, so that a new session takes over. */
+    private void lapse() {
+        lapsed = true;
+        hooks.wake().run();
     }
 
     private synchronized void settle(Chain chain, Outcome outcome) {

@@ -128,6 +128,9 @@ public interface RelayStore {
     /** Records the changes if the lease is still current, and says whether it was. */
     boolean record(Lease lease, Changes changes);
 
+    /** Whether the lease is still current, and so was during every earlier read. */
+    boolean owns(Lease lease);
+
     /** The lanes that have holds which are not parked. */
     List<Integer> lanes();
 

@@ -64,6 +64,11 @@ final class JdbcRelayStore implements RelayStore {
     }
 
     @Override
+    public boolean owns(Lease lease) {
+        return database.prompt(session -> new RelayChanges(session).isCurrent(lease));
+    }
+
+    @Override
     public List<Integer> lanes() {
         return database.lone(session -> {
             List<Integer> lanes = new ArrayList<>();

@@ -20,7 +20,7 @@ final class RelayChanges {
     }
 
     boolean record(Lease lease, RelayStore.Changes changes) {
-        if (!holds(lease)) {
+        if (!isCurrent(lease, " FOR UPDATE")) {
             return false;
         }
         session.batch(
@@ -45,11 +45,15 @@ final class RelayChanges {
                 holdIds);
     }
 
-    private boolean holds(Lease lease) {
+    boolean isCurrent(Lease lease) {
+        return isCurrent(lease, "");
+    }
+
+    private boolean isCurrent(Lease lease, String lock) {
         Map<Integer, Long> epochs = new HashMap<>();
         session.query("""
                         SELECT partition_no, epoch FROM outbox_lease {index PRIMARY}
-                        WHERE partition_no {in :partitions} AND owner = :owner ORDER BY partition_no FOR UPDATE""")
+                        WHERE partition_no {in :partitions} AND owner = :owner ORDER BY partition_no""" + lock)
                 .list(
                         "partitions",
                         lease.epochs().keySet().stream().map(Long::valueOf).toList())

@@ -1,0 +1,235 @@
+package io.rabbitoutbox.relay;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.spi.RelayStore;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** The outbox's tables in memory. Before and after each operation the rest of the world gets a turn. */
+final class ModelOutbox implements RelayStore {
+    /** A committed message. */
+    static final class Stored {
+        final long id;
+        final Message message;
+        final boolean large;
+        long holdId;
+
+        Stored(long id, Message message, boolean large) {
+            this.id = id;
+            this.message = message;
+            this.large = large;
+        }
+    }
+
+    private static final class Hold {
+        final String key;
+        int lane;
+        Instant dueAt;
+        long headId;
+        int attempts;
+
+        Hold(String key) {
+            this.key = key;
+        }
+    }
+
+    final NavigableMap<Long, Stored> rows = new TreeMap<>();
+    final List<Stored> parked = new ArrayList<>();
+    final Set<String> openWriters = new HashSet<>();
+    long lastId;
+    long epoch;
+
+    private final Map<Long, Hold> holds = new TreeMap<>();
+    private final LongSupplier clock;
+    private final Runnable world;
+    private final boolean knowsWriters;
+
+    ModelOutbox(LongSupplier clock, Runnable world, boolean knowsWriters) {
+        this.clock = clock;
+        this.world = world;
+        this.knowsWriters = knowsWriters;
+    }
+
+    boolean isEmpty() {
+        return rows.isEmpty() && parked.isEmpty() && holds.isEmpty();
+    }
+
+    /** An operator's replay or discard of a parked message. */
+    void unpark(Stored row, boolean replay) {
+        parked.remove(row);
+        if (row.holdId != NO_HOLD) {
+            resume(row.holdId);
+        }
+        if (replay) {
+            Stored again = row.holdId != NO_HOLD ? row : new Stored(++lastId, row.message, row.large);
+            rows.put(again.id, again);
+        }
+    }
+
+    @Override
+    public List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit) {
+        return atomically(() -> ranges.stream()
+                .flatMap(range -> rows.subMap(range.from(), true, range.to(), true).values().stream())
+                .filter(row -> row.holdId == NO_HOLD && !skipped.contains(row.id))
+                .limit(limit)
+                .map(row -> read(row, holdOn(row.message.orderingKey())))
+                .toList());
+    }
+
+    @Override
+    public Optional<Writers> writers(long aboveId) {
+        return atomically(() -> Optional.of(
+                        new Writers(Math.max(aboveId, rows.isEmpty() ? 0 : rows.lastKey()), Set.copyOf(openWriters)))
+                .filter(writers -> knowsWriters));
+    }
+
+    @Override
+    public Map<Long, Content> load(List<Long> ids) {
+        return atomically(() -> ids.stream()
+                .filter(rows::containsKey)
+                .collect(Collectors.toMap(id -> id, id -> content(rows.get(id)), (first, same) -> first)));
+    }
+
+    @Override
+    public void delete(List<Long> ids) {
+        atomically(() -> rows.keySet().removeAll(Set.copyOf(ids)));
+    }
+
+    @Override
+    public boolean record(Lease lease, Changes changes) {
+        return atomically(() -> {
+            if (owns(lease)) {
+                apply(changes);
+            }
+            return owns(lease);
+        });
+    }
+
+    @Override
+    public boolean owns(Lease lease) {
+        return lease.epochs().get(0) == epoch;
+    }
+
+    @Override
+    public List<Integer> lanes() {
+        return atomically(
+                () -> holds.values().stream().map(hold -> hold.lane).distinct().toList());
+    }
+
+    @Override
+    public List<DueHold> holds(Lease lease, int lane, Instant from, int limit) {
+        return atomically(() -> holds.entrySet().stream()
+                .filter(hold -> hold.getValue().lane == lane && hold.getValue().dueAt != null)
+                .map(hold -> new DueHold(
+                        hold.getKey(), hold.getValue().headId, hold.getValue().attempts, hold.getValue().dueAt, now()))
+                .filter(hold -> from == null || !hold.dueAt().isBefore(from))
+                .sorted(Comparator.comparing(DueHold::dueAt))
+                .limit(limit)
+                .toList());
+    }
+
+    @Override
+    public List<Row> held(List<Long> holdIds, long fromId, int limit) {
+        return atomically(() -> rows.tailMap(fromId).values().stream()
+                .filter(row -> holdIds.contains(row.holdId))
+                .sorted(Comparator.comparingLong(row -> row.holdId))
+                .limit(limit)
+                .map(row -> read(row, row.holdId))
+                .toList());
+    }
+
+    @Override
+    public List<NextScheduled> nextScheduled(Instant from) {
+        return List.of();
+    }
+
+    @Override
+    public int promote(Instant from, int limit) {
+        throw new AssertionError("Nothing is scheduled");
+    }
+
+    @Override
+    public String purgeKeyLocks(String after) {
+        throw new AssertionError("A session does not purge");
+    }
+
+    private void apply(Changes changes) {
+        for (NewHold hold : changes.created()) {
+            assertThat(holdOn(hold.orderingKey())).as("a second hold on a key").isEqualTo(NO_HOLD);
+            assertThat(holds.put(hold.id(), new Hold(hold.orderingKey()))).isNull();
+        }
+        changes.joining()
+                .forEach((hold, ids) ->
+                        ids.stream().filter(rows::containsKey).forEach(id -> rows.get(id).holdId = hold));
+        List<Long> orphaned = new ArrayList<>();
+        for (Park park : changes.parked()) {
+            Stored row = rows.remove(park.rowId());
+            if (row != null) {
+                row.holdId = park.holdId();
+                parked.add(row);
+            } else if (park.holdId() != NO_HOLD) {
+                orphaned.add(park.holdId());
+            }
+        }
+        changes.releasedIfEmpty().stream()
+                .filter(id -> rows.values().stream().noneMatch(row -> row.holdId == id))
+                .forEach(holds::remove);
+        changes.states().stream().filter(state -> holds.containsKey(state.id())).forEach(this::set);
+        orphaned.forEach(this::resume);
+    }
+
+    private void resume(long holdId) {
+        set(Settlement.ready(holdId, 0));
+    }
+
+    private void set(HoldState state) {
+        Hold hold = holds.get(state.id());
+        hold.lane = state.lane();
+        hold.dueAt = state.dueIn() == null ? null : now().plus(state.dueIn());
+        hold.headId = state.headId();
+        hold.attempts = state.attempts();
+    }
+
+    private long holdOn(String key) {
+        return holds.entrySet().stream()
+                .filter(hold -> key != null && key.equals(hold.getValue().key))
+                .map(Map.Entry::getKey)
+                .findAny()
+                .orElse(NO_HOLD);
+    }
+
+    private static Row read(Stored row, long holdId) {
+        return new Row(
+                row.id, row.message.orderingKey(), holdId, 0, row.large ? 3 << 20 : 1, row.large ? null : content(row));
+    }
+
+    private static Content content(Stored row) {
+        return () -> new Outgoing(row.message, null);
+    }
+
+    private Instant now() {
+        return Instant.ofEpochSecond(1_000_000, clock.getAsLong());
+    }
+
+    private <T> T atomically(Supplier<T> operation) {
+        world.run();
+        T result = operation.get();
+        world.run();
+        return result;
+    }
+}

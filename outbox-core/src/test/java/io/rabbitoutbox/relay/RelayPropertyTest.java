@@ -1,0 +1,308 @@
+package io.rabbitoutbox.relay;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.StorePorts;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Two relays under seeded interleavings of commits, broker outcomes, database failures, crashes, takeovers and an
+ * operator. A relay that has lost its lease is never told by its own clock, so only the store's checks protect the order.
+ */
+class RelayPropertyTest {
+    private static final int SEEDS = Integer.getInteger("seeds", 300);
+
+    @Test
+    void everyCommittedMessageArrivesAndNoneOvertakesItsKey() {
+        Map<String, Integer> events = new TreeMap<>();
+        for (int seed = 0; seed < SEEDS; seed++) {
+            World world = new World(seed, events);
+            assertThatCode(world::run).as("seed " + seed).doesNotThrowAnyException();
+        }
+        assertThat(events)
+                .containsKeys("commit", "rollback", "takeover", "crash", "outage", "replay", "discard", "duplicate");
+    }
+
+    private static final class World {
+        private static final int TURNS = 400;
+        private static final int KEYS = 3;
+
+        private record InFlight(Message message, Consumer<Outcome> callback) {}
+
+        private record Writer(String name, String key, List<ModelOutbox.Stored> rows) {}
+
+        private final Random random;
+        private final Map<String, Integer> events;
+        private final ModelOutbox store;
+        private final List<Owner> owners = List.of(new Owner(), new Owner());
+        private final List<Writer> writers = new ArrayList<>();
+        private final List<InFlight> inFlight = new ArrayList<>();
+        private final Set<String> committed = new HashSet<>();
+        private final Set<String> arrived = new HashSet<>();
+        private final Set<String> discarded = new HashSet<>();
+
+        /** Each keyed message's predecessor in commit order. */
+        private final Map<String, String> previous = new HashMap<>();
+
+        private final Map<String, String> lastOfKey = new HashMap<>();
+        private final int failurePercent;
+        private long clock;
+        private boolean healed;
+        private boolean nested;
+
+        World(int seed, Map<String, Integer> events) {
+            this.random = new Random(new SplittableRandom(seed).nextLong());
+            this.events = events;
+            this.store = new ModelOutbox(() -> clock, this::duringStatement, random.nextBoolean());
+            this.failurePercent = 10 + random.nextInt(70);
+        }
+
+        void run() {
+            owners.get(0).takeOver();
+            for (int i = 0; i < TURNS; i++) {
+                turn();
+            }
+            healed = true;
+            List.copyOf(writers).forEach(writer -> end(writer, true));
+            for (int i = 0; i < 2000 && !store.isEmpty(); i++) {
+                List.copyOf(store.parked).forEach(row -> store.unpark(row, true));
+                while (!inFlight.isEmpty()) {
+                    answer();
+                }
+                clock += TimeUnit.MILLISECONDS.toNanos(200);
+                owners.forEach(Owner::step);
+            }
+            assertThat(store.isEmpty()).as("the tables are empty").isTrue();
+            committed.removeAll(arrived);
+            assertThat(discarded).as("what never arrived was discarded").containsAll(committed);
+        }
+
+        /** A relay can freeze at any statement while the world goes on, and any statement can fail either way. */
+        private void duringStatement() {
+            if (!healed && !nested && random.nextInt(12) == 0) {
+                nested = true;
+                for (int turns = random.nextInt(4) == 0 ? 80 : 3; turns > 0; turns--) {
+                    turn();
+                }
+                nested = false;
+            }
+            if (!healed && random.nextInt(200) == 0) {
+                note("outage");
+                throw new OutboxException("The database failed");
+            }
+        }
+
+        private void turn() {
+            int draw = random.nextInt(100);
+            Owner owner = any(owners);
+            clock += TimeUnit.MILLISECONDS.toNanos(random.nextInt(100));
+            if (draw < 8) {
+                begin();
+            } else if (draw < 16 && !writers.isEmpty()) {
+                end(any(writers), random.nextInt(6) > 0);
+            } else if (draw < 58 && !inFlight.isEmpty()) {
+                answer();
+            } else if (draw == 96 && !store.parked.isEmpty()) {
+                ModelOutbox.Stored row = any(store.parked);
+                boolean replay = random.nextInt(4) > 0;
+                note(replay ? "replay" : "discard");
+                if (!replay) {
+                    discarded.add(row.message.id());
+                }
+                store.unpark(row, replay);
+            } else if (draw == 97 || draw == 98) {
+                owner.takeOver();
+            } else if (draw == 99) {
+                owner.crash();
+            } else {
+                owner.step();
+            }
+        }
+
+        /** Ids are drawn at once, under the key's lock, but the rows appear only at commit. */
+        private void begin() {
+            String key = random.nextInt(5) == 0 ? null : "k" + random.nextInt(KEYS);
+            if (key != null && writers.stream().anyMatch(writer -> key.equals(writer.key))) {
+                return;
+            }
+            Writer writer = new Writer("w" + store.lastId, key, new ArrayList<>());
+            for (int rows = random.nextInt(300) == 0 ? Window.KEY_ROWS + 40 : 1 + random.nextInt(2); rows > 0; rows--) {
+                long id = ++store.lastId;
+                Message message = Message.to("x", "r" + random.nextInt(2), new byte[0])
+                        .withId("m" + id)
+                        .withOrderingKey(key);
+                writer.rows.add(new ModelOutbox.Stored(id, message, random.nextInt(5) == 0));
+            }
+            writers.add(writer);
+            store.openWriters.add(writer.name);
+        }
+
+        private void end(Writer writer, boolean commit) {
+            note(commit ? "commit" : "rollback");
+            writers.remove(writer);
+            store.openWriters.remove(writer.name);
+            for (ModelOutbox.Stored row : commit ? writer.rows : List.<ModelOutbox.Stored>of()) {
+                store.rows.put(row.id, row);
+                committed.add(row.message.id());
+                if (writer.key != null) {
+                    previous.put(row.message.id(), lastOfKey.put(writer.key, row.message.id()));
+                }
+            }
+        }
+
+        private void answer() {
+            InFlight publish = inFlight.remove(random.nextInt(inFlight.size()));
+            Outcome.Kind kind = healed || random.nextInt(100) >= failurePercent
+                    ? Outcome.Kind.CONFIRMED
+                    : any(List.of(Outcome.Kind.values()));
+            if (kind == Outcome.Kind.CONFIRMED || (kind == Outcome.Kind.UNKNOWN && random.nextBoolean())) {
+                arrive(publish.message.id());
+            }
+            publish.callback.accept(new Outcome(kind, kind.name(), 0, 0));
+        }
+
+        private void arrive(String id) {
+            assertThat(committed.contains(id)).as("%s was committed", id).isTrue();
+            String before = previous.get(id);
+            while (discarded.contains(before)) {
+                before = previous.get(before);
+            }
+            assertThat(before == null || arrived.contains(before))
+                    .as("%s comes after %s", id, before)
+                    .isTrue();
+            if (!arrived.add(id)) {
+                note("duplicate");
+            }
+        }
+
+        private void note(String event) {
+            events.merge(event, 1, Integer::sum);
+        }
+
+        private <T> T any(List<T> choices) {
+            return choices.get(random.nextInt(choices.size()));
+        }
+
+        /** One relay, driven as its pump would. */
+        private final class Owner {
+            private final RelayMeters meters = new RelayMeters(new StorePorts(
+                    "model",
+                    new CompositeMeterRegistry(),
+                    null,
+                    0,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null));
+            private final List<Long> undeleted = new ArrayList<>();
+            private Lease lease;
+            private Session session;
+            private boolean inStep;
+
+            void takeOver() {
+                if (!inStep) {
+                    note("takeover");
+                    endSession();
+                    lease = new Lease("relay", 1, Map.of(0, ++store.epoch));
+                }
+            }
+
+            void crash() {
+                if (!inStep) {
+                    note("crash");
+                    endSession();
+                    undeleted.clear();
+                }
+            }
+
+            void step() {
+                if (inStep) {
+                    return;
+                }
+                inStep = true;
+                try {
+                    if (session != null && session.isSpent()) {
+                        endSession();
+                    }
+                    if (!undeleted.isEmpty()) {
+                        store.delete(undeleted);
+                        undeleted.clear();
+                    }
+                    if (lease != null) {
+                        session = session != null ? session : open();
+                        session.step();
+                    }
+                } catch (OutboxException e) {
+                    endSession();
+                } finally {
+                    inStep = false;
+                }
+            }
+
+            private Session open() {
+                Policy policy = new Policy(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
+                Session.Hooks hooks = new Session.Hooks(() -> true, () -> lease = null, () -> {}, () -> {});
+                return new Session(store, new Wire(), lease, policy, meters, new PollPacer(() -> clock), hooks);
+            }
+
+            private void endSession() {
+                if (session != null) {
+                    undeleted.addAll(session.close());
+                    session = null;
+                }
+            }
+        }
+
+        /** What has been handed over can still arrive after its relay has gone. */
+        private final class Wire implements Publisher {
+            @Override
+            public void publish(Outgoing outgoing, Consumer<Outcome> callback) {
+                inFlight.add(new InFlight(outgoing.message(), callback));
+            }
+
+            @Override
+            public void retry(Message message, String queue, Duration delay, int failures, Consumer<Outcome> callback) {
+                throw new AssertionError("A relay has no rungs");
+            }
+
+            @Override
+            public boolean isConnected() {
+                return true;
+            }
+
+            @Override
+            public Optional<Throwable> failure() {
+                return Optional.empty();
+            }
+
+            @Override
+            public void close() {}
+        }
+    }
+}
