@@ -27,6 +27,7 @@
     <module>outbox-spring-boot3-tests</module>
     <module>outbox-spring-boot4-tests</module>
     <module>outbox-system-tests</module>
+    <module>outbox-benchmarks</module>
   </modules>
 
   <properties>
@@ -200,4 +201,13 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>outbox-benchmarks/peers</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>

@@ -6,7 +6,7 @@
   <allow class="java.sql.Connection"/>
   <allow class="java.sql.SQLException"/>
   <disallow pkg="(javax?\.sql|org\.jdbi|org\.flywaydb|com\.rabbitmq)" regex="true"/>
-  <disallow pkg="io\.rabbitoutbox\.(jdbc|amqp|servers|example|systemtests|sidecar|spring|testkit)" regex="true"/>
+  <disallow pkg="io\.rabbitoutbox\.(jdbc|amqp|servers|example|systemtests|sidecar|spring|testkit|benchmarks)" regex="true"/>
 
   <subpackage name="jdbc">
     <allow pkg="(javax?\.sql|org\.jdbi|org\.flywaydb|io\.rabbitoutbox\.jdbc)" regex="true"/>
@@ -31,7 +31,7 @@
   </subpackage>
 
   <!-- These see the library as its users do. -->
-  <subpackage name="(example|systemtests)" regex="true" strategyOnMismatch="allowed">
+  <subpackage name="(example|systemtests|benchmarks)" regex="true" strategyOnMismatch="allowed">
     <allow class="io\.rabbitoutbox\.spi\.(Broker|Store)" regex="true"/>
     <disallow class=".*\.(internal|spi)\..*" regex="true"/>
     <!-- It takes the confirms out of the broker's port, to show that the crash suite notices. -->

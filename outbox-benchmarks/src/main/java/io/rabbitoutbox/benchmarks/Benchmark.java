@@ -1,0 +1,186 @@
+package io.rabbitoutbox.benchmarks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The command behind {@code scripts/benchmark}: warms each JVM once, then runs every case once in each round. */
+@Command(
+        name = "scripts/benchmark",
+        sortOptions = false,
+        usageHelpWidth = 110,
+        description = "Times Rabbit Outbox on servers that it starts itself. Exits with 1 if a run fails its checks.")
+final class Benchmark implements Callable<Integer> {
+    private static final int PILOT_SIZE = 1000;
+    private static final double WARM_UP_RUN_SECONDS = 1.5;
+
+    @Option(names = "--contenders", split = ",", paramLabel = "NAME", description = "Only these; see --list.")
+    private List<String> contenders = new ArrayList<>();
+
+    @Option(names = "--workloads", split = ",", paramLabel = "NAME", description = "Only these.")
+    private List<String> workloads = new ArrayList<>();
+
+    @Option(names = "--databases", split = ",", paramLabel = "NAME", description = "Only these: postgres, mariadb, h2.")
+    private List<String> databases = new ArrayList<>();
+
+    @Option(names = "--cases", paramLabel = "REGEX", description = "Only those whose whole name matches.")
+    private Pattern names = Pattern.compile(".*");
+
+    @Option(names = "--list", description = "Print the cases, named workload/contender/variant, and run none.")
+    private boolean list;
+
+    @Option(names = "--warm-up", paramLabel = "SECONDS", description = "For each JVM; ${DEFAULT-VALUE} by default.")
+    private int warmUp = 30;
+
+    @Option(names = "--rounds", paramLabel = "N", description = "${DEFAULT-VALUE} by default.")
+    private int rounds = 3;
+
+    @Option(
+            names = "--seconds",
+            paramLabel = "SECONDS",
+            description = "Size each run to last this long, by its last rate; ${DEFAULT-VALUE} by default.")
+    private double seconds = 3;
+
+    @Option(names = "--size", paramLabel = "MESSAGES", description = "Use this size for the runs that measure a rate.")
+    private int size;
+
+    @Option(
+            names = "--jvm",
+            paramLabel = "OPTION",
+            description = "For the contenders' JVMs; may be repeated. {} becomes the JVM's name.")
+    private List<String> jvmOptions = new ArrayList<>();
+
+    @Option(names = "--statements", description = "After each run on PostgreSQL, print its costliest statements.")
+    private boolean statements;
+
+    @Option(names = "--help", usageHelp = true, description = "Print this.")
+    boolean help;
+
+    private final Map<String, Jvm> jvms = new LinkedHashMap<>();
+    private final Map<Case, Double> lastRates = new HashMap<>();
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Benchmark()).execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        List<Case> cases = Comparison.cases().stream().filter(this::isChosen).toList();
+        if (cases.isEmpty()) {
+            System.err.println("No case matches; --list prints them all.");
+            return 2;
+        }
+        if (list) {
+            cases.forEach(each -> System.out.println(each.name()));
+            return 0;
+        }
+        Results results = new Results(cases);
+        try (Stage stage = new Stage(statements)) {
+            try {
+                for (List<Case> ofOneJvm : cases.stream()
+                        .collect(Collectors.groupingBy(Case::jvm, LinkedHashMap::new, Collectors.toList()))
+                        .values()) {
+                    warm(stage, ofOneJvm, results);
+                }
+                for (int round = 1; round <= rounds; round++) {
+                    for (Case each : cases) {
+                        time(stage, each, round, results);
+                    }
+                }
+            } finally {
+                for (Jvm jvm : jvms.values()) {
+                    jvm.close();
+                }
+            }
+        }
+        Path folder = Files.createDirectories(Jvm.ROOT.resolve("outbox-benchmarks/target/results"));
+        Files.writeString(folder.resolve("comparison.csv"), results.csv());
+        Files.writeString(folder.resolve("comparison.md"), results.markdown());
+        System.out.writeBytes(results.markdown().getBytes(UTF_8));
+        System.err.println("The table and the raw figures are in " + folder);
+        return cases.stream().anyMatch(results::hasFailed) ? 1 : 0;
+    }
+
+    private boolean isChosen(Case each) {
+        return (contenders.isEmpty() || contenders.contains(each.contender().id()))
+                && (workloads.isEmpty() || workloads.contains(each.workload()))
+                && (databases.isEmpty() || databases.contains(each.database()))
+                && names.matcher(each.name()).matches();
+    }
+
+    /** Goes through the cases of one JVM in short runs, at least once and until the time is up. */
+    private void warm(Stage stage, List<Case> cases, Results results) throws IOException, SQLException {
+        System.err.println("Warming " + cases.get(0).jvm());
+        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(warmUp);
+        List<Case> active =
+                cases.stream().filter(each -> !each.workload().equals("idle")).toList();
+        for (int i = 0;
+                !active.stream().allMatch(results::hasFailed) && (i < active.size() || System.nanoTime() < end);
+                i++) {
+            Case each = active.get(i % active.size());
+            run(stage, each, each.settings().with("warmUp", true).with("size", sizeOf(each, true)), results);
+        }
+    }
+
+    private void time(Stage stage, Case each, int round, Results results) throws IOException, SQLException {
+        int messages = sizeOf(each, false);
+        run(stage, each, each.settings().with("size", messages), results).ifPresent(result -> {
+            results.add(each, round, messages, result);
+            System.err.printf(
+                    "Round %d: %s size=%d %s%n",
+                    round, each.name(), messages, result.line().replaceAll("(\\.\\d\\d)\\d+", "$1"));
+        });
+    }
+
+    private int sizeOf(Case each, boolean warming) {
+        double length = warming ? Math.min(seconds, WARM_UP_RUN_SECONDS) : seconds;
+        if (each.workload().equals("latency")) {
+            // A 99th percentile needs more samples than a rate needs time.
+            return (int) Math.ceil(Producing.PACED_PER_SECOND * length * (warming ? 0.5 : 2));
+        }
+        int given = each.settings().number("size", size);
+        Double rate = lastRates.get(each);
+        return given > 0 ? given : rate == null ? PILOT_SIZE : (int) Math.max(PILOT_SIZE, rate * length);
+    }
+
+    private Optional<Settings> run(Stage stage, Case each, Settings settings, Results results)
+            throws IOException, SQLException {
+        if (results.hasFailed(each)) {
+            return Optional.empty();
+        }
+        Jvm jvm = jvms.get(each.jvm());
+        if (jvm == null) {
+            jvm = new Jvm(
+                    Jvm.ROOT.resolve("outbox-benchmarks").resolve(each.contender().module),
+                    each.contender().heap(),
+                    jvmOptions.stream()
+                            .map(option -> option.replace("{}", each.jvm()))
+                            .toList());
+            jvms.put(each.jvm(), jvm);
+        }
+        Optional<Settings> result = stage.run(each, settings, jvm);
+        if (result.isEmpty()) {
+            System.err.println("FAILED: " + each.name());
+            results.fail(each);
+        }
+        result.map(figures -> figures.values().get("messages/s"))
+                .ifPresent(rate -> lastRates.put(each, Double.valueOf(rate)));
+        return result;
+    }
+}

@@ -1,0 +1,87 @@
+package io.rabbitoutbox.benchmarks;
+
+import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.subscription.Subscription;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A subscription with its default settings, which may be {@code ordered} or take a {@code batch}. */
+final class OurListener implements Listener {
+    private final Rig rig;
+    private final JdbcStore store;
+    private final Rabbit rabbit;
+    private @Nullable Subscription running;
+
+    OurListener(Rig rig) {
+        this.rig = rig;
+        store = JdbcStore.of(rig.pool).migrateWithoutFlyway();
+        rabbit = Rabbit.of(rig.amqpUri());
+        try (Subscription declaring = subscription(n -> {})) {
+            declaring.start().awaitReady(Duration.ofSeconds(30));
+        }
+    }
+
+    @Override
+    public String queue() {
+        return rig.settings.is("ordered") ? "bench.ordered" : "bench.work";
+    }
+
+    @Override
+    public void start(IntConsumer handled) {
+        running = subscription(handled).start();
+    }
+
+    private Subscription subscription(IntConsumer handled) {
+        Subscription.Builder builder = Subscription.builder(queue(), store, rabbit);
+        if (rig.settings.is("ordered")) {
+            builder.ordered();
+        }
+        if (rig.settings.is("batch")) {
+            return builder.onAnyBatch(Codec.bytes(), (deliveries, transaction) -> {
+                        int[] numbers = deliveries.stream()
+                                .mapToInt(delivery -> Event.numberIn(delivery.payload()))
+                                .toArray();
+                        insertOrders(transaction, numbers);
+                        Arrays.stream(numbers).forEach(handled);
+                    })
+                    .build();
+        }
+        boolean failFirst = rig.settings.is("failFirst");
+        return builder.onAny(Codec.bytes(), (delivery, transaction) -> {
+                    if (failFirst && delivery.attempt() == 1) {
+                        throw new IOException("The first attempt fails");
+                    }
+                    int n = Event.numberIn(delivery.payload());
+                    Rig.insertOrder(transaction, n);
+                    handled.accept(n);
+                })
+                .build();
+    }
+
+    private static void insertOrders(Connection transaction, int[] numbers) throws SQLException {
+        try (PreparedStatement insert =
+                transaction.prepareStatement(Rig.INSERT_ORDER + ", (?, 'an order')".repeat(numbers.length - 1))) {
+            for (int i = 0; i < numbers.length; i++) {
+                insert.setLong(i + 1, numbers[i]);
+            }
+            insert.executeUpdate();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (running != null) {
+            running.close();
+        }
+        rabbit.close();
+        rig.queues.delete(queue());
+    }
+}

@@ -1,0 +1,74 @@
+package io.rabbitoutbox.benchmarks;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.Outbox;
+import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.jdbc.JdbiOutbox;
+import io.rabbitoutbox.relay.Relay;
+import java.sql.SQLException;
+import java.util.List;
+import org.jdbi.v3.core.Jdbi;
+
+/** Rabbit Outbox with its default settings. The setting {@code api} chooses how to enqueue. */
+final class OurProducer implements Producer {
+    private final Rig rig;
+    private final Outbox outbox;
+    private final JdbiOutbox jdbiOutbox;
+    private final Jdbi jdbi;
+    private final Rabbit rabbit;
+    private final Relay relay;
+
+    OurProducer(Rig rig) {
+        this.rig = rig;
+        JdbcStore store = JdbcStore.of(rig.pool).migrateWithoutFlyway();
+        outbox = Outbox.of(store);
+        jdbiOutbox = JdbiOutbox.of(store);
+        jdbi = Jdbi.create(rig.pool);
+        rabbit = Rabbit.of(rig.amqpUri());
+        relay = Relay.builder(store, rabbit).build();
+    }
+
+    @Override
+    public void write(Event event) throws Exception {
+        if (rig.settings.text("api", "jdbc").equals("jdbi")) {
+            jdbi.useTransaction(handle -> {
+                handle.execute(Rig.INSERT_ORDER, (long) event.n());
+                jdbiOutbox.enqueue(handle, message(event));
+            });
+        } else {
+            rig.inTransaction(transaction -> {
+                Rig.insertOrder(transaction, event.n());
+                outbox.enqueue(transaction, message(event));
+            });
+        }
+    }
+
+    @Override
+    public void store(List<Event> events) throws Exception {
+        rig.inTransaction(transaction ->
+                outbox.enqueue(transaction, events.stream().map(this::message).toList()));
+    }
+
+    private Message message(Event event) {
+        return Message.to(Rig.EXCHANGE, rig.queues.routingKey(event.n()), event.payload())
+                .withContentType("application/json")
+                .withOrderingKey(event.key());
+    }
+
+    @Override
+    public void startRelay() {
+        relay.start();
+    }
+
+    @Override
+    public boolean isSettled() throws SQLException {
+        return rig.hasNo("outbox_message");
+    }
+
+    @Override
+    public void close() {
+        relay.close();
+        rabbit.close();
+    }
+}

@@ -1,0 +1,52 @@
+package io.rabbitoutbox.benchmarks;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Waits for a count to grow, and times that. */
+final class Progress {
+    private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(45);
+    private static final int POLL_MILLIS = 10;
+
+    private Progress() {}
+
+    /** Waits until the count reaches the goal and returns it. Throws if it stands still for long. */
+    static long await(String what, long goal, Callable<? extends Number> count) throws Exception {
+        long last = -1;
+        long changed = System.nanoTime();
+        for (long now = count.call().longValue(); ; now = count.call().longValue()) {
+            if (now >= goal) {
+                return now;
+            } else if (now != last) {
+                last = now;
+                changed = System.nanoTime();
+            } else if (System.nanoTime() - changed > STALL_NANOS) {
+                throw new TimeoutException("Stuck at %d of %d: %s".formatted(now, goal, what));
+            }
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    static void await(String what, Callable<Boolean> condition) throws Exception {
+        await(what, 1, () -> condition.call() ? 1 : 0);
+    }
+
+    /**
+     * The rate at which the count reaches the goal and the work is then done. The clock starts at the first progress,
+     * so nobody pays for starting up; in a run too short for that, it starts now.
+     */
+    static Settings rate(String what, long goal, Callable<? extends Number> count, Callable<Boolean> done)
+            throws Exception {
+        long called = System.nanoTime();
+        long first = await(what, 1, count);
+        long started = System.nanoTime();
+        await(what, goal, count);
+        await(what + ", and done", done);
+        return first > goal / 2 ? rateSince(called, goal) : rateSince(started, goal - first);
+    }
+
+    static Settings rateSince(long nanos, long count) {
+        return Settings.parse("messages/s=" + count * 1e9 / (System.nanoTime() - nanos));
+    }
+}
