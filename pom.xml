@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.rabbitoutbox</groupId>
     <artifactId>outbox-build</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
     <relativePath>outbox-build</relativePath>
   </parent>
 
@@ -16,6 +16,7 @@
 
   <modules>
     <module>outbox-build</module>
+    <module>outbox-bom</module>
     <module>outbox-core</module>
     <module>outbox-dev-servers</module>
     <module>outbox-jdbc</module>

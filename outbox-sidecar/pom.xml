@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.rabbitoutbox</groupId>
     <artifactId>outbox-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
 
   <artifactId>outbox-sidecar</artifactId>
@@ -88,6 +88,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/outbox-sidecar.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.rabbitoutbox</groupId>
     <artifactId>outbox-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
 
   <artifactId>outbox-spring-boot-starter</artifactId>
@@ -78,6 +78,17 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <!-- No descriptor: Boot needs reflection on this one package, and has none itself. -->
+              <Automatic-Module-Name>io.rabbitoutbox.spring</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>

@@ -1,0 +1,9 @@
+/** The broker on RabbitMQ. */
+@SuppressWarnings("requires-automatic") // The client has no descriptor.
+module io.rabbitoutbox.amqp {
+    requires transitive io.rabbitoutbox;
+    requires com.rabbitmq.client;
+    requires org.slf4j;
+
+    exports io.rabbitoutbox.amqp;
+}

@@ -1,0 +1,21 @@
+/** Messages, relays, subscriptions and parking, and the ports that a store and a broker implement. */
+@SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"}) // Friends are built later.
+module io.rabbitoutbox {
+    requires transitive com.fasterxml.jackson.databind;
+    requires transitive java.sql;
+    requires transitive micrometer.core;
+    requires transitive micrometer.observation;
+    requires transitive org.jspecify;
+    requires com.fasterxml.jackson.datatype.jsr310;
+    requires micrometer.commons;
+    requires org.slf4j;
+
+    exports io.rabbitoutbox;
+    exports io.rabbitoutbox.monitor;
+    exports io.rabbitoutbox.parking;
+    exports io.rabbitoutbox.relay;
+    exports io.rabbitoutbox.spi;
+    exports io.rabbitoutbox.subscription;
+    exports io.rabbitoutbox.topology;
+    exports io.rabbitoutbox.internal to io.rabbitoutbox.amqp, io.rabbitoutbox.jdbc, io.rabbitoutbox.spring, io.rabbitoutbox.testkit;
+}

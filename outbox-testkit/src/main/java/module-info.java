@@ -1,0 +1,6 @@
+/** Runs relays and subscriptions in a test, with no broker, threads or sleeps. */
+module io.rabbitoutbox.testkit {
+    requires transitive io.rabbitoutbox;
+
+    exports io.rabbitoutbox.testkit;
+}
