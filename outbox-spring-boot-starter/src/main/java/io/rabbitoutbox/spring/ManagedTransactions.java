@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -21,6 +22,7 @@ import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Runs handlers' transactions through the application's transaction manager, so that its repositories share them. */
@@ -28,6 +30,10 @@ final class ManagedTransactions implements HandlerTransactions {
     private static final Logger LOG = LoggerFactory.getLogger(ManagedTransactions.class);
     private static final TransactionDefinition NEW =
             new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+
+    private static final boolean JPA = Stream.of(
+                    "jakarta.persistence.EntityManager", "org.springframework.orm.jpa.EntityManagerHolder")
+            .allMatch(name -> ClassUtils.isPresent(name, ManagedTransactions.class.getClassLoader()));
 
     private final OutboxDataSource dataSource;
 
@@ -137,8 +143,11 @@ final class ManagedTransactions implements HandlerTransactions {
                 // Spring does not roll back after a TransactionException from a before-commit callback, and restoring
                 // auto-commit would then commit.
                 try {
+                    if (JPA) {
+                        JpaRollback.run();
+                    }
                     connection.rollback();
-                } catch (SQLException e) {
+                } catch (SQLException | RuntimeException e) {
                     LOG.debug("The connection of a failed transaction is closed already", Errors.redacted(e));
                 }
             }

@@ -5,7 +5,6 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.UnexpectedRollbackException;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -74,8 +73,7 @@ final class OpenTransaction implements TransactionSynchronization {
     public void beforeCommit(boolean readOnly) {
         if (rollbackOnly) {
             // Spring would take an UnexpectedRollbackException to mean that the rollback has been done.
- throw new IllegalStateException(
-                    "Work in InboxTemplate.runOnce failed, so its id must not be committed");
+            throw new IllegalStateException("Work in InboxTemplate.runOnce failed, so its id must not be committed");
         }
     }
 

@@ -78,7 +78,7 @@ final class OutboxDataSource {
     }
 
     /** Not a TransactionException: Spring does not roll back when a before-commit callback throws one of those. */
- private static IllegalStateException refusal(String message) {
+    private static IllegalStateException refusal(String message) {
         return new IllegalStateException(message);
     }
 }

@@ -1,12 +1,5 @@
 package io.rabbitoutbox.spring;
 
-import org.springframework.context.ApplicationListener;
-import org.springframework.context.event.ContextClosedEvent;
-import org.springframework.core.Ordered;
-
-import java.util.Collection;
-import java.util.concurrent.Executor;
-
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
@@ -14,19 +7,25 @@ import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.subscription.Subscription;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.core.Ordered;
 
 /** Starts the subscriptions and the relay with the application, and drains them before its connection pool closes. */
-public final class OutboxRuntime implements SmartLifecycle, DisposableBean, ApplicationListener<ContextClosedEvent>, Ordered {
+public final class OutboxRuntime
+        implements SmartLifecycle, DisposableBean, ApplicationListener<ContextClosedEvent>, Ordered {
     private static final Logger LOG = LoggerFactory.getLogger(OutboxRuntime.class);
 
     /** Stops after the web server and the task executors, so that the relay still publishes what they enqueue last. */
@@ -101,7 +100,8 @@ public final class OutboxRuntime implements SmartLifecycle, DisposableBean, Appl
     public synchronized void onApplicationEvent(ContextClosedEvent event) {
         Assembly.Parts parts = running;
         // A child context's event arrives here too.
-        if (parts != null && event.getApplicationContext().getAutowireCapableBeanFactory().equals(assembly.beans())) {
+        if (parts != null
+                && event.getApplicationContext().getAutowireCapableBeanFactory().equals(assembly.beans())) {
             drain(parts.subscriptions().values());
         }
     }

@@ -156,7 +156,8 @@ final class RabbitSettings {
                 ssl.algorithm());
     }
 
-    private static @Nullable JksSslStoreDetails store(String type, @Nullable String location, @Nullable String password) {
+    private static @Nullable JksSslStoreDetails store(
+            String type, @Nullable String location, @Nullable String password) {
         return location == null ? null : new JksSslStoreDetails(type, null, location, password);
     }
 

@@ -273,10 +273,13 @@ class EnqueueTest {
         @Test
         void aRefusalJustBeforeTheCommitRollsBack() {
             assertThatThrownBy(() -> host.transactions().executeWithoutResult(status -> {
-                jdbc.execute("INSERT INTO work VALUES (1)");
-                host.context().publishEvent(new BeforeCommit(() -> propagating(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
-                        .executeWithoutResult(none -> outbox.enqueue(MESSAGE))));
-            })).hasMessageContaining("There is no transaction");
+                        jdbc.execute("INSERT INTO work VALUES (1)");
+                        host.context()
+                                .publishEvent(new BeforeCommit(
+                                        () -> propagating(TransactionDefinition.PROPAGATION_NOT_SUPPORTED)
+                                                .executeWithoutResult(none -> outbox.enqueue(MESSAGE))));
+                    }))
+                    .hasMessageContaining("There is no transaction");
             assertThat(host.rows("work")).isZero();
         }
 

@@ -1,11 +1,8 @@
 package io.rabbitoutbox.spring;
 
-import org.springframework.transaction.TransactionTimedOutException;
-
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -29,6 +26,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -51,35 +49,33 @@ abstract class HandlerTransactionContract {
     }
 
     static class Scripted {
-        
-
-        
 
         @Autowired
         Scripts scripts;
 
         @OutboxListener("${unique}.scripted")
         void on(Greeting greeting) throws Exception {
-            
+
             scripts.byName().get(greeting.fullName()).run();
         }
     }
 
     abstract String autoConfigurations();
 
-/** Writes to the table {@code note}, whose texts are unique. */
-abstract void save(String text);
+    /** Writes to the table {@code note}, whose texts are unique. */
+    abstract void save(String text);
 
-@BeforeAll
-void start() {
-host = Host.of(autoConfigurations(), Greeting.Type.class, Scripted.class, Inner.class)
+    @BeforeAll
+    void start() {
+        host = Host.of(autoConfigurations(), Greeting.Type.class, Scripted.class, Inner.class)
                 .withBean("scripts", Scripts.class, new Scripts(scripts))
                 .withBean("meters", MeterRegistry.class, new SimpleMeterRegistry())
                 // Any step that held two connections would now wait for ever.
                 .with("spring.datasource.hikari.maximum-pool-size", 1)
-                .with("outbox.subscriptions.defaults.retry-after", "50ms").with("outbox.subscriptions.defaults.concurrency", 1)
+                .with("outbox.subscriptions.defaults.retry-after", "50ms")
+                .with("outbox.subscriptions.defaults.concurrency", 1)
                 .start();
-        
+
         nested = host.bean(Inner.class);
         sql("CREATE TABLE IF NOT EXISTS note (text text UNIQUE)");
         sql("CREATE TABLE checked_late (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)");
@@ -118,7 +114,6 @@ host = Host.of(autoConfigurations(), Greeting.Type.class, Scripted.class, Inner.
         });
     }
 
-
     @Test
     void aFailedCommitIsAFailedAttempt() {
         assertFailsEachAttempt("checked_late", () -> sql("INSERT INTO checked_late VALUES (1), (1)"));
@@ -154,24 +149,27 @@ host = Host.of(autoConfigurations(), Greeting.Type.class, Scripted.class, Inner.
     }
 
     @Test
-void aTransactionExceptionJustBeforeTheCommitIsAFailedAttempt() {
-assertFailsEachAttempt("too late", () -> beforeCommit(() -> {
-throw new TransactionTimedOutException("too late");
-}));
-}
+    void aTransactionExceptionJustBeforeTheCommitIsAFailedAttempt() {
+        assertFailsEachAttempt(
+                "too late",
+                () -> beforeCommit(() -> {
+                    throw new TransactionTimedOutException("too late");
+                }));
+    }
 
-@Test
-void aFailureAfterTheCommitIsNotAnAttempt() {
+    @Test
+    void aFailureAfterTheCommitIsNotAnAttempt() {
         double retried = count("outbox.retried");
-String name = send(() -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-            @Override
-            public void afterCommit() {
-                throw new IllegalStateException();
-            }
-        }));
+        String name =
+                send(() -> TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public void afterCommit() {
+                        throw new IllegalStateException();
+                    }
+                }));
         host.awaitRows("note WHERE text = '" + name + "'", 1);
-// With one handler at a time, a later message is handled only after this one has its verdict.
-host.awaitRows("note WHERE text = '" + send(() -> {}) + "'", 1);
+        // With one handler at a time, a later message is handled only after this one has its verdict.
+        host.awaitRows("note WHERE text = '" + send(() -> {}) + "'", 1);
         assertThat(count("outbox.retried")).isEqualTo(retried);
     }
 
@@ -216,10 +214,11 @@ host.awaitRows("note WHERE text = '" + send(() -> {}) + "'", 1);
     private String send(Inbox.Work<Exception> script) {
         String name = UUID.randomUUID().toString();
         scripts.put(name, () -> {
-save(name);
-host.bean(OutboxTemplate.class).enqueue(Message.to("later", name, new byte[0]).withDelay(ofHours(1)));
-script.run();
-});
+            save(name);
+            host.bean(OutboxTemplate.class)
+                    .enqueue(Message.to("later", name, new byte[0]).withDelay(ofHours(1)));
+            script.run();
+        });
         host.enqueue(Greeting.message(host, name).withId(name));
         return name;
     }

@@ -92,7 +92,7 @@ public final class Host implements AutoCloseable {
     }
 
     public static ConditionFactory eventually() {
-        return await().atMost(ofSeconds(Integer.getInteger("pat", 60))).pollDelay(Duration.ZERO).pollInterval(ofMillis(20));
+        return await().atMost(ofSeconds(60)).pollDelay(Duration.ZERO).pollInterval(ofMillis(20));
     }
 
     /** Boot does not percent-decode an address. */

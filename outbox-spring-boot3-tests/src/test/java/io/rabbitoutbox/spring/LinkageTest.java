@@ -1,19 +1,13 @@
 package io.rabbitoutbox.spring;
 
-import org.springframework.util.ClassUtils;
-import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
-
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import java.util.TreeSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.reflect.Constructor;
-import java.lang.reflect.Executable;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.springframework.asm.ClassReader;
 import org.springframework.asm.ClassVisitor;
 import org.springframework.asm.Handle;
@@ -21,6 +15,8 @@ import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
 import org.springframework.core.io.Resource;
+import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+import org.springframework.util.ClassUtils;
 
 /** The library is compiled against other versions than a BOM gives it, and no test takes every path. */
 class LinkageTest {
@@ -32,12 +28,15 @@ class LinkageTest {
 
     @Test
     void everyMethodThatTheLibraryCallsExistsInTheBomsVersions() throws IOException {
-        for (Resource type : new PathMatchingResourcePatternResolver().getResources("classpath*:io/rabbitoutbox/**/*.class")) {
+        for (Resource type :
+                new PathMatchingResourcePatternResolver().getResources("classpath*:io/rabbitoutbox/**/*.class")) {
             if (!type.getURL().toString().matches(OPTIONAL)) {
                 new ClassReader(type.getContentAsByteArray()).accept(new Calls(), ClassReader.SKIP_DEBUG);
             }
         }
-        assertThat(checked).anyMatch(call -> call.startsWith("com/rabbitmq")).anyMatch(call -> call.startsWith("io/micrometer"));
+        assertThat(checked)
+                .anyMatch(call -> call.startsWith("com/rabbitmq"))
+                .anyMatch(call -> call.startsWith("io/micrometer"));
         assertThat(missing).isEmpty();
     }
 
@@ -47,10 +46,12 @@ class LinkageTest {
             Class<?> type = ClassUtils.resolveClassName(owner.replace('/', '.'), null);
             boolean exists = name.equals("<init>")
                     ? Stream.of(type.getDeclaredConstructors())
-                            .anyMatch(found -> Type.getConstructorDescriptor(found).equals(descriptor))
+                            .anyMatch(found ->
+                                    Type.getConstructorDescriptor(found).equals(descriptor))
                     : Stream.of(type.getMethods(), type.getDeclaredMethods(), Object.class.getMethods())
                             .flatMap(Stream::of)
-                            .anyMatch(found -> found.getName().equals(name) && Type.getMethodDescriptor(found).equals(descriptor));
+                            .anyMatch(found -> found.getName().equals(name)
+                                    && Type.getMethodDescriptor(found).equals(descriptor));
             if (!exists) {
                 missing.add(call);
             }
@@ -66,12 +67,14 @@ class LinkageTest {
         public MethodVisitor visitMethod(int access, String method, String type, String signature, String[] thrown) {
             return new MethodVisitor(api) {
                 @Override
-                public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean ofInterface) {
+                public void visitMethodInsn(
+                        int opcode, String owner, String name, String descriptor, boolean ofInterface) {
                     check(owner, name, descriptor);
                 }
 
                 @Override
-                public void visitInvokeDynamicInsn(String name, String descriptor, Handle bootstrap, Object... arguments) {
+                public void visitInvokeDynamicInsn(
+                        String name, String descriptor, Handle bootstrap, Object... arguments) {
                     for (Object argument : arguments) {
                         if (argument instanceof Handle reference) {
                             check(reference.getOwner(), reference.getName(), reference.getDesc());

@@ -1,9 +1,5 @@
 package io.rabbitoutbox.spring;
 
-import org.springframework.beans.factory.config.BeanPostProcessor;
-
-import java.util.concurrent.Semaphore;
-
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,11 +13,13 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 class MigrationTest {
@@ -76,7 +74,6 @@ class MigrationTest {
         }
     }
 
-    
     @ParameterizedTest
     @CsvSource({
         "flyway, false, SELECT version FROM flyway_schema_history",

@@ -1,9 +1,5 @@
 package io.rabbitoutbox.spring;
 
-import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
-
-import java.util.concurrent.ExecutionException;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
@@ -24,12 +20,14 @@ import io.rabbitoutbox.topology.WorkQueue;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 class OperationsTest {
     private static final String HEALTH = "@healthEndpoint.healthForPath('outbox')";
@@ -69,7 +67,12 @@ class OperationsTest {
                     .isEqualTo(request.context().traceId());
             assertThat(request.context().traceId()).isNotBlank();
             Host.eventually()
-                    .untilAsserted(() -> assertThat(host.bean(MeterRegistry.class).get("outbox.handled").counter().count()).as(host.bean(MeterRegistry.class).toString()).isOne());
+                    .untilAsserted(() -> assertThat(host.bean(MeterRegistry.class)
+                                    .get("outbox.handled")
+                                    .counter()
+                                    .count())
+                            .as(host.bean(MeterRegistry.class).toString())
+                            .isOne());
 
             host.enqueue(
                     Message.to(host.unique, "greeting", "null".getBytes(UTF_8)),
@@ -112,18 +115,20 @@ class OperationsTest {
         OutboxTemplate outbox;
 
         @Autowired
-ThreadPoolTaskExecutor executor;
+        ThreadPoolTaskExecutor executor;
 
-@Bean
-WorkQueue replies(@Value("${unique}") String unique) {
+        @Bean
+        WorkQueue replies(@Value("${unique}") String unique) {
             return WorkQueue.classic(unique + ".replies");
         }
 
         @OutboxListener("${unique}.slow")
         void on(Delivery<Greeting> delivery) throws InterruptedException, ExecutionException {
- started.countDown();
-            await().atMost(ofSeconds(60)).pollDelay(ofMillis(300)).until(() -> runtime.health().toString().contains("is closed"));
- executor.submit(() -> {}).get();
+            started.countDown();
+            await().atMost(ofSeconds(60))
+                    .pollDelay(ofMillis(300))
+                    .until(() -> runtime.health().toString().contains("is closed"));
+            executor.submit(() -> {}).get();
             outbox.enqueue(Message.to("", delivery.message().exchange() + ".replies", new byte[0]));
         }
     }
@@ -131,8 +136,9 @@ WorkQueue replies(@Value("${unique}") String unique) {
     @Test
     void drainsHandlersAndThenTheRelayBeforeExecutorsAndThePoolClose() throws InterruptedException {
         try (Database database = Servers.postgres().newDatabase()) {
-            try (Host host =
-                    Host.of("TaskExecution", Greeting.Type.class, Slow.class).on(database).start()) {
+            try (Host host = Host.of("TaskExecution", Greeting.Type.class, Slow.class)
+                    .on(database)
+                    .start()) {
                 host.enqueue(Greeting.message(host, "Ada"));
                 assertThat(host.bean(Slow.class).started.await(60, TimeUnit.SECONDS))
                         .isTrue();

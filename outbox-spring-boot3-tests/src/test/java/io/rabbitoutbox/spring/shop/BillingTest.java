@@ -1,22 +1,21 @@
 package io.rabbitoutbox.spring.shop;
 
-import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.context.annotation.Bean;
+import static java.time.Duration.ofHours;
+import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.spi.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
-import io.rabbitoutbox.testkit.OutboxTestKit;
 import io.rabbitoutbox.parking.ParkedMessage;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.time.Duration.ofHours;
-
+import io.rabbitoutbox.spi.Broker;
 import io.rabbitoutbox.spring.shop.ShopApplication.Checkout;
 import io.rabbitoutbox.spring.shop.ShopApplication.OrderPlaced;
 import io.rabbitoutbox.spring.shop.ShopApplication.Purchases;
+import io.rabbitoutbox.testkit.OutboxTestKit;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.context.TestConfiguration;
+import org.springframework.context.annotation.Bean;
 
 /** The shop's business rules, on an in-memory H2 and with no broker. */
 @SpringBootTest(properties = {"spring.flyway.enabled=false", "spring.liquibase.enabled=false"})
@@ -63,6 +62,9 @@ class BillingTest {
 
         kit.advance(ofHours(1));
 
-        assertThat(kit.parked()).singleElement().extracting(ParkedMessage::attempts).isEqualTo(5);
+        assertThat(kit.parked())
+                .singleElement()
+                .extracting(ParkedMessage::attempts)
+                .isEqualTo(5);
     }
 }
