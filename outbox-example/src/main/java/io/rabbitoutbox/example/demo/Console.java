@@ -25,6 +25,10 @@ final class Console implements AutoCloseable {
         out.flush();
     }
 
+    boolean isStopped() {
+        return stopping;
+    }
+
     void throwIfStopped() {
         if (stopping) {
             throw new DemoFailure("Stopped.");

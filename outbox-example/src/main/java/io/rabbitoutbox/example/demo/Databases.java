@@ -1,5 +1,6 @@
 package io.rabbitoutbox.example.demo;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariConfig;
@@ -8,12 +9,18 @@ import com.zaxxer.hikari.pool.HikariPool.PoolInitializationException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.h2.tools.Server;
 import org.jdbi.v3.core.Jdbi;
 import org.jdbi.v3.core.JdbiException;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +33,8 @@ final class Databases implements AutoCloseable {
     private final boolean keep;
     private final @Nullable Path folder;
     private final Consumer<HikariConfig> server;
-    private final List<HikariDataSource> pools = new ArrayList<>();
+    private final Map<String, HikariDataSource> pools = new LinkedHashMap<>();
+    private final List<Server> h2Servers = new ArrayList<>();
 
     private Databases(String run, boolean keep, @Nullable Path folder, Consumer<HikariConfig> server) {
         this.run = run;
@@ -37,6 +45,8 @@ final class Databases implements AutoCloseable {
 
     /** H2 files in the given folder, which are always kept, or else in a temporary one. */
     static Databases h2(String run, @Nullable Path given, boolean keep) {
+        // H2 reads this once, when it is first used.
+        System.setProperty("h2.bindAddress", "127.0.0.1");
         try {
             Path folder = given == null ? Files.createTempDirectory("outbox-demo-") : Files.createDirectories(given);
             if (folder.toAbsolutePath().toString().contains(";")) {
@@ -75,7 +85,7 @@ final class Databases implements AutoCloseable {
         }
         try {
             HikariDataSource pool = new HikariDataSource(config);
-            pools.add(pool);
+            pools.put(service, pool);
             if (folder == null) {
                 execute(pool, "CREATE SCHEMA " + pool.getSchema());
             }
@@ -86,9 +96,36 @@ final class Databases implements AutoCloseable {
         }
     }
 
+    /** The sidecar's settings for a service's database. Embedded H2 is served on loopback, under a secret name. */
+    Map<String, String> share(String service) {
+        HikariDataSource pool = requireNonNull(pools.get(service));
+        Map<String, String> jdbc = new HashMap<>();
+        if (folder == null) {
+            jdbc.put("url", pool.getJdbcUrl());
+            jdbc.put("schema", pool.getSchema());
+            Optional.ofNullable(pool.getUsername()).ifPresent(user -> jdbc.put("user", user));
+            Optional.ofNullable(pool.getPassword()).ifPresent(password -> jdbc.put("password", password));
+            return jdbc;
+        }
+        String secret = UUID.randomUUID().toString();
+        try {
+            Server h2 = Server.createTcpServer(
+                            "-tcpPort",
+                            "0",
+                            "-key",
+                            secret,
+                            folder.resolve(run + service).toString())
+                    .start();
+            h2Servers.add(h2);
+            return Map.of("url", "jdbc:h2:tcp://127.0.0.1:" + h2.getPort() + "/" + secret);
+        } catch (SQLException e) {
+            throw new DemoFailure("Cannot serve the H2 database of " + service, e);
+        }
+    }
+
     /** Where the databases that stay can be found. */
     List<String> kept() {
-        return pools.stream()
+        return pools.values().stream()
                 .filter(pool -> keep)
                 .map(pool -> folder == null
                         ? "schema " + pool.getSchema()
@@ -98,7 +135,8 @@ final class Databases implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        for (HikariDataSource pool : pools) {
+        h2Servers.forEach(Server::stop);
+        for (HikariDataSource pool : pools.values()) {
             try (pool) {
                 if (folder == null && !keep) {
                     execute(pool, "DROP SCHEMA IF EXISTS " + pool.getSchema() + " CASCADE");

@@ -29,6 +29,10 @@ import picocli.CommandLine.Spec;
         },
         sortOptions = false)
 public final class Demo implements Callable<Integer> {
+    /** The script builds the jar and says where it is. */
+    private static final Path SIDECAR =
+            Path.of(System.getProperty("sidecar", "outbox-sidecar/target/outbox-sidecar.jar"));
+
     @Option(names = "--orders", paramLabel = "N", description = "How many orders to place; 1000 by default.")
     private int orders = 1000;
 
@@ -43,6 +47,11 @@ public final class Demo implements Callable<Integer> {
 
     @Option(names = "--keep", description = "Keep the two databases afterwards.")
     private boolean keep;
+
+    @Option(
+            names = "--dashboard",
+            description = "Then keep placing orders, with the sidecar's dashboard, until Ctrl-C.")
+    private boolean dashboard;
 
     @Option(names = "--verbose", description = "Show the library's log.")
     private boolean verbose;
@@ -95,7 +104,8 @@ public final class Demo implements Callable<Integer> {
                         : Databases.postgres(run, url, environment, keep);
                 Shop shop = new Shop(databases, amqpUri, run)) {
             console.say("Placing %,d orders. Each service has its own %s.%n", orders, databases.kind());
-            new Script(shop, console).play(orders);
+            Script script = new Script(shop, console);
+            script.play(orders);
             beforeAudit.accept(shop);
             Books books = Books.read(shop);
             books.print(console);
@@ -103,6 +113,12 @@ public final class Demo implements Callable<Integer> {
             faults.stream().limit(10).forEach(fault -> console.say("  %s", fault));
             console.say(faults.isEmpty() ? "The books balance." : "The books do NOT balance.");
             databases.kept().forEach(location -> console.say("Kept %s", location));
+            if (dashboard && faults.isEmpty()) {
+                try (Dashboard sidecar = new Dashboard(SIDECAR, databases, amqpUri, run)) {
+                    console.say("%nThe dashboard is at %s. Orders keep coming until Ctrl-C.", sidecar.url());
+                    script.playOn();
+                }
+            }
             return faults.isEmpty() ? 0 : 1;
         } catch (DemoFailure | OutboxException e) {
             command.getErr().println(e.getMessage());

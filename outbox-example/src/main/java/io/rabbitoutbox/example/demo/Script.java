@@ -68,6 +68,17 @@ final class Script {
         });
     }
 
+    /** Gives the dashboard something to show until Ctrl-C: waves of orders, and now and then one that is parked. */
+    void playOn() {
+        while (!console.isStopped()) {
+            place(numbered(placed + 1), placed % 3 != 0);
+            if (placed % 250 == 0) {
+                shop.send(shop.events.placed().message(new Order("unknown-" + placed, POISON.product(), 1)));
+            }
+            LockSupport.parkNanos((long) (POLL.toNanos() * (1.2 + Math.sin(placed / 50.0))));
+        }
+    }
+
     private void rollBack() {
         shop.ordersSite.jdbi().useHandle(transaction -> {
             // The service's own transaction joins this one, because it is on the same thread.
