@@ -17,5 +17,9 @@ module io.rabbitoutbox {
     exports io.rabbitoutbox.spi;
     exports io.rabbitoutbox.subscription;
     exports io.rabbitoutbox.topology;
-    exports io.rabbitoutbox.internal to io.rabbitoutbox.amqp, io.rabbitoutbox.jdbc, io.rabbitoutbox.spring, io.rabbitoutbox.testkit;
+    exports io.rabbitoutbox.internal to
+            io.rabbitoutbox.amqp,
+            io.rabbitoutbox.jdbc,
+            io.rabbitoutbox.spring,
+            io.rabbitoutbox.testkit;
 }

@@ -21,7 +21,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** The outbox's tables in memory. Before and after each operation the rest of the world gets a turn. */
-final class ModelOutbox implements RelayStore {
+class ModelOutbox implements RelayStore {
     /** A committed message. */
     static final class Stored {
         final long id;

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  *   <li><code>{now}</code> and <code>{now + x}</code>: the database's time, and that plus x microseconds;
  *   <li><code>{in :x}</code>: a test against the list x;
  *   <li><code>{index x}</code> and <code>{update x}</code>: after a table, the index to read or update it by;
+ *   <li><code>{fixed x}</code>: in an index's order, its column x, which the query fixes to null or to one value;
  *   <li><code>{slot}</code> and <code>{bytes}</code>: the partition hash and the size of the message row m.
  * </ul>
  */
@@ -41,7 +42,7 @@ abstract class Dialect {
     /** How long the server lets one of our transactions idle, so that a frozen process cannot keep its locks. */
     static final int IDLE_SECONDS = 3;
 
-    private static final Pattern MARK = Pattern.compile("\\{(now \\+|now|index|in|update|slot|bytes) ?([^}]*)}");
+    private static final Pattern MARK = Pattern.compile("\\{(now \\+|now|fixed|index|in|update|slot|bytes) ?([^}]*)}");
     private static final int MAX_CACHED = 500;
 
     private final Tables tables;
@@ -82,6 +83,7 @@ abstract class Dialect {
         return switch (mark) {
             case "now" -> now();
             case "now +" -> nowPlus(argument);
+            case "fixed" -> orderByFixed(argument);
             case "in" -> in(argument.substring(1));
             case "index" -> index(argument);
             case "update" -> updateIndex(argument);
@@ -139,6 +141,11 @@ abstract class Dialect {
     /** The most elements in such a list. */
     int maxList() {
         return 10_000;
+    }
+
+    /** Most planners follow an index only if the order names all of its columns. */
+    String orderByFixed(String column) {
+        return column + ", ";
     }
 
     String index(String name) {
@@ -266,7 +273,8 @@ abstract class Dialect {
                 // Adding zero keeps the optimiser from making a range of every gap in the list.
                 : skipped.stream().map(String::valueOf).collect(Collectors.joining(",", " AND m.id + 0 NOT IN (", ")"));
         String sql = sql(freshRows() + conditions) + " AND m.id >= "
-                + ranges.get(0).from() + " AND (" + inRanges + ")" + notSkipped + OutboxRows.IN_LINE + " LIMIT "
+                + ranges.get(0).from() + " AND (" + inRanges + ")" + notSkipped + sql(OutboxRows.FRESH_ORDER)
+                + " LIMIT "
                 + limit;
         // Not through Jdbi, which would cache each of these texts.
         try (Statement statement = session.connection().createStatement();

@@ -28,8 +28,10 @@ final class JdbcMonitorStore implements MonitorStore {
     private static final int MAX_SUBSCRIPTIONS = 100;
     private static final String SCHEDULED = " WHERE m.hold_id IS NULL AND m.deliver_at > {now}";
 
-    private static final List<String> PENDING =
-            List.of(OutboxRows.IS_FRESH, "m.hold_id IS NOT NULL", "m.hold_id IS NULL AND m.deliver_at <= {now}");
+    private static final List<String> PENDING = List.of(
+            OutboxRows.IS_FRESH + OutboxRows.FRESH_ORDER,
+            "m.hold_id IS NOT NULL ORDER BY m.hold_id, m.deliver_at, m.id",
+            "m.hold_id IS NULL AND m.deliver_at <= {now}" + OutboxRows.SCHEDULED_ORDER);
 
     private record Counts(long pending, long scheduled, long parked, long held, Duration oldestAge)
             implements Backlog {}
@@ -77,7 +79,7 @@ final class JdbcMonitorStore implements MonitorStore {
     public Backlog backlog(long cap) {
         StringJoiner columns = new StringJoiner(", ", "SELECT {now}, ", "");
         for (String kind : PENDING) {
-            String rows = OutboxRows.LINE + " WHERE " + kind + OutboxRows.IN_LINE;
+            String rows = OutboxRows.LINE + " WHERE " + kind;
             columns.add(count(rows));
             columns.add(
                     "(SELECT GREATEST(m.created_at, COALESCE(m.deliver_at, m.created_at)) FROM " + rows + " LIMIT 1)");
@@ -136,7 +138,7 @@ final class JdbcMonitorStore implements MonitorStore {
         // The order makes the planner use the index, where it would hope to reach the cap early in a scan.
         String counts = Stream.of(ParkCause.values())
                 .map(cause -> count("outbox_parked m {index outbox_parked_cause} WHERE m.cause = '" + cause.name()
-                        + "' ORDER BY m.cause, m.id"))
+                        + "' ORDER BY {fixed m.cause}m.id"))
                 .collect(Collectors.joining(", ", "SELECT ", ""));
         return database.lone(session -> session.query(counts)
                 .bind("cap", Math.min(cap, Integer.MAX_VALUE))
@@ -165,7 +167,7 @@ final class JdbcMonitorStore implements MonitorStore {
         return database.lone(session -> session.query(
                         "SELECT m.message_id, m.exchange, m.routing_key, m.ordering_key, m.deliver_at FROM "
                                 + (messageId == null
-                                        ? OutboxRows.LINE + SCHEDULED + OutboxRows.IN_LINE
+                                        ? OutboxRows.LINE + SCHEDULED + OutboxRows.SCHEDULED_ORDER
                                         : "outbox_message m {index outbox_message_cancel}" + SCHEDULED
                                                 + " AND m.message_id = "
                                                 + session.dialect().asText(":id"))

@@ -99,7 +99,7 @@ final class JdbcRelayStore implements RelayStore {
     @Override
     public List<NextScheduled> nextScheduled(@Nullable Instant from) {
         return database.prompt(session -> session.query("SELECT m.deliver_at, {now} FROM " + OutboxRows.LINE + " WHERE "
-                        + scheduledFrom(from) + OutboxRows.IN_LINE + " LIMIT 1")
+                        + scheduledFrom(from) + OutboxRows.SCHEDULED_ORDER + " LIMIT 1")
                 .bind("from", from)
                 // MySQL's zero date reads as null.
                 .read(row -> new NextScheduled(requireNonNullElse(row.optionalTime(), Instant.EPOCH), row.time())));
@@ -110,7 +110,7 @@ final class JdbcRelayStore implements RelayStore {
     public int promote(Instant from, int limit) {
         return database.transaction(session -> {
             List<Sized> due = session.query("SELECT m.id, {bytes} FROM " + OutboxRows.LINE + " WHERE "
-                            + scheduledFrom(from) + " AND m.deliver_at <= {now}" + OutboxRows.IN_LINE
+                            + scheduledFrom(from) + " AND m.deliver_at <= {now}" + OutboxRows.SCHEDULED_ORDER
                             + " LIMIT :limit FOR UPDATE SKIP LOCKED")
                     .bind("from", from)
                     .bind("limit", limit)

@@ -125,6 +125,12 @@ final class MySqlDialect extends Dialect {
         return "FORCE INDEX (" + name + ")";
     }
 
+    /** MariaDB sorts every matching row if the order names a column that is fixed to null or to a text. */
+    @Override
+    String orderByFixed(String column) {
+        return "";
+    }
+
     @Override
     String updateIndex(String name) {
         return index(name);

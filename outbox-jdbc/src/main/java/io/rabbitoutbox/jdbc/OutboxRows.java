@@ -7,7 +7,9 @@ import java.sql.SQLException;
 final class OutboxRows {
     static final String LINE = "outbox_message m {index outbox_message_line}";
     static final String IS_FRESH = "m.hold_id IS NULL AND m.deliver_at IS NULL";
-    static final String IN_LINE = " ORDER BY m.hold_id, m.deliver_at, m.id";
+    static final String FRESH_ORDER = " ORDER BY {fixed m.hold_id}{fixed m.deliver_at}m.id";
+    static final String HELD_ORDER = " ORDER BY m.hold_id, {fixed m.deliver_at}m.id";
+    static final String SCHEDULED_ORDER = " ORDER BY {fixed m.hold_id}m.deliver_at, m.id";
 
     /** With a subquery for the key's hold, which PostgreSQL cannot turn into a scan of all holds. */
     static final String FRESH = select("(SELECT h.id FROM outbox_relay_hold h WHERE h.ordering_key = m.ordering_key)")
@@ -21,7 +23,7 @@ final class OutboxRows {
 
     static String held(String holdTest) {
         return select("m.hold_id") + " WHERE m.hold_id " + holdTest + " AND m.deliver_at IS NULL AND m.id >= :from"
-                + IN_LINE + " LIMIT :limit";
+                + HELD_ORDER + " LIMIT :limit";
     }
 
     static RelayStore.Row read(Columns row) throws SQLException {

@@ -119,7 +119,7 @@ final class PostgresDialect extends Dialect {
             Session session, String conditions, List<RelayStore.Range> ranges, List<Long> skipped, int limit) {
         return session.query("SELECT m.* FROM unnest(:from, :to) AS r (lo, hi) CROSS JOIN LATERAL (" + OutboxRows.FRESH
                         + conditions + " AND m.id BETWEEN r.lo AND r.hi AND m.id NOT IN (SELECT unnest(:skipped))"
-                        + OutboxRows.IN_LINE + " LIMIT :limit) m ORDER BY m.id LIMIT :limit")
+                        + OutboxRows.FRESH_ORDER + " LIMIT :limit) m ORDER BY m.id LIMIT :limit")
                 .list("from", ranges.stream().map(RelayStore.Range::from).toList())
                 .list("to", ranges.stream().map(RelayStore.Range::to).toList())
                 .list("skipped", skipped)
