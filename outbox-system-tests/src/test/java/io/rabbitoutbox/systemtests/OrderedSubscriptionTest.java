@@ -166,7 +166,7 @@ class OrderedSubscriptionTest {
             }
             Service.eventually().until(() -> {
                 operator.run();
-                return service.rows("effect") >= keys * perKey;
+                return service.rows("effect") >= (long) keys * perKey;
             });
 
             List<String> effects = effects(service);

@@ -1,14 +1,13 @@
 package io.rabbitoutbox.systemtests.crash;
 
-import java.util.stream.Stream;
 import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.RabbitServer;
 import io.rabbitoutbox.servers.TcpProxy;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -78,7 +77,8 @@ record Faults(Rig rig) {
 
     /** All processes of these roles, or one that has a twin to carry on without it. */
     private List<Seat> victims(Role... roles) {
-        List<Seat> seats = Stream.of(roles).flatMap(role -> rig.seats(role).stream()).toList();
+        List<Seat> seats =
+                Stream.of(roles).flatMap(role -> rig.seats(role).stream()).toList();
         boolean all = rig.stage.scenario().copies() == 1 || rig.random.nextBoolean();
         return all ? seats : List.of(victim(seats));
     }
@@ -93,7 +93,10 @@ record Faults(Rig rig) {
 
     /** A message is handled while the acks are held back, so that a cut of every subscriber must cause a duplicate. */
     private void cutBrokerLinks(List<Seat> seats, long millis) throws Exception {
-        List<Fault> mutes = toBroker(seats.stream().filter(seat -> seat.role == Role.SUBSCRIBER).toList()).stream()
+        List<Fault> mutes = toBroker(seats.stream()
+                        .filter(seat -> seat.role == Role.SUBSCRIBER)
+                        .toList())
+                .stream()
                 .map(TcpProxy::muteClients)
                 .toList();
         List<Note> unacked = rig.commit(List.of(rig.draft(Flow.IDLE, Note.Nature.PLAIN)));
