@@ -187,6 +187,8 @@
               <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
               <propertyExpansion>config_dir=${maven.multiModuleProjectDirectory}/config</propertyExpansion>
               <includeTestSourceDirectory>true</includeTestSourceDirectory>
+              <!-- Checkstyle cannot parse it. -->
+              <excludes>module-info.java</excludes>
             </configuration>
             <dependencies>
               <dependency>
