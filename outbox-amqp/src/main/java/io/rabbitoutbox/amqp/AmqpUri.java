@@ -32,6 +32,10 @@ record AmqpUri(boolean tls, String user, String password, List<Address> addresse
         List<Address> addresses = Stream.of(parts.group(4).split(",", -1))
                 .map(host -> address(host.strip(), tls))
                 .toList();
+        if (addresses.size() > 1 && Stream.of(parts.group(4).split(",", -1)).anyMatch(String::isBlank)) {
+            // It would stand for localhost, which would then be given the password.
+            throw invalid("its list of hosts has a comma too many");
+        }
         String virtualHost = decode(parts.group(5), "");
         return new AmqpUri(
                 tls,

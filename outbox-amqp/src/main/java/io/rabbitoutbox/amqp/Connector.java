@@ -37,7 +37,7 @@ final class Connector {
 
     private final AmqpUri uri;
     private final String name;
-    private final ConnectionFactory template = new ConnectionFactory();
+    private final ConnectionFactory template = new TolerantFactory();
 
     Connector(Settings settings, String name) {
         this.uri = settings.uri();

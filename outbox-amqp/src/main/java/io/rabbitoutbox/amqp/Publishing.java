@@ -48,6 +48,7 @@ final class Publishing {
     private volatile long unblockedAt = System.nanoTime();
     private volatile boolean closed;
     private @Nullable Future<?> watching;
+    private int maxChannels = MAX_CHANNELS;
 
     Publishing(Connector connector, ScheduledExecutorService watchdog, Duration confirmTimeout) {
         this.connector = connector;
@@ -98,21 +99,21 @@ final class Publishing {
             current.drop();
             throw new OutboxException("The connection to the broker was lost: " + BrokerErrors.describe(e), e);
         }
-        if (outlets.size() > MAX_CHANNELS) {
+        if (outlets.size() > maxChannels) {
             more |= evictIdle(current);
         }
         return more ? 0 : IDLE_NANOS;
     }
 
     private boolean mayOpenChannel() {
-        return outlets.size() <= MAX_CHANNELS
-                || outlets.values().stream().filter(Outlet::hasChannel).count() < MAX_CHANNELS;
+        return outlets.size() <= maxChannels
+                || outlets.values().stream().filter(Outlet::hasChannel).count() < maxChannels;
     }
 
     private boolean evictIdle(Link current) {
         boolean evicted = false;
         for (var all = outlets.values().iterator();
-                all.hasNext() && outlets.size() > MAX_CHANNELS && blocked == null; ) {
+                all.hasNext() && outlets.size() > maxChannels && blocked == null; ) {
             Outlet outlet = all.next();
             if (outlet.isIdle()) {
                 outlet.closeChannel(current);
@@ -133,6 +134,8 @@ final class Publishing {
         }
         blocked = null;
         current = connector.connect("publishing", watchdog);
+        int allowed = current.connection().getChannelMax();
+        maxChannels = allowed == 0 ? MAX_CHANNELS : Math.min(MAX_CHANNELS, allowed);
         current.connection().addBlockedListener(reason -> blocked = reason, () -> {
             unblockedAt = System.nanoTime();
             blocked = null;

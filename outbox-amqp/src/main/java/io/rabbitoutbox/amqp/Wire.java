@@ -65,6 +65,10 @@ final class Wire {
     /** Never throws, whatever another client has sent. */
     static Message message(Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
         Map<String, @Nullable Object> headers = table(requireNonNullElse(properties.getHeaders(), Map.of()));
+        if (headers.get(ORDERING_KEY) instanceof byte[] bytes) {
+            // Some clients send all text so.
+            headers.put(ORDERING_KEY, textOrBytes(bytes));
+        }
         String key = headers.get(ORDERING_KEY) instanceof String || headers.get(ORDERING_KEY) instanceof Number
                 ? String.valueOf(headers.remove(ORDERING_KEY))
                 : "";
@@ -80,7 +84,7 @@ final class Wire {
                 .withReplyTo(properties.getReplyTo())
                 .withAppId(properties.getAppId())
                 .withUserId(properties.getUserId())
-                .withTimestamp(timestamp == null ? null : timestamp.toInstant())
+                .withTimestamp(timestamp == null ? null : wholeSeconds(timestamp))
                 .withPriority(properties.getPriority())
                 .withTimeToLive(millis(properties.getExpiration()))
                 .withPersistent(Objects.equals(properties.getDeliveryMode(), PERSISTENT));
@@ -96,21 +100,28 @@ final class Wire {
                 : null;
     }
 
+    /** Towards zero, so that a time which overflowed in the client still fits a Date. */
+    private static Instant wholeSeconds(Date time) {
+        return Instant.ofEpochSecond(time.toInstant().toEpochMilli() / 1000);
+    }
+
     private static Map<String, @Nullable Object> table(Map<?, ?> table) {
         Map<String, @Nullable Object> plain = new LinkedHashMap<>();
         table.forEach((name, value) -> plain.put(String.valueOf(name), value(value)));
         return plain;
     }
 
+    private static Object textOrBytes(byte[] bytes) {
+        try {
+            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+        } catch (CharacterCodingException e) {
+            return bytes;
+        }
+    }
+
     private static @Nullable Object value(@Nullable Object value) {
         if (value instanceof LongString text) {
-            try {
-                return UTF_8.newDecoder()
-                        .decode(ByteBuffer.wrap(text.getBytes()))
-                        .toString();
-            } catch (CharacterCodingException e) {
-                return text.getBytes();
-            }
+            return textOrBytes(text.getBytes());
         } else if (value instanceof List<?> list) {
             List<@Nullable Object> plain = new ArrayList<>();
             list.forEach(element -> plain.add(value(element)));
