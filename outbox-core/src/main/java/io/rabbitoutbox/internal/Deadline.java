@@ -9,7 +9,8 @@ public record Deadline(long atNanos) {
     private static final Duration LONGEST = Duration.ofDays(3650);
 
     public static Deadline after(Duration duration) {
-        return new Deadline(System.nanoTime() + (duration.compareTo(LONGEST) > 0 ? LONGEST : duration).toNanos());
+        long nanos = duration.isNegative() ? 0 : (duration.compareTo(LONGEST) > 0 ? LONGEST : duration).toNanos();
+        return new Deadline(System.nanoTime() + nanos);
     }
 
     public long nanosLeft() {

@@ -7,6 +7,7 @@ package io.rabbitoutbox.internal;
 public final class Prefetch {
     private static final int SMALL_ONES_TO_GROW = 2000;
 
+    private final int least;
     private final int most;
     private final long budgetBytes;
     private int count;
@@ -14,18 +15,22 @@ public final class Prefetch {
 
     /** With a budget of a sixteenth of the heap, since a process has several consumers and copies what it handles. */
     public Prefetch(int most) {
-        this(most, Runtime.getRuntime().maxMemory() / 16);
+        this(1, most, Runtime.getRuntime().maxMemory() / 16);
     }
 
-    Prefetch(int most, long budgetBytes) {
+    Prefetch(int least, int most, long budgetBytes) {
+        this.least = least;
         this.most = most;
         this.budgetBytes = budgetBytes;
         this.count = most;
     }
 
-    /** For an ordered queue: after a lost channel, a lower count would get the returned messages out of order. */
+    /**
+     * For an ordered queue: after a lost channel, a lower count would get the returned messages out of order. So it is
+     * opened again with the same count. That is slow, and kept for messages that would take a quarter of the heap.
+     */
     public static Prefetch fixed(int count) {
-        return new Prefetch(count, Long.MAX_VALUE);
+        return new Prefetch(count, count, Runtime.getRuntime().maxMemory() / 4);
     }
 
     synchronized int count() {
@@ -40,7 +45,7 @@ public final class Prefetch {
     synchronized boolean accepts(int bytes, long heldBytes, int heldMessages) {
         smallOnes = bytes <= budgetBytes / most ? Math.min(smallOnes + 1, SMALL_ONES_TO_GROW) : 0;
         if (heldMessages > 0 && count > 1 && bytes > budgetBytes - heldBytes) {
-            count = Math.max(1, Math.min(count / 2, heldMessages));
+            count = Math.max(least, Math.min(count / 2, heldMessages));
             smallOnes = 0;
             return false;
         } else if (count < most && smallOnes == SMALL_ONES_TO_GROW) {

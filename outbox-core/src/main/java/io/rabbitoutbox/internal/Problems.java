@@ -64,6 +64,10 @@ public final class Problems {
         return this;
     }
 
+    public boolean isEmpty() {
+        return found.isEmpty();
+    }
+
     public void throwIfAny() {
         if (!found.isEmpty()) {
             throw new IllegalArgumentException(subject + ": " + String.join(". Also, ", found));

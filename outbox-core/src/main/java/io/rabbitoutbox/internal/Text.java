@@ -66,15 +66,21 @@ public final class Text {
         return text.indexOf(REPLACEMENT) >= 0;
     }
 
+    /** Counted without a copy, so that a huge text can be refused in a small heap. Half of a pair counts two. */
     public static int utf8Length(String text) {
-        return text.getBytes(UTF_8).length;
+        long bytes = text.length();
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            bytes += c < 0x80 ? 0 : c < 0x800 || Character.isSurrogate(c) ? 1 : 2;
+        }
+        return (int) Math.min(bytes, Integer.MAX_VALUE);
     }
 
     /** Whether the text survives encoding as UTF-8. */
     public static boolean isWellFormed(String text) {
         for (int i = 0; i < text.length(); i++) {
             if (Character.isSurrogate(text.charAt(i))) {
-                return UTF_8.newEncoder().canEncode(text);
+                return text.codePoints().noneMatch(point -> Character.getType(point) == Character.SURROGATE);
             }
         }
         return true;
@@ -82,6 +88,9 @@ public final class Text {
 
     /** A duration in its largest whole unit, such as 90s or 2h. Rungs are named with it, so it must not change. */
     public static String of(Duration duration) {
+        if (duration.toSeconds() >= Long.MAX_VALUE / 1000 || duration.toSeconds() <= Long.MIN_VALUE / 1000) {
+            return duration.toDays() + "d";
+        }
         long millis = duration.toMillis();
         if (millis == 0 || millis % 1000 != 0) {
             return millis + "ms";

@@ -1,6 +1,7 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.internal.Limits;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.Text;
 import java.time.Duration;
@@ -38,6 +39,10 @@ record Ladder(List<Duration> delays, Map<Class<? extends Throwable>, List<Durati
 
     void check(Problems problems, Duration retention) {
         rungs().forEach(delay -> problems.checkBrokerTime("a retry delay", delay));
+        if (rungs().stream().anyMatch(delay -> delay.isNegative() || delay.compareTo(Limits.MAX_TIME_TO_LIVE) > 0)) {
+            // That is reported already, and their sum could overflow.
+            return;
+        }
         // Each failure may follow another rule, so take the longest wait at each step.
         Duration longest = Duration.ZERO;
         for (int step = 0; step < all().mapToInt(List::size).max().orElse(0); step++) {

@@ -10,6 +10,7 @@ import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.internal.Lifecycle;
+import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.SetupCheck;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Broker;
@@ -213,8 +214,8 @@ public final class Subscription implements AutoCloseable {
 
         /**
          * Sets how many unacknowledged messages are kept in memory; 250 by default, or 1,000 with a batch handler.
-         * It is lowered by itself while they are too large for the heap, except in an ordered subscription, whose
-         * instances must all have the same value.
+         * It is lowered by itself while they are too large for the heap, except in an ordered subscription, which
+         * then receives them again and again, so lower it there yourself. Its instances must all have the same value.
          */
         public Builder prefetch(int prefetch) {
             this.prefetch = prefetch;
@@ -252,9 +253,11 @@ public final class Subscription implements AutoCloseable {
          */
         public Subscription build() {
             Routes table = new Routes(List.copyOf(routes));
+            // A name that no queue can have is reported by the plan, together with the other mistakes.
+            String queueName = new Problems(name).checkName(name, false).isEmpty() ? name : "unnamed";
             Plan plan = new Plan(
                     new Subscriber(name, retention),
-                    table.bind(queue == null ? WorkQueue.quorum(name) : queue),
+                    table.bind(queue == null ? WorkQueue.quorum(queueName) : queue),
                     table,
                     new Ladder(delays, Map.copyOf(rules)),
                     new Intake(idExtractor, keyExtractor),

@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class PrefetchTest {
-    private final Prefetch prefetch = new Prefetch(100, 1000);
+    private final Prefetch prefetch = new Prefetch(1, 100, 1000);
 
     @Test
     void aMessageLargerThanTheBudgetIsTakenAlone() {
@@ -29,9 +29,9 @@ class PrefetchTest {
     }
 
     @Test
-    void aFixedCountNeverChanges() {
+    void aFixedCountStaysWhenMessagesAreRefusedForTheirSize() {
         Prefetch fixed = Prefetch.fixed(100);
-        assertThat(fixed.accepts(Integer.MAX_VALUE, 1L << 40, 99)).isTrue();
+        assertThat(fixed.accepts(Integer.MAX_VALUE, 1L << 40, 99)).isFalse();
         assertThat(fixed.count()).isEqualTo(100);
     }
 }

@@ -3,6 +3,7 @@ package io.rabbitoutbox.jdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -12,6 +13,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.rabbitoutbox.internal.Limits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
@@ -38,6 +40,11 @@ final class HeaderJson {
     private static final Set<String> TAGS =
             Set.of("$byte", "$short", "$long", "$float", "$double", "$decimal", "$timestamp", "$bytes", "$table");
 
+    /** Valid headers need at most one token and seven characters for each of their bytes. */
+    private static final int MAX_TOKENS = Limits.HEADER_BYTES;
+
+    private static final int MAX_CHARS = 16 * Limits.HEADER_BYTES;
+
     private HeaderJson() {}
 
     /** Null for no headers. */
@@ -51,6 +58,17 @@ final class HeaderJson {
             return table(parse("headers", json));
         } catch (NumberFormatException | ArithmeticException e) {
             throw new IllegalArgumentException("headers has a number that does not fit its type");
+        }
+    }
+
+    /**
+     * For a column that any program may have written. It throws IllegalArgumentException for more than a message can
+     * carry, because the tree of such a text can take a hundred times its size.
+     */
+    static void checkSize(String column, @Nullable String json) {
+        if (json != null && json.length() > MAX_TOKENS && (json.length() > MAX_CHARS || hasTooManyTokens(json))) {
+            throw new IllegalArgumentException(
+                    column + " holds more than the limit of " + Limits.HEADER_BYTES + " bytes");
         }
     }
 
@@ -77,6 +95,19 @@ final class HeaderJson {
             throw new IllegalArgumentException(column + " is JSON, but not an object");
         }
         return parsed;
+    }
+
+    private static boolean hasTooManyTokens(String json) {
+        try (JsonParser parser = MAPPER.createParser(json.getBytes(UTF_8))) {
+            int tokens = 0;
+            while (tokens <= MAX_TOKENS && parser.nextToken() != null) {
+                tokens++;
+            }
+            return tokens > MAX_TOKENS;
+        } catch (IOException e) {
+            // Parsing stops at the same place, and says where.
+            return false;
+        }
     }
 
     private static ObjectNode table(Map<?, ?> table) {
@@ -107,7 +138,7 @@ final class HeaderJson {
                     ? nodes.numberNode(number)
                     : nodes.objectNode().put("$double", number.toString());
         } else if (value instanceof BigDecimal number) {
-            return nodes.objectNode().put("$decimal", number.toPlainString());
+            return nodes.objectNode().put("$decimal", number.toString());
         } else if (value instanceof Date time) {
             return nodes.objectNode().put("$timestamp", seconds(time));
         } else if (value instanceof byte[] bytes) {
@@ -145,7 +176,12 @@ final class HeaderJson {
 
     private static Object tagged(String tag, JsonNode content) {
         String text = content.asText();
-        if (tag.equals("$table") != content.isObject() || (!tag.equals("$bytes") && text.length() > 1000)) {
+        boolean fits = switch (tag) {
+            case "$table" -> content.isObject();
+            case "$bytes" -> content.isTextual();
+            default -> content.isNumber() || (content.isTextual() && text.length() <= 1000);
+        };
+        if (!fits) {
             throw new IllegalArgumentException("headers has a " + tag + " with the wrong kind of value");
         }
         return switch (tag) {
@@ -154,11 +190,28 @@ final class HeaderJson {
             case "$long" -> Long.valueOf(text);
             case "$float" -> Float.valueOf(text);
             case "$double" -> Double.valueOf(text);
-            case "$decimal" -> new BigDecimal(text);
+            case "$decimal" -> decimal(text);
             case "$timestamp" -> Date.from(Instant.ofEpochMilli(Math.multiplyExact(Long.parseLong(text), 1000)));
-            case "$bytes" -> Base64.getDecoder().decode(text);
+            case "$bytes" -> bytes(text);
             default -> table(content);
         };
+    }
+
+    /** Eleven characters can stand for a billion digits, which whoever prints the number would have to make. */
+    private static BigDecimal decimal(String text) {
+        BigDecimal number = new BigDecimal(text);
+        if (number.scale() < 0 || number.scale() > 255) {
+            throw new ArithmeticException();
+        }
+        return number;
+    }
+
+    private static byte[] bytes(String base64) {
+        try {
+            return Base64.getDecoder().decode(base64);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("headers has a $bytes that is not base64");
+        }
     }
 
     private static boolean isTagged(JsonNode object) {

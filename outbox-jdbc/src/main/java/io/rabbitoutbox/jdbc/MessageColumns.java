@@ -141,6 +141,8 @@ final class MessageColumns implements RelayStore.Content {
 
     @Override
     public Outgoing decode() {
+        HeaderJson.checkSize("headers", headers);
+        HeaderJson.checkSize("properties", properties);
         JsonNode json = HeaderJson.parse("properties", properties);
         Message message = message(json, HeaderJson.decode(headers));
         if (json.path("captured").asBoolean()) {
@@ -158,11 +160,13 @@ final class MessageColumns implements RelayStore.Content {
     Message inspect() {
         Map<String, @Nullable Object> shown = new LinkedHashMap<>();
         try {
+            HeaderJson.checkSize("headers", headers);
             shown.putAll(HeaderJson.decode(headers));
         } catch (IllegalArgumentException e) {
             shown.put("outbox-invalid-headers", headers);
         }
         try {
+            HeaderJson.checkSize("properties", properties);
             return message(HeaderJson.parse("properties", properties), shown);
         } catch (IllegalArgumentException e) {
             shown.put("outbox-invalid-properties", properties);
