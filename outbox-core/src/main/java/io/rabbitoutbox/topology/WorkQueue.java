@@ -163,7 +163,10 @@ public final class WorkQueue {
             throw new IllegalArgumentException("The " + exchange + " does not route by headers: use boundTo");
         }
         Map<String, Object> arguments = new HashMap<>(headers);
-        arguments.put("x-match", match);
+        // Unless it is told otherwise, the broker leaves such names out of the match, and "all" then takes everything.
+        boolean withX =
+                headers.keySet().stream().anyMatch(header -> header.startsWith("x-") && !header.equals("x-match"));
+        arguments.put("x-match", withX ? match + "-with-x" : match);
         return with(new Binding(exchange, "", arguments));
     }
 

@@ -101,9 +101,9 @@ final class Routing {
 
     private static boolean matchesHeaders(Binding binding, Message message) {
         Stream<Boolean> results = binding.arguments().entrySet().stream()
-                .filter(wanted -> !wanted.getKey().startsWith("x-"))
+                .filter(wanted -> !wanted.getKey().equals("x-match"))
                 .map(wanted -> isSame(wanted.getValue(), message.headers().get(wanted.getKey())));
-        return "any".equals(binding.arguments().get("x-match"))
+        return String.valueOf(binding.arguments().get("x-match")).startsWith("any")
                 ? results.anyMatch(same -> same)
                 : results.allMatch(same -> same);
     }
