@@ -50,8 +50,11 @@ public interface InboxStore {
     /** Answers like {@link Transaction#claim} but writes nothing. */
     Claim look(Subscriber subscriber, Collection<String> ids, Collection<String> keys);
 
-    /** Commits a note that handling starts, and returns how many earlier starts never ended. */
-    int noteStart(Subscriber subscriber, String id);
+    /** How often the handling of a message was noted to start and never to end. */
+    int unendedStarts(Subscriber subscriber, String id);
+
+    /** Commits the number of such starts, this one included. Repeating it after a lost reply changes nothing. */
+    void noteStart(Subscriber subscriber, String id, int starts);
 
     /** Removes the notes of {@link #noteStart}. */
     void noteEnd(Subscriber subscriber, String id);

@@ -3,6 +3,7 @@ package io.rabbitoutbox.subscription;
 import io.rabbitoutbox.internal.Backoff;
 import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.internal.Trouble;
+import io.rabbitoutbox.spi.Unstorable;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
@@ -29,6 +30,9 @@ final class Patience {
                 action.run();
                 succeeded();
                 return true;
+            } catch (Unstorable e) {
+                // Waiting here would cost the other messages a worker, so its job is put off.
+                throw e;
             } catch (Exception | OutOfMemoryError e) {
                 failed(e);
                 if (!pause(backoff)) {

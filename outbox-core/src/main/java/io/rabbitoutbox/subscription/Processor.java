@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -87,19 +88,21 @@ final class Processor {
     }
 
     private void runSuspect(Job job, String id) {
-        boolean noted = patience.insist(job::isLive, () -> {
-            int crashes = inbox.noteStart(plan.subscriber(), id);
-            if (crashes >= MAX_CRASHES) {
-                job.condemn(new Unprocessable(
-                        ParkCause.CRASHED, "The process died " + crashes + " times while handling it alone", null));
-            }
-        });
-        if (noted) {
-            try {
+        AtomicInteger crashes = new AtomicInteger();
+        if (!patience.insist(job::isLive, () -> crashes.set(inbox.unendedStarts(plan.subscriber(), id)))) {
+            return;
+        }
+        if (crashes.get() >= MAX_CRASHES) {
+            job.condemn(new Unprocessable(
+                    ParkCause.CRASHED, "The process died " + crashes + " times while handling it alone", null));
+        }
+        try {
+            if (patience.insist(job::isLive, () -> inbox.noteStart(plan.subscriber(), id, crashes.get() + 1))) {
                 run(List.of(job));
-            } finally {
-                patience.insist(() -> true, () -> inbox.noteEnd(plan.subscriber(), id));
             }
+        } finally {
+            // Also after a note that seemed to fail, since it may have committed.
+            patience.insist(() -> true, () -> inbox.noteEnd(plan.subscriber(), id));
         }
     }
 

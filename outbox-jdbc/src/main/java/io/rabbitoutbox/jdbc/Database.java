@@ -147,9 +147,25 @@ final class Database {
                 }
                 setAutoCommit(connection, autoCommit);
             });
-            return work.run(connection, dialect(connection));
+            try {
+                return work.run(connection, dialect(connection));
+            } catch (SQLException | RuntimeException e) {
+                dropIfReadOnly(connection, e);
+                throw e;
+            }
         } catch (SQLException | JdbiException e) {
             throw SqlErrors.translate(e, tables);
+        }
+    }
+
+    /** The pool would take it for healthy and keep it, though a new connection may reach the new primary. */
+    static void dropIfReadOnly(Connection connection, Exception failure) {
+        try {
+            if (SqlErrors.isReadOnly(failure)) {
+                connection.abort(Runnable::run);
+            }
+        } catch (SQLException e) {
+            failure.addSuppressed(e);
         }
     }
 

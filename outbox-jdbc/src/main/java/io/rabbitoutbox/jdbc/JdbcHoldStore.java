@@ -220,7 +220,8 @@ final class JdbcHoldStore implements HoldStore {
     }
 
     private static void append(Session session, long holdId, List<Received> messages) {
-        session.batch(
+        LargePayloads.batch(
+                session,
                 "INSERT INTO outbox_held_message (" + MessageColumns.NAMES + ", hold_id) VALUES ("
                         + MessageColumns.MARKS + ", ?)",
                 messages,

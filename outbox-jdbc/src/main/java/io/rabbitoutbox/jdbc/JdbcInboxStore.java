@@ -109,17 +109,21 @@ final class JdbcInboxStore implements InboxStore {
     }
 
     @Override
-    public int noteStart(Subscriber subscriber, String id) {
-        return database.transaction(session -> {
-            int starts = suspect(session.query("SELECT starts FROM outbox_suspect WHERE " + OF_MESSAGE), subscriber, id)
-                    .first(Columns::count)
-                    .orElse(0);
-            String note = starts > 0
-                    ? "UPDATE outbox_suspect SET starts = starts + 1 WHERE " + OF_MESSAGE
-                    : "INSERT INTO outbox_suspect (subscription, message_id, starts, expires_at)"
-                            + " VALUES (:subscription, :id, 1, {now + :retention})";
-            suspect(session.update(note), subscriber, id).execute();
-            return starts;
+    public int unendedStarts(Subscriber subscriber, String id) {
+        return database.lone(session -> suspect(
+                        session.query("SELECT starts FROM outbox_suspect WHERE " + OF_MESSAGE), subscriber, id)
+                .first(Columns::count)
+                .orElse(0));
+    }
+
+    @Override
+    public void noteStart(Subscriber subscriber, String id, int starts) {
+        database.write(session -> {
+            suspect(session.update("DELETE FROM outbox_suspect WHERE " + OF_MESSAGE), subscriber, id)
+                    .execute();
+            suspect(session.update("""
+                    INSERT INTO outbox_suspect (subscription, message_id, starts, expires_at)
+                    VALUES (:subscription, :id, :starts, {now + :retention})"""), subscriber, id).bind("starts", starts).execute();
         });
     }
 
@@ -226,6 +230,7 @@ final class JdbcInboxStore implements InboxStore {
                                 List.copyOf(storedKeys.keySet()),
                                 CLAIM_SECONDS);
             } catch (SQLException e) {
+                Database.dropIfReadOnly(connection, e);
                 throw SqlErrors.isTimeout(e) ? new InboxBusy(e) : SqlErrors.translate(e, database.tables());
             }
             Claim claim = new Claim(originals(stored.fresh(), storedIds), originals(stored.heldKeys(), storedKeys));

@@ -27,6 +27,8 @@ final class JdbcOutboxStore implements OutboxStore {
     private static final String AT_TIME = "(" + MessageColumns.MARKS + ", ?)";
     private static final String AFTER_DELAY = "(" + MessageColumns.MARKS + ", {now + ?})";
 
+    private record Row(String marks, List<@Nullable Object> values) {}
+
     private final Database database;
 
     JdbcOutboxStore(Database database) {
@@ -44,10 +46,17 @@ final class JdbcOutboxStore implements OutboxStore {
                         rest.subList(0, Math.min(rest.size(), ROWS_PER_STATEMENT)),
                         BYTES_PER_STATEMENT,
                         JdbcOutboxStore::roughBytes);
-                for (int i = 0; i < part.size(); i++) {
-                    addRow(statement.sql(i == 0 ? INSERT : ", "), dialect, part.get(i));
+                // A large message is alone in its part, and its dialect has put no lock in the statement.
+                if (LargePayloads.isLarge(dialect, part.get(0).message().payload())) {
+                    Row row = row(dialect, part.get(0));
+                    LargePayloads.insert(transaction, dialect, INSERT + row.marks, row.values);
+                } else {
+                    for (int i = 0; i < part.size(); i++) {
+                        Row row = row(dialect, part.get(i));
+                        statement.sql(i == 0 ? INSERT : ", ").rendered(dialect.sql(row.marks), row.values);
+                    }
+                    statement.execute(transaction);
                 }
-                statement.execute(transaction);
                 statement = new Plain(dialect);
                 rest = rest.subList(part.size(), rest.size());
             }
@@ -115,7 +124,7 @@ final class JdbcOutboxStore implements OutboxStore {
         return new Plain(dialect);
     }
 
-    private static void addRow(Plain statement, Dialect dialect, Outgoing outgoing) {
+    private static Row row(Dialect dialect, Outgoing outgoing) {
         Message message = outgoing.message();
         List<@Nullable Object> values = MessageColumns.values(outgoing);
         Duration delay = outgoing.rung() == null && isDelayed(message) ? message.delay() : null;
@@ -128,7 +137,7 @@ final class JdbcOutboxStore implements OutboxStore {
             values.add(Dialect.micros(delay));
             row = AFTER_DELAY;
         }
-        statement.rendered(dialect.sql(row), values);
+        return new Row(row, values);
     }
 
     private static boolean isDelayed(Message message) {

@@ -101,7 +101,8 @@ final class ParkedRows {
     private record Row(Parked parked, @Nullable String fingerprint, long holdId) {}
 
     private static void insert(Session session, List<Row> rows) {
-        session.batch(
+        LargePayloads.batch(
+                session,
                 "INSERT INTO outbox_parked (" + MessageColumns.NAMES
                         + ", cause, attempts, error, subscription, fingerprint, retention_millis, hold_id) VALUES ("
                         + MessageColumns.MARKS + ", ?, ?, ?, ?, ?, ?, NULLIF(?, 0))",

@@ -2,6 +2,7 @@ package io.rabbitoutbox.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.Subscriber;
@@ -56,6 +57,15 @@ final class PostgresDialect extends Dialect {
     @Override
     void check(Connection connection) throws SQLException {
         requireVersion(connection, 13, 0);
+        String encoding = new Plain(this)
+                .sql("SHOW server_encoding")
+                .read(connection, Columns::text)
+                .get(0);
+        // SQL_ASCII stores the bytes as they come.
+        if (!Set.of("UTF8", "SQL_ASCII").contains(encoding)) {
+            throw new SetupException("This database has the encoding " + encoding + ", so one foreign character in a"
+                    + " message's id or error could stop its subscription. Use a database with the encoding UTF8.");
+        }
     }
 
     @Override

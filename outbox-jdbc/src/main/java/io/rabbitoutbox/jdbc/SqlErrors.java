@@ -54,6 +54,11 @@ final class SqlErrors {
                         || MYSQL_PASSING.contains(e.getErrorCode()));
     }
 
+    /** Whether the server takes no writes on this connection, as a former primary does after a failover. */
+    static boolean isReadOnly(Throwable failure) {
+        return causes(failure).anyMatch(e -> state(e).equals("25006") || e.getErrorCode() == 1290);
+    }
+
     /** Whether the server has undone the whole transaction, though the connection goes on in a new one. */
     static boolean endsTransaction(SQLException e) {
         return e.getErrorCode() == 1213 || e.getErrorCode() == 1020 || e.getErrorCode() == 40001;
