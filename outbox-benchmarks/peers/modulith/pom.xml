@@ -43,6 +43,13 @@
     <dependency>
       <groupId>org.springframework.modulith</groupId>
       <artifactId>spring-modulith-starter-jdbc</artifactId>
+      <exclusions>
+        <!-- It only writes documentation. -->
+        <exclusion>
+          <groupId>org.springframework.modulith</groupId>
+          <artifactId>spring-modulith-apt</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 </project>

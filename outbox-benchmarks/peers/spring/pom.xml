@@ -34,6 +34,15 @@
       <artifactId>spring-rabbit</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <version>4.0.0</version>
+    </dependency>
+    <dependency>
       <groupId>io.rabbitoutbox</groupId>
       <artifactId>outbox-spring-boot-starter</artifactId>
       <version>${project.version}</version>

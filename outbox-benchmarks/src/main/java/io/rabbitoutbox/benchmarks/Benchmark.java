@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -27,8 +28,13 @@ import picocli.CommandLine.Option;
         usageHelpWidth = 110,
         description = "Times Rabbit Outbox on servers that it starts itself. Exits with 1 if a run fails its checks.")
 final class Benchmark implements Callable<Integer> {
-    private static final int PILOT_SIZE = 1000;
+    private static final int LEAST_SIZE = 1000;
+    private static final double WIDE_WARM_UP_SCALE = 0.2;
+    private static final Set<String> NEED_NO_WARMTH = Set.of("idle", "report");
     private static final double WARM_UP_RUN_SECONDS = 1.5;
+
+    @Option(names = "--wide", description = "Run the wide suite, of Rabbit Outbox alone, in place of the comparison.")
+    private boolean wide;
 
     @Option(names = "--contenders", split = ",", paramLabel = "NAME", description = "Only these; see --list.")
     private List<String> contenders = new ArrayList<>();
@@ -54,11 +60,18 @@ final class Benchmark implements Callable<Integer> {
     @Option(
             names = "--seconds",
             paramLabel = "SECONDS",
-            description = "Size each run to last this long, by its last rate; ${DEFAULT-VALUE} by default.")
+            description =
+                    "Size each run of the comparison to last this long, by its last rate; ${DEFAULT-VALUE} by default.")
     private double seconds = 3;
 
-    @Option(names = "--size", paramLabel = "MESSAGES", description = "Use this size for the runs that measure a rate.")
+    @Option(names = "--size", paramLabel = "MESSAGES", description = "Use this size for the comparison's rates.")
     private int size;
+
+    @Option(
+            names = "--scale",
+            paramLabel = "FACTOR",
+            description = "Multiply the sizes of the wide suite. Its millions of other rows can only shrink.")
+    private double scale = 1;
 
     @Option(
             names = "--jvm",
@@ -81,7 +94,8 @@ final class Benchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        List<Case> cases = Comparison.cases().stream().filter(this::isChosen).toList();
+        List<Case> cases = (wide ? Wide.cases() : Comparison.cases())
+                .stream().filter(this::isChosen).toList();
         if (cases.isEmpty()) {
             System.err.println("No case matches; --list prints them all.");
             return 2;
@@ -110,8 +124,12 @@ final class Benchmark implements Callable<Integer> {
             }
         }
         Path folder = Files.createDirectories(Jvm.ROOT.resolve("outbox-benchmarks/target/results"));
-        Files.writeString(folder.resolve("comparison.csv"), results.csv());
-        Files.writeString(folder.resolve("comparison.md"), results.markdown());
+        String suite = wide ? "wide" : "comparison";
+        Files.writeString(folder.resolve(suite + ".csv"), results.csv());
+        Files.writeString(folder.resolve(suite + ".md"), results.markdown());
+        if (!wide) {
+            Files.writeString(folder.resolve("comparison.svg"), Chart.of(cases, results));
+        }
         System.out.writeBytes(results.markdown().getBytes(UTF_8));
         System.err.println("The table and the raw figures are in " + folder);
         return cases.stream().anyMatch(results::hasFailed) ? 1 : 0;
@@ -128,19 +146,21 @@ final class Benchmark implements Callable<Integer> {
     private void warm(Stage stage, List<Case> cases, Results results) throws IOException, SQLException {
         System.err.println("Warming " + cases.get(0).jvm());
         long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(warmUp);
-        List<Case> active =
-                cases.stream().filter(each -> !each.workload().equals("idle")).toList();
+        List<Case> active = cases.stream()
+                .filter(each -> !NEED_NO_WARMTH.contains(each.workload()))
+                .toList();
         for (int i = 0;
                 !active.stream().allMatch(results::hasFailed) && (i < active.size() || System.nanoTime() < end);
                 i++) {
             Case each = active.get(i % active.size());
-            run(stage, each, each.settings().with("warmUp", true).with("size", sizeOf(each, true)), results);
+            run(stage, each, sized(each, true), results);
         }
     }
 
     private void time(Stage stage, Case each, int round, Results results) throws IOException, SQLException {
-        int messages = sizeOf(each, false);
-        run(stage, each, each.settings().with("size", messages), results).ifPresent(result -> {
+        Settings settings = sized(each, false);
+        int messages = settings.number("size", 0);
+        run(stage, each, settings, results).ifPresent(result -> {
             results.add(each, round, messages, result);
             System.err.printf(
                     "Round %d: %s size=%d %s%n",
@@ -148,7 +168,17 @@ final class Benchmark implements Callable<Integer> {
         });
     }
 
-    private int sizeOf(Case each, boolean warming) {
+    private Settings sized(Case each, boolean warming) {
+        Settings settings = each.settings().with("warmUp", warming);
+        if (!wide) {
+            return settings.with("size", sizeByTime(each, warming));
+        }
+        double messages = settings.number("size", 0) * (warming ? Math.min(scale, WIDE_WARM_UP_SCALE) : scale);
+        double rows = settings.number("rows", 0) * Math.min(scale, warming ? 0.01 : 1);
+        return settings.with("size", (int) Math.ceil(messages)).with("rows", (int) Math.ceil(rows));
+    }
+
+    private int sizeByTime(Case each, boolean warming) {
         double length = warming ? Math.min(seconds, WARM_UP_RUN_SECONDS) : seconds;
         if (each.workload().equals("latency")) {
             // A 99th percentile needs more samples than a rate needs time.
@@ -156,7 +186,9 @@ final class Benchmark implements Callable<Integer> {
         }
         int given = each.settings().number("size", size);
         Double rate = lastRates.get(each);
-        return given > 0 ? given : rate == null ? PILOT_SIZE : (int) Math.max(PILOT_SIZE, rate * length);
+        // A fast contender would finish a small first run within one batch, which says nothing about its rate.
+        int least = each.settings().number("least", LEAST_SIZE);
+        return given > 0 ? given : rate == null ? least : (int) Math.max(least, rate * length);
     }
 
     private Optional<Settings> run(Stage stage, Case each, Settings settings, Results results)
@@ -168,7 +200,7 @@ final class Benchmark implements Callable<Integer> {
         if (jvm == null) {
             jvm = new Jvm(
                     Jvm.ROOT.resolve("outbox-benchmarks").resolve(each.contender().module),
-                    each.contender().heap(),
+                    each.contender().heapOn(each.database()),
                     jvmOptions.stream()
                             .map(option -> option.replace("{}", each.jvm()))
                             .toList());

@@ -3,23 +3,19 @@ package io.rabbitoutbox.benchmarks;
 /**
  * One row of a table.
  *
+ * @param variant what sets it apart from the contender's plain case, or empty
  * @param base the name of the case that it is compared with, or empty
  */
-record Case(String name, Contender contender, String base, Settings settings) {
-    /** The name is {@code workload/contender}, followed by {@code /variant} if there is one. */
+record Case(String workload, Contender contender, String variant, String base, Settings settings) {
     static Case of(String workload, Contender contender, String variant, String base, String settings) {
-        String name = workload + "/" + contender.id() + (variant.isEmpty() ? "" : "/" + variant);
-        return new Case(
-                name,
-                contender,
-                base,
-                Settings.parse("database=postgres " + settings)
-                        .with("workload", workload)
-                        .with("contender", contender.adapterFor(workload)));
+        Settings all = Settings.parse("database=postgres " + settings)
+                .with("workload", workload)
+                .with("contender", contender.adapterFor(workload));
+        return new Case(workload, contender, variant, base, all);
     }
 
-    String workload() {
-        return settings.text("workload");
+    String name() {
+        return workload + "/" + contender.id() + (variant.isEmpty() ? "" : "/" + variant);
     }
 
     String database() {

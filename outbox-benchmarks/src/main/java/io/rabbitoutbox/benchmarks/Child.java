@@ -28,16 +28,26 @@ final class Child {
     }
 
     private static Settings run(Settings settings) throws Exception {
-        try (Rig rig = new Rig(settings)) {
-            return settings.text("workload").equals("consume") ? consume(rig) : produce(rig);
+        try (Rig rig = new Rig(settings);
+                Padding padding = new Padding(rig)) {
+            return switch (settings.text("workload")) {
+                case "consume" -> consume(rig, padding);
+                case "collect" -> Chores.collect(rig);
+                case "replay" -> Chores.replay(rig);
+                case "discard" -> Chores.discard(rig);
+                case "purge" -> Chores.purge(rig, padding);
+                case "report" -> Reports.time(rig, padding);
+                default -> produce(rig, padding);
+            };
         }
     }
 
-    private static Settings produce(Rig rig) throws Exception {
+    private static Settings produce(Rig rig, Padding padding) throws Exception {
         try (Producer producer = rig.contender(Producer.class)) {
+            padding.addOlder();
             Producing producing = new Producing(rig, producer);
             return switch (rig.settings.text("workload")) {
-                case "drain" -> producing.drain();
+                case "drain" -> producing.drain(padding);
                 case "sustained" -> producing.sustained();
                 case "write" -> producing.writersAlone();
                 case "latency" -> producing.latency();
@@ -48,14 +58,15 @@ final class Child {
     }
 
     /** A filled queue, from the first handled message until every business row is committed. */
-    private static Settings consume(Rig rig) throws Exception {
+    private static Settings consume(Rig rig, Padding padding) throws Exception {
         try (Listener listener = rig.contender(Listener.class)) {
+            padding.addOlder();
             Pipeline.fill(rig, listener.queue());
             Ledger ledger = new Ledger(rig.events, rig.size, rig.settings.is("ordered"));
             listener.start(ledger::note);
             Settings result = Progress.rate(
                     "messages handled",
-                    rig.size,
+                    rig,
                     ledger::distinct,
                     () -> rig.number("SELECT count(*) FROM orders") == rig.size);
             return result.with("duplicates", ledger.verify());

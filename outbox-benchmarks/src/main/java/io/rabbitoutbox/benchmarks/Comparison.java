@@ -1,38 +1,58 @@
 package io.rabbitoutbox.benchmarks;
 
 import static io.rabbitoutbox.benchmarks.Contender.BROKER;
+import static io.rabbitoutbox.benchmarks.Contender.DEBEZIUM;
+import static io.rabbitoutbox.benchmarks.Contender.GRUELBOX;
+import static io.rabbitoutbox.benchmarks.Contender.MODULITH;
+import static io.rabbitoutbox.benchmarks.Contender.NAMASTACK;
 import static io.rabbitoutbox.benchmarks.Contender.OUTBOX;
 import static io.rabbitoutbox.benchmarks.Contender.SIDECAR;
+import static io.rabbitoutbox.benchmarks.Contender.SPRING_AMQP;
 import static io.rabbitoutbox.benchmarks.Contender.SQL;
 
+import java.util.ArrayList;
 import java.util.List;
 
 /** The suite that sets Rabbit Outbox beside its peers and its limits. */
 final class Comparison {
     private static final String MARIADB = "database=mariadb";
+    private static final String FAST = " least=20000";
 
     private Comparison() {}
 
     static List<Case> cases() {
-        return List.of(
-                Case.of("drain", OUTBOX, "", "", ""),
-                Case.of("drain", BROKER, "", "drain/outbox", ""),
-                Case.of("drain", OUTBOX, "mariadb", "drain/outbox", MARIADB),
-                Case.of("sustained", OUTBOX, "", "", ""),
-                Case.of("sustained", SIDECAR, "", "sustained/outbox", ""),
-                Case.of("sustained", OUTBOX, "mariadb", "sustained/outbox", MARIADB),
+        List<Case> cases = new ArrayList<>();
+        cases.addAll(withPeers("drain"));
+        cases.add(Case.of("drain", BROKER, "", "drain/outbox", FAST));
+        cases.addAll(withPeers("sustained"));
+        cases.add(Case.of("sustained", DEBEZIUM, "poll-100ms", "sustained/outbox", "pollMillis=100"));
+        cases.add(Case.of("sustained", SIDECAR, "", "sustained/outbox", ""));
+        cases.addAll(withPeers("latency"));
+        cases.addAll(List.of(
+                Case.of("latency", OUTBOX, "jdbi", "latency/outbox", "api=jdbi"),
+                Case.of("latency", SIDECAR, "", "latency/debezium", ""),
+                Case.of("idle", SIDECAR, "", "", "size=3"),
                 Case.of("write", OUTBOX, "", "write/sql", ""),
                 Case.of("write", SQL, "", "", ""),
                 Case.of("write", OUTBOX, "mariadb", "write/sql/mariadb", MARIADB),
                 Case.of("write", SQL, "mariadb", "", MARIADB),
-                Case.of("latency", OUTBOX, "", "", ""),
-                Case.of("latency", OUTBOX, "jdbi", "latency/outbox", "api=jdbi"),
-                Case.of("latency", SIDECAR, "", "latency/outbox", ""),
-                Case.of("latency", OUTBOX, "mariadb", "latency/outbox", MARIADB),
-                Case.of("idle", SIDECAR, "", "", "size=3"),
-                Case.of("consume", OUTBOX, "", "", ""),
-                Case.of("consume", OUTBOX, "batch", "consume/outbox", "batch=true"),
+                Case.of("consume", OUTBOX, "", "consume/spring-amqp", ""),
+                Case.of("consume", SPRING_AMQP, "", "", ""),
+                Case.of("consume", OUTBOX, "batch", "consume/spring-amqp", "batch=true" + FAST),
                 Case.of("consume", OUTBOX, "mariadb", "consume/outbox", MARIADB),
-                Case.of("consume", OUTBOX, "batch-mariadb", "consume/outbox/batch", "batch=true " + MARIADB));
+                Case.of("consume", OUTBOX, "batch-mariadb", "consume/outbox/batch", "batch=true " + MARIADB + FAST)));
+        return cases;
+    }
+
+    private static List<Case> withPeers(String workload) {
+        String ours = workload + "/outbox";
+        String size = workload.equals("drain") ? FAST : "";
+        return List.of(
+                Case.of(workload, OUTBOX, "", "", size),
+                Case.of(workload, OUTBOX, "mariadb", ours, MARIADB + size),
+                Case.of(workload, NAMASTACK, "", ours, ""),
+                Case.of(workload, GRUELBOX, "", ours, "unordered=true"),
+                Case.of(workload, MODULITH, "", ours, "unordered=true"),
+                Case.of(workload, DEBEZIUM, "", ours, size));
     }
 }

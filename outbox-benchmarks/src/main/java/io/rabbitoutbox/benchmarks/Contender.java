@@ -4,18 +4,26 @@ import java.util.Locale;
 
 /** Who is timed. Each has a JVM of its own for each database. */
 enum Contender {
-    OUTBOX("", "OurProducer", "OurListener"),
-    SIDECAR("", "SqlProducer", ""),
-    SQL("", "SqlProducer", ""),
-    BROKER("", "BrokerAlone", "");
+    OUTBOX("Rabbit Outbox", "", "OurProducer", "OurListener"),
+    SIDECAR("Rabbit Outbox sidecar", "", "SqlProducer", ""),
+    SQL("SQL by hand", "", "SqlProducer", ""),
+    BROKER("The broker alone", "", "BrokerAlone", ""),
+    SPRING_JPA("Rabbit Outbox with JPA", "peers/spring", "SpringJpa", ""),
+    SPRING_AMQP("Spring AMQP", "peers/spring", "", "SpringAmqp"),
+    NAMASTACK("Namastack", "peers/namastack", "Namastack", ""),
+    GRUELBOX("gruelbox", "peers/gruelbox", "Gruelbox", ""),
+    MODULITH("Spring Modulith", "peers/modulith", "Modulith", ""),
+    DEBEZIUM("Debezium", "peers/debezium", "Debezium", "");
 
+    final String title;
     /** The folder with its class path, under that of the benchmarks. */
     final String module;
 
     private final String producer;
     private final String listener;
 
-    Contender(String module, String producer, String listener) {
+    Contender(String title, String module, String producer, String listener) {
+        this.title = title;
         this.module = module;
         this.producer = producer;
         this.listener = listener;
@@ -25,9 +33,9 @@ enum Contender {
         return workload.equals("consume") ? listener : producer;
     }
 
-    /** Ours must make do with little. A peer gets plenty. */
-    String heap() {
-        return module.isEmpty() ? "128m" : "1g";
+    /** Ours must make do with little, unless the database lives in its heap. A peer gets plenty. */
+    String heapOn(String database) {
+        return (module.isEmpty() || this == SPRING_JPA) && !database.equals("h2") ? "128m" : "2g";
     }
 
     String id() {

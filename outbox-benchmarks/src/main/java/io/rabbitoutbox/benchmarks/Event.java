@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.rabbitmq.client.AMQP;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** The message with the number {@code n}. Its JSON holds that number at a fixed place, so no parser is timed. */
@@ -21,6 +22,14 @@ record Event(int n, @Nullable String key, String json) {
         return Integer.parseInt(new String(payload, START.length(), DIGITS, UTF_8));
     }
 
+    /** An id that starts with the time, as the library's do. */
+    static String newId() {
+        return new UUID(
+                        (System.currentTimeMillis() << 16) | 0x7000,
+                        ThreadLocalRandom.current().nextLong())
+                .toString();
+    }
+
     byte[] payload() {
         return json.getBytes(UTF_8);
     }
@@ -30,7 +39,7 @@ record Event(int n, @Nullable String key, String json) {
         return new AMQP.BasicProperties.Builder()
                 .deliveryMode(2)
                 .contentType("application/json")
-                .messageId(UUID.randomUUID().toString())
+                .messageId(newId())
                 .headers(key == null ? null : Map.of("outbox-ordering-key", key))
                 .build();
     }

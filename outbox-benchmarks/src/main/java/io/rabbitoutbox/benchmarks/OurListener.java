@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A subscription with its default settings, which may be {@code ordered} or take a {@code batch}. */
 final class OurListener implements Listener {
+    static final String QUEUE = "bench.work";
+
     private final Rig rig;
     private final JdbcStore store;
     private final Rabbit rabbit;
@@ -22,7 +24,7 @@ final class OurListener implements Listener {
 
     OurListener(Rig rig) {
         this.rig = rig;
-        store = JdbcStore.of(rig.pool).migrateWithoutFlyway();
+        store = Stores.of(rig);
         rabbit = Rabbit.of(rig.amqpUri());
         try (Subscription declaring = subscription(n -> {})) {
             declaring.start().awaitReady(Duration.ofSeconds(30));
@@ -31,7 +33,7 @@ final class OurListener implements Listener {
 
     @Override
     public String queue() {
-        return rig.settings.is("ordered") ? "bench.ordered" : "bench.work";
+        return rig.settings.is("ordered") ? "bench.ordered" : QUEUE;
     }
 
     @Override

@@ -21,7 +21,7 @@ final class OurProducer implements Producer {
 
     OurProducer(Rig rig) {
         this.rig = rig;
-        JdbcStore store = JdbcStore.of(rig.pool).migrateWithoutFlyway();
+        JdbcStore store = Stores.of(rig);
         outbox = Outbox.of(store);
         jdbiOutbox = JdbiOutbox.of(store);
         jdbi = Jdbi.create(rig.pool);
@@ -34,23 +34,23 @@ final class OurProducer implements Producer {
         if (rig.settings.text("api", "jdbc").equals("jdbi")) {
             jdbi.useTransaction(handle -> {
                 handle.execute(Rig.INSERT_ORDER, (long) event.n());
-                jdbiOutbox.enqueue(handle, message(event));
+                jdbiOutbox.enqueue(handle, message(rig, event));
             });
         } else {
             rig.inTransaction(transaction -> {
                 Rig.insertOrder(transaction, event.n());
-                outbox.enqueue(transaction, message(event));
+                outbox.enqueue(transaction, message(rig, event));
             });
         }
     }
 
     @Override
     public void store(List<Event> events) throws Exception {
-        rig.inTransaction(transaction ->
-                outbox.enqueue(transaction, events.stream().map(this::message).toList()));
+        rig.inTransaction(transaction -> outbox.enqueue(
+                transaction, events.stream().map(event -> message(rig, event)).toList()));
     }
 
-    private Message message(Event event) {
+    static Message message(Rig rig, Event event) {
         return Message.to(Rig.EXCHANGE, rig.queues.routingKey(event.n()), event.payload())
                 .withContentType("application/json")
                 .withOrderingKey(event.key());
@@ -63,7 +63,7 @@ final class OurProducer implements Producer {
 
     @Override
     public boolean isSettled() throws SQLException {
-        return rig.hasNo("outbox_message");
+        return rig.isOutboxEmpty();
     }
 
     @Override

@@ -27,15 +27,21 @@ final class Producing {
     }
 
     /** A stored backlog, from its first message in the queue until all of it is confirmed and marked as done. */
-    Settings drain() throws Exception {
+    Settings drain(Padding padding) throws Exception {
+        storeBacklog();
+        padding.addNewer();
+        rig.analyze();
+        producer.startRelay();
+        return verified(Progress.rate("messages in the queue", rig, rig.queues::depth, producer::isSettled));
+    }
+
+    void storeBacklog() throws Exception {
         int step = rig.events.perTransaction();
         for (int from = 0; from < rig.size; from += step) {
             producer.store(IntStream.range(from, Math.min(rig.size, from + step))
                     .mapToObj(rig.events::get)
                     .toList());
         }
-        producer.startRelay();
-        return verified(Progress.rate("messages in the queue", rig.size, rig.queues::depth, producer::isSettled));
     }
 
     /** Writers at full speed beside a running relay, until all has reached the queue. */
@@ -134,7 +140,8 @@ final class Producing {
         }
     }
 
-    private Settings verified(Settings result) throws Exception {
+    /** Reads the queues back, outside the timed part. */
+    Settings verified(Settings result) throws Exception {
         if (rig.settings.is("warmUp")) {
             return result;
         }

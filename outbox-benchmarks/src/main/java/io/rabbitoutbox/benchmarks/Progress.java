@@ -33,17 +33,20 @@ final class Progress {
     }
 
     /**
-     * The rate at which the count reaches the goal and the work is then done. The clock starts at the first progress,
-     * so nobody pays for starting up; in a run too short for that, it starts now.
+     * The rate at which the count reaches the run's size and the work is then done. The clock starts at the first
+     * progress, so nobody pays for starting up. It starts now in a run that is too short for that or says so.
      */
-    static Settings rate(String what, long goal, Callable<? extends Number> count, Callable<Boolean> done)
+    static Settings rate(String what, Rig rig, Callable<? extends Number> count, Callable<Boolean> done)
             throws Exception {
+        long goal = rig.size;
         long called = System.nanoTime();
         long first = await(what, 1, count);
         long started = System.nanoTime();
         await(what, goal, count);
         await(what + ", and done", done);
-        return first > goal / 2 ? rateSince(called, goal) : rateSince(started, goal - first);
+        return first > goal / 2 || rig.settings.is("fromStart")
+                ? rateSince(called, goal)
+                : rateSince(started, goal - first);
     }
 
     static Settings rateSince(long nanos, long count) {

@@ -22,6 +22,8 @@ final class Rig implements AutoCloseable {
     /** The harness's own connection: outside the pool, and never delayed. */
     private final Connection observer;
 
+    private String ownRows = "TRUE";
+
     Rig(Settings settings) throws Exception {
         this.settings = settings;
         size = settings.number("size", 0);
@@ -60,6 +62,13 @@ final class Rig implements AutoCloseable {
         }
     }
 
+    /** Gives the planner the statistics that autovacuum would have gathered while a real backlog grew. */
+    void analyze() throws SQLException {
+        if (isOnPostgres()) {
+            execute("ANALYZE");
+        }
+    }
+
     /** The first value that a query gives, or 0 if there is none. */
     long number(String query) throws SQLException {
         try (Statement statement = observer.createStatement();
@@ -71,6 +80,15 @@ final class Rig implements AutoCloseable {
     /** Whether a table, which may be followed by a condition, has no row. */
     boolean hasNo(String rows) throws SQLException {
         return number("SELECT 1 FROM " + rows + " LIMIT 1") == 0;
+    }
+
+    /** Leaves the padding out of {@link #isOutboxEmpty}. */
+    void limitOwnRows(String condition) {
+        ownRows = condition;
+    }
+
+    boolean isOutboxEmpty() throws SQLException {
+        return hasNo("outbox_message WHERE " + ownRows + " ORDER BY id");
     }
 
     void expect(long count, String rows) throws SQLException {

@@ -8,10 +8,10 @@ import java.util.stream.Collectors;
 
 /** Names and values that describe a run or its result. They travel between the JVMs as one line. */
 record Settings(Map<String, String> values) {
-    /** Reads {@code name=value} pairs with spaces between them. A later pair wins. */
+    /** Reads {@code name=value} pairs with white space between them. A later pair wins. */
     static Settings parse(String line) {
         Map<String, String> values = new LinkedHashMap<>();
-        Pattern.compile("([^ =]+)=(\\S*)")
+        Pattern.compile("([^\\s=]+)=(\\S*)")
                 .matcher(line)
                 .results()
                 .forEach(pair -> values.put(pair.group(1), pair.group(2)));

@@ -1,10 +1,8 @@
 package io.rabbitoutbox.benchmarks;
 
-import io.rabbitoutbox.jdbc.JdbcStore;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Writers that run the library's statements by hand. The relay, if one is started, is the sidecar's jar. */
@@ -26,7 +24,7 @@ final class SqlProducer implements Producer {
     SqlProducer(Rig rig) {
         this.rig = rig;
         if (!Sidecar.isOn(rig)) {
-            JdbcStore.of(rig.pool).migrateWithoutFlyway();
+            Stores.of(rig);
         }
     }
 
@@ -68,7 +66,7 @@ final class SqlProducer implements Producer {
     private void bind(PreparedStatement insert, int offset, Event event) throws SQLException {
         insert.setString(offset + 1, Rig.EXCHANGE);
         insert.setString(offset + 2, rig.queues.routingKey(event.n()));
-        insert.setString(offset + 3, UUID.randomUUID().toString());
+        insert.setString(offset + 3, Event.newId());
         insert.setString(offset + 4, event.key());
         insert.setBytes(offset + 5, event.payload());
     }
@@ -80,7 +78,7 @@ final class SqlProducer implements Producer {
 
     @Override
     public boolean isSettled() throws SQLException {
-        return rig.hasNo("outbox_message");
+        return rig.isOutboxEmpty();
     }
 
     @Override

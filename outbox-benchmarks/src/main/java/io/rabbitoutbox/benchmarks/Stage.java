@@ -30,7 +30,13 @@ final class Stage implements AutoCloseable {
     }
 
     Optional<Settings> run(Case timed, Settings settings, Jvm jvm) throws IOException, SQLException {
-        if (timed.contender() == Contender.SIDECAR) {
+        if (timed.database().equals("h2")) {
+            // In the child's memory, until its last connection closes.
+            String login = " user=sa password= jdbc=jdbc:h2:mem:bench directJdbc=jdbc:h2:mem:bench";
+            return jvm.run(Settings.parse(settings.line() + login)
+                    .with("amqp", rabbit.uri())
+                    .with("directAmqp", rabbit.uri()));
+        } else if (timed.contender() == Contender.SIDECAR) {
             // A sidecar cannot change its database without losing its warmth.
             if (!sidecarDatabases.containsKey(timed.jvm())) {
                 sidecarDatabases.put(timed.jvm(), newDatabase(timed, true));

@@ -1,0 +1,74 @@
+package io.rabbitoutbox.benchmarks;
+
+import io.rabbitoutbox.spring.OutboxTemplate;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.Id;
+import java.sql.SQLException;
+import java.util.List;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Rabbit Outbox through its starter, with the business insert made by JPA. Its relay starts with the application. */
+final class SpringJpa implements Producer {
+    @EnableAutoConfiguration
+    static class Application {}
+
+    @Entity(name = "orders")
+    static class Order {
+        @Id
+        long id;
+
+        String note = "an order";
+    }
+
+    private final Rig rig;
+    private final ConfigurableApplicationContext context;
+    private final TransactionTemplate transactions;
+    private final EntityManager entities;
+    private final OutboxTemplate outbox;
+
+    SpringJpa(Rig rig) {
+        this.rig = rig;
+        context = new SpringApplicationBuilder(Application.class)
+                .initializers(starting -> starting.getBeanFactory().registerSingleton("dataSource", rig.pool))
+                .properties(
+                        "spring.main.banner-mode=off",
+                        "spring.jpa.hibernate.ddl-auto=none",
+                        "spring.rabbitmq.addresses=" + rig.amqpUri().replaceFirst("/%2F$", ""))
+                .run();
+        transactions = context.getBean(TransactionTemplate.class);
+        entities = context.getBean(EntityManager.class);
+        outbox = context.getBean(OutboxTemplate.class);
+    }
+
+    @Override
+    public void write(Event event) {
+        transactions.executeWithoutResult(status -> {
+            Order order = new Order();
+            order.id = event.n();
+            entities.persist(order);
+            outbox.enqueue(OurProducer.message(rig, event));
+        });
+    }
+
+    @Override
+    public void store(List<Event> events) {
+        throw new UnsupportedOperationException("A drain does not depend on the way to enqueue");
+    }
+
+    @Override
+    public void startRelay() {}
+
+    @Override
+    public boolean isSettled() throws SQLException {
+        return rig.isOutboxEmpty();
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+}
