@@ -52,6 +52,14 @@ final class FreshScan {
         return WINDOW_ROWS - taken.size() >= PAGE_ROWS / 2;
     }
 
+    /** Whether it is sure that nothing has been written since the last read, not even a scheduled message. */
+    boolean isQuiet() {
+        audit();
+        // Without the proof that closes gaps, one waiting row would make this a wasted statement for good.
+        List<RelayStore.Range> ranges = unseen.ranges();
+        return settled >= 0 && ranges.size() == 1 && store.isEmptyFrom(ranges.get(0).from());
+    }
+
     Page next() {
         audit();
         probe();

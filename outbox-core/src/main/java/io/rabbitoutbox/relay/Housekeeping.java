@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Refreshes the backlog gauges, so that a scrape costs no query, and deletes idle key locks. */
 final class Housekeeping {
     private static final long COUNT_CAP = 100_000;
-    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(4);
     private static final int PAUSE_FACTOR = 100;
     private static final Duration PURGE_PERIOD = Duration.ofSeconds(30);
     private static final long PURGE_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
@@ -64,7 +64,7 @@ final class Housekeeping {
             long start = System.nanoTime();
             Backlog backlog = store.monitor().backlog(COUNT_CAP);
             long end = System.nanoTime();
-            long pause = Math.min(15 * PERIOD_NANOS, Math.max(PERIOD_NANOS, PAUSE_FACTOR * (end - start)));
+            long pause = Math.min(8 * PERIOD_NANOS, Math.max(PERIOD_NANOS, PAUSE_FACTOR * (end - start)));
             refreshAt = new Deadline(end + pause);
             reading = new Reading(backlog, new Deadline(end + 3 * pause));
         }

@@ -29,7 +29,7 @@ final class Lanes {
     /** Beyond this many lanes, destinations share one per exchange, since routing keys can be countless. */
     private static final int MAX_LANES = 256;
 
-    private static final long OPERATOR_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long OPERATOR_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long MIN_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
     private static final String TAKEN_OVER = "Another relay has taken over";

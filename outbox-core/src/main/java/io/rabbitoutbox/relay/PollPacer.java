@@ -11,7 +11,7 @@ import java.util.function.LongSupplier;
 final class PollPacer {
     private static final long AFTER_HINT_NANOS = 500_000;
     private static final long BUSY_NANOS = 2_000_000;
-    private static final long IDLE_NANOS = 100_000_000;
+    private static final long IDLE_NANOS = 125_000_000;
     private static final long MAX_GAP_NANOS = 25_000_000;
     private static final long RATE_PERIOD_NANOS = 200_000_000;
     private static final double HEAVY_ROWS_PER_SECOND = 1000;
@@ -50,6 +50,11 @@ final class PollPacer {
     /** Whether the last read left rows behind. */
     boolean isSaturated() {
         return saturated;
+    }
+
+    /** Whether the next read will most likely find nothing. */
+    boolean isIdle() {
+        return !committed.get() && Math.min(now() - foundAt, now() - hintedAt) > 4 * IDLE_NANOS;
     }
 
     long nanosUntilPoll() {

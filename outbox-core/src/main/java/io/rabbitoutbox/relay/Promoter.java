@@ -9,12 +9,14 @@ import java.util.function.LongSupplier;
 /** Turns scheduled messages into fresh ones when the database's clock says that they are due. */
 final class Promoter {
     private static final int BATCH = 500;
-    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(150);
+    private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(150);
+    private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final RelayStore store;
     private final LongSupplier clock;
     private final DueCursor cursor;
     private long nextAt;
+    private long lookedAt;
     private boolean more;
 
     Promoter(RelayStore store, LongSupplier clock) {
@@ -22,23 +24,31 @@ final class Promoter {
         this.clock = clock;
         this.cursor = new DueCursor(clock);
         this.nextAt = clock.getAsLong();
+        this.lookedAt = nextAt;
     }
 
-    /**
-     * Returns the nanoseconds until the next step is due.
-     *
-     * @param saturated whether fresh rows are waiting; a flood of due messages then goes slowly, so as not to bury them
-     */
-    long step(boolean saturated, Runnable promoted) {
-        if (clock.getAsLong() - nextAt >= 0 || (more && !saturated)) {
+    /** Something may have been scheduled since the last look. */
+    void lookSoon() {
+        nextAt = nextAt - (lookedAt + BUSY_NANOS) > 0 ? lookedAt + BUSY_NANOS : nextAt;
+    }
+
+    /** While fresh rows are waiting, which is saturated, a flood of due messages goes slowly so as not to bury them. */
+    long nanosUntilStep(boolean saturated) {
+        return more && !saturated ? 0 : Math.max(0, nextAt - clock.getAsLong());
+    }
+
+    void step(boolean saturated, Runnable promoted) {
+        if (nanosUntilStep(saturated) == 0) {
             List<RelayStore.NextScheduled> next = cursor.read(store::nextScheduled);
-            long left = next.isEmpty() ? POLL_NANOS : next.get(0).nanosLeft();
+            long left = next.isEmpty() ? IDLE_NANOS : next.get(0).nanosLeft();
             more = left == 0 && store.promote(next.get(0).dueAt(), BATCH) > 0;
             if (more) {
                 promoted.run();
             }
-            nextAt = clock.getAsLong() + (left == 0 ? POLL_NANOS : Math.min(left, POLL_NANOS));
+            lookedAt = clock.getAsLong();
+            // Only a read from the start is sure to see a row whose time had passed when it was committed.
+            long longest = cursor.lastReadWasWhole() ? IDLE_NANOS : BUSY_NANOS;
+            nextAt = lookedAt + (left == 0 ? BUSY_NANOS : Math.min(left, longest));
         }
-        return more && !saturated ? 0 : Math.max(0, nextAt - clock.getAsLong());
     }
 }

@@ -74,12 +74,13 @@ final class Session {
         if (isSpent()) {
             return 0;
         }
-        long wait = promoter.step(pacer.isSaturated(), () -> pacer.hint(true));
-        wait = Math.min(wait, lanes.step());
+        promoter.step(pacer.isSaturated(), () -> pacer.hint(true));
+        long wait = lanes.step();
         if (scan.hasRoom() && pacer.nanosUntilPoll() == 0) {
             fetch();
         }
         loadLarge();
+        wait = Math.min(wait, promoter.nanosUntilStep(pacer.isSaturated()));
         wait = scan.hasRoom() ? Math.min(wait, pacer.nanosUntilPoll()) : wait;
         return window.isEmpty() ? wait : Math.min(wait, DELETE_NANOS);
     }
@@ -102,8 +103,14 @@ final class Session {
     }
 
     private void fetch() {
+        boolean idle = pacer.isIdle();
         pacer.polling();
+        if (idle && scan.isQuiet()) {
+            pacer.polled(0, false);
+            return;
+        }
         FreshScan.Page page = scan.next();
+        promoter.lookSoon();
         pacer.polled(page.rows().size(), page.full());
         RelayStore.Changes changes = new RelayStore.Changes();
         scan.forget(window.admit(page.rows(), changes));

@@ -116,6 +116,9 @@ public interface RelayStore {
     /** The lease's fresh rows in the sorted ranges, except the skipped ones, in id order and from one snapshot. */
     List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit);
 
+    /** Whether no row of any kind has this id or a higher one. It costs less than any other read. */
+    boolean isEmptyFrom(long id);
+
     /** The open writers, with the highest id above the given one, or empty if this database cannot tell now. */
     Optional<Writers> writers(long aboveId);
 

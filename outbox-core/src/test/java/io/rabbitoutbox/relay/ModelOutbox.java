@@ -92,6 +92,11 @@ class ModelOutbox implements RelayStore {
     }
 
     @Override
+    public boolean isEmptyFrom(long id) {
+        return atomically(() -> rows.tailMap(id).isEmpty());
+    }
+
+    @Override
     public Optional<Writers> writers(long aboveId) {
         return atomically(() -> Optional.of(
                         new Writers(Math.max(aboveId, rows.isEmpty() ? 0 : rows.lastKey()), Set.copyOf(openWriters)))

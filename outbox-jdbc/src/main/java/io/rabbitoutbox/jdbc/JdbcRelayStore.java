@@ -1,5 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
+import java.sql.Statement;
+import java.sql.ResultSet;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.spi.Lease;
@@ -30,6 +32,18 @@ final class JdbcRelayStore implements RelayStore {
     public List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit) {
         return database.prompt(
                 session -> session.dialect().fresh(session, owned(lease, "{slot}"), ranges, skipped, limit));
+    }
+
+    /** Not prepared, so that it is planned for the table's present size and needs no planner settings. */
+    @Override
+    public boolean isEmptyFrom(long id) {
+        return database.prompt(session -> {
+            String sql = session.dialect().sql("SELECT id FROM outbox_message WHERE id >= ") + id + " ORDER BY id LIMIT 1";
+            try (Statement statement = session.connection().createStatement();
+                    ResultSet rows = statement.executeQuery(sql)) {
+                return !rows.next();
+            }
+        });
     }
 
     @Override

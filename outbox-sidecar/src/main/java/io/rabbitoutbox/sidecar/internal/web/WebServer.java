@@ -128,6 +128,7 @@ public final class WebServer implements AutoCloseable {
         if (foreign.isPresent()) {
             return foreign.get();
         }
+        workers.forEach(Worker::asked);
         Optional<Response> locked = access.checkToken(headers);
         if (path.startsWith("/api/")) {
             return locked.isPresent() ? locked.get() : api.answer(exchange);

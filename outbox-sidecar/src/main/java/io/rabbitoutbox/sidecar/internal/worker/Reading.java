@@ -21,12 +21,17 @@ final class Reading<T> {
     private record Taken<T>(T value, Deadline staleAt) {}
 
     private final String source;
+    private final long unaskedNanos;
     private final Supplier<T> read;
     private final Loop loop;
     private volatile @Nullable Taken<T> last;
     private long lastTook;
+    private Deadline restUntil = Deadline.after(Duration.ZERO);
+    private volatile boolean urgent;
 
-    Reading(String outbox, String source, Supplier<T> read) {
+    /** While nobody asks for it, the value is read only once in the given time. */
+    Reading(String outbox, String source, Duration unasked, Supplier<T> read) {
+        this.unaskedNanos = unasked.toNanos();
         this.source = source;
         this.read = read;
         this.loop = new Loop("outbox-" + outbox + "-" + source + "-reading", this::step);
@@ -36,7 +41,14 @@ final class Reading<T> {
         loop.start();
     }
 
+    /** Reads again at once, as after an operator's change. */
     void refresh() {
+        urgent = true;
+        loop.wake();
+    }
+
+    /** Someone has looked, and may look again soon. */
+    void asked() {
         loop.wake();
     }
 
@@ -57,6 +69,10 @@ final class Reading<T> {
     }
 
     private long step() {
+        if (!urgent && !restUntil.hasPassed()) {
+            return restUntil.nanosLeft();
+        }
+        urgent = false;
         long start = System.nanoTime();
         T value;
         try {
@@ -70,7 +86,9 @@ final class Reading<T> {
         long pause =
                 Math.min(MAX_PAUSE_NANOS, Math.max(MIN_PAUSE_NANOS, PAUSE_FACTOR * Math.min(lastTook, end - start)));
         lastTook = end - start;
-        last = new Taken<>(value, new Deadline(end + pause + 2 * lastTook + PATIENCE_NANOS));
-        return pause;
+        restUntil = new Deadline(end + pause);
+        long longest = Math.max(pause, unaskedNanos);
+        last = new Taken<>(value, new Deadline(end + longest + 2 * lastTook + PATIENCE_NANOS));
+        return longest;
     }
 }

@@ -23,6 +23,7 @@ import java.util.Optional;
 public final class Worker implements AutoCloseable {
     public static final long COUNT_CAP = 100_000;
     private static final Duration DISCOVERY_PERIOD = Duration.ofSeconds(5);
+    private static final Duration UNASKED_PERIOD = Duration.ofSeconds(10);
     private static final double STALL_SECONDS = 5;
 
     public final Connected outbox;
@@ -42,10 +43,10 @@ public final class Worker implements AutoCloseable {
                 .filter(rabbit -> !config.observeOnly)
                 .map(rabbit -> config.relay(outbox.store, rabbit).build());
         gauges = new Gauges(meters, config.name);
-        tables = new Reading<>(config.name, "database", this::readTables);
+        tables = new Reading<>(config.name, "database", UNASKED_PERIOD, this::readTables);
         queues = outbox.rabbit.map(Rabbit::inspector).map(inspector -> {
             QueueSurvey survey = new QueueSurvey(config, inspector);
-            return new Reading<>(config.name, "broker", () -> readQueues(survey, inspector));
+            return new Reading<>(config.name, "broker", Duration.ZERO, () -> readQueues(survey, inspector));
         });
     }
 
@@ -72,6 +73,11 @@ public final class Worker implements AutoCloseable {
     /** Asks for new readings soon, as after an operator's change. */
     public void refresh() {
         tables.refresh();
+    }
+
+    /** Someone has looked at the readings, so they are kept fresher for a moment. */
+    public void asked() {
+        tables.asked();
     }
 
     /** Why messages would not make progress now. This does no I/O. */
