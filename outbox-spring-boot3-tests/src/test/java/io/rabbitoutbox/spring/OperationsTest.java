@@ -68,10 +68,7 @@ class OperationsTest {
             assertThat(request.context().traceId()).isNotBlank();
             Host.eventually()
                     .untilAsserted(() -> assertThat(host.bean(MeterRegistry.class)
-                                    .get("outbox.handled")
-                                    .counter()
-                                    .count())
-                            .as(host.bean(MeterRegistry.class).toString())
+                                    .get("outbox.handled").tag("subscription", host.unique + ".traced").counter().count())
                             .isOne());
 
             host.enqueue(
