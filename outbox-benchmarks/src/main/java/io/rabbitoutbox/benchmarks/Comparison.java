@@ -50,7 +50,8 @@ final class Comparison {
         return List.of(
                 Case.of(workload, OUTBOX, "", "", size),
                 Case.of(workload, OUTBOX, "mariadb", ours, MARIADB + size),
-                Case.of(workload, NAMASTACK, "", ours, ""),
+                // It reads key by key, so a backlog of one message a key would show it at its worst.
+                Case.of(workload, NAMASTACK, "", ours, workload.equals("drain") ? "least=10000" : ""),
                 Case.of(workload, GRUELBOX, "", ours, "unordered=true"),
                 Case.of(workload, MODULITH, "", ours, "unordered=true"),
                 Case.of(workload, DEBEZIUM, "", ours, size));
