@@ -80,12 +80,12 @@ final class ConfirmChannel {
         return true;
     }
 
-    /** Writes an admitted publish. If the channel or the connection ends meanwhile, the listener hears of it. */
+    /** Writes an admitted publish, but does not flush it. If the channel or the connection ends meanwhile, the listener hears of it. */
     void write(Publish publish) throws IOException {
         Message message = publish.message;
         try {
-            channel.basicPublish(
-                    publish.exchange, message.routingKey(), true, Wire.properties(message), message.payload());
+            Cork.hold(() -> channel.basicPublish(
+                    publish.exchange, message.routingKey(), true, Wire.properties(message), message.payload()));
         } catch (ShutdownSignalException e) {
             // It is among the unconfirmed, and shares their fate.
         } catch (RuntimeException e) {

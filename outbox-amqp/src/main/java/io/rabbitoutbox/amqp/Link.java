@@ -3,6 +3,7 @@ package io.rabbitoutbox.amqp;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ShutdownSignalException;
+import com.rabbitmq.client.impl.AMQConnection;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
@@ -37,6 +38,11 @@ final class Link {
 
     boolean isOpen() {
         return connection.isOpen() && !socket.isClosed();
+    }
+
+    /** Sends what {@link Cork} has held back. */
+    void flush() throws IOException {
+        ((AMQConnection) connection).flush();
     }
 
     Channel openChannel() throws IOException {

@@ -95,6 +95,7 @@ final class Publishing {
                     more |= outlet.write(current, this::mayOpenChannel);
                 }
             }
+            current.flush();
         } catch (IOException | ShutdownSignalException e) {
             current.drop();
             throw new OutboxException("The connection to the broker was lost: " + BrokerErrors.describe(e), e);

@@ -17,36 +17,52 @@ import java.util.Queue;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListSet;
-import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** One consumer on its own channel. A delivery belongs to this channel alone, so a stale tag is never acked elsewhere. */
 final class QueueReceiver extends DefaultConsumer implements Receiver {
+    private static final long LINGER_MILLIS = 5;
+
     private final Link link;
-    private final Executor ackThread;
+    private final ScheduledExecutorService ackThread;
+    private final int ackBatch;
     private final Source.Kind kind;
     private final Consumer<Incoming> sink;
     private final Queue<Long> toAck = new ConcurrentLinkedQueue<>();
-    private final AtomicBoolean ackScheduled = new AtomicBoolean();
+    private final AtomicInteger gathered = new AtomicInteger();
 
     private final NavigableSet<Long> unacked = new ConcurrentSkipListSet<>();
     private volatile boolean ended;
 
-    private QueueReceiver(Link link, Channel channel, Executor ackThread, Source.Kind kind, Consumer<Incoming> sink) {
+    private QueueReceiver(
+            Link link,
+            Channel channel,
+            ScheduledExecutorService ackThread,
+            int prefetch,
+            Source.Kind kind,
+            Consumer<Incoming> sink) {
         super(channel);
         this.link = link;
         this.ackThread = ackThread;
+        this.ackBatch = Math.max(1, prefetch / 4);
         this.kind = kind;
         this.sink = sink;
     }
 
     static Receiver open(
-            Consuming consuming, Executor ackThread, Source source, int prefetch, Consumer<Incoming> sink) {
+            Consuming consuming,
+            ScheduledExecutorService ackThread,
+            Source source,
+            int prefetch,
+            Consumer<Incoming> sink) {
         String queue = Names.of(source);
         return consuming.onChannel("consume from queue " + Text.quote(queue), (link, channel) -> {
-            QueueReceiver receiver = new QueueReceiver(link, channel, ackThread, source.kind(), sink);
+            QueueReceiver receiver = new QueueReceiver(link, channel, ackThread, prefetch, source.kind(), sink);
             channel.basicQos(prefetch);
             channel.basicConsume(queue, false, receiver);
             return receiver;
@@ -89,22 +105,26 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
         }
     }
 
-    /** Another thread sends it, with all that have gathered meanwhile, so that callers never wait for the socket. */
+    /**
+     * Another thread sends it, so that callers never wait for the socket. Acks gather for a moment, because a quorum
+     * queue writes each to its log, but never for so long that the consumer runs out of messages.
+     */
     void ack(long tag) {
         toAck.add(tag);
-        if (!ackScheduled.getAndSet(true)) {
-            try {
-                ackThread.execute(() -> {
-                    ackScheduled.set(false);
-                    sendAcks();
-                });
-            } catch (RejectedExecutionException e) {
-                ended = true;
+        int waiting = gathered.incrementAndGet();
+        try {
+            if (waiting == ackBatch) {
+                ackThread.execute(this::sendAcks);
+            } else if (waiting == 1) {
+                Future<?> unused = ackThread.schedule(this::sendAcks, LINGER_MILLIS, TimeUnit.MILLISECONDS);
             }
+        } catch (RejectedExecutionException e) {
+            ended = true;
         }
     }
 
     private synchronized void sendAcks() {
+        gathered.set(0);
         NavigableSet<Long> tags = new TreeSet<>();
         for (Long tag = toAck.poll(); tag != null; tag = toAck.poll()) {
             // The broker closes the channel on a second ack.
@@ -115,12 +135,15 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
         long firstUnacked = requireNonNullElse(unacked.ceiling(0L), Long.MAX_VALUE);
         try {
             Long run = tags.floor(firstUnacked);
-            if (run != null) {
-                getChannel().basicAck(run, true);
-            }
-            for (long tag : tags.tailSet(firstUnacked, false)) {
-                getChannel().basicAck(tag, false);
-            }
+            Cork.hold(() -> {
+                if (run != null) {
+                    getChannel().basicAck(run, true);
+                }
+                for (long tag : tags.tailSet(firstUnacked, false)) {
+                    getChannel().basicAck(tag, false);
+                }
+            });
+            link.flush();
         } catch (IOException | ShutdownSignalException e) {
             // The broker delivers them again, and the inbox drops them.
             ended = true;

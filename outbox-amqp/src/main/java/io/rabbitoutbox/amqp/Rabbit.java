@@ -12,8 +12,8 @@ import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Rabbit implements Broker, AutoCloseable {
     private final ScheduledThreadPoolExecutor watchdog;
-    private final ExecutorService acks;
+    private final ScheduledExecutorService acks;
     private final Publishing publishing;
     private final Consuming consuming;
     private final Topology topology;
@@ -36,7 +36,7 @@ public final class Rabbit implements Broker, AutoCloseable {
         Connector connector = new Connector(builder.settings(), builder.name);
         watchdog = new ScheduledThreadPoolExecutor(1, Connector.threads("outbox-rabbit-watchdog"));
         watchdog.setRemoveOnCancelPolicy(true);
-        acks = Executors.newSingleThreadExecutor(Connector.threads("outbox-rabbit-acks"));
+        acks = Executors.newSingleThreadScheduledExecutor(Connector.threads("outbox-rabbit-acks"));
         publishing = new Publishing(connector, watchdog, builder.confirmTimeout);
         consuming = new Consuming(connector, watchdog);
         topology = new Topology(consuming, builder.verifyOnly);

@@ -28,6 +28,9 @@ final class TolerantFactory extends ConnectionFactory {
     protected AMQConnection createConnection(ConnectionParams settings, FrameHandler frames, MetricsCollector metrics) {
         // A proxy, because the interface differs between the versions of the client that an application may choose.
         InvocationHandler calls = (proxy, method, arguments) -> {
+            if (method.getName().equals("flush") && Cork.isHeld()) {
+                return null;
+            }
             Object result;
             try {
                 // This sets only the limit on what is read, and zero lifts it.

@@ -37,6 +37,7 @@ final class Comparison {
                 Case.of("write", OUTBOX, "mariadb", "write/sql/mariadb", MARIADB),
                 Case.of("write", SQL, "mariadb", "", MARIADB),
                 Case.of("consume", OUTBOX, "", "consume/spring-amqp", ""),
+                Case.of("consume", OUTBOX, "concurrency-8", "consume/spring-amqp", "concurrency=8"),
                 Case.of("consume", SPRING_AMQP, "", "", ""),
                 Case.of("consume", OUTBOX, "batch", "consume/spring-amqp", "batch=true" + FAST),
                 Case.of("consume", OUTBOX, "mariadb", "consume/outbox", MARIADB),

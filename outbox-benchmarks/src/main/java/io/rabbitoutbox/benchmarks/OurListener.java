@@ -46,6 +46,9 @@ final class OurListener implements Listener {
         if (rig.settings.is("ordered")) {
             builder.ordered();
         }
+        if (rig.settings.values().containsKey("concurrency")) {
+            builder.concurrency(rig.settings.number("concurrency", 0));
+        }
         if (rig.settings.is("batch")) {
             return builder.onAnyBatch(Codec.bytes(), (deliveries, transaction) -> {
                         int[] numbers = deliveries.stream()

@@ -57,7 +57,9 @@ final class FreshScan {
         audit();
         // Without the proof that closes gaps, one waiting row would make this a wasted statement for good.
         List<RelayStore.Range> ranges = unseen.ranges();
-        return settled >= 0 && ranges.size() == 1 && store.isEmptyFrom(ranges.get(0).from());
+        return settled >= 0
+                && ranges.size() == 1
+                && store.isEmptyFrom(ranges.get(0).from());
     }
 
     Page next() {

@@ -9,7 +9,9 @@ import java.util.function.LongSupplier;
  * database. Writers' threads call {@link #hint}; all else is the relay's.
  */
 final class PollPacer {
-    private static final long AFTER_HINT_NANOS = 500_000;
+    private static final long AFTER_HINT_NANOS = 200_000;
+    private static final long MAX_LEAD_NANOS = 2_000_000;
+    private static final long HOOK_MEMORY_NANOS = 1_000_000_000;
     private static final long BUSY_NANOS = 2_000_000;
     private static final long IDLE_NANOS = 125_000_000;
     private static final long MAX_GAP_NANOS = 25_000_000;
@@ -23,6 +25,14 @@ final class PollPacer {
     private long polledAt;
     private long foundAt;
     private long hintedAt;
+    private boolean awaitsCommit;
+
+    /** How long a transaction usually takes from its enqueue to its commit. */
+    private long leadNanos = AFTER_HINT_NANOS;
+
+    /** While writers report their commits, their enqueues are no news. */
+    private volatile long commitsReportedUntil;
+
     private boolean saturated;
     private long gapNanos;
     private long periodStart;
@@ -33,6 +43,7 @@ final class PollPacer {
         this.polledAt = clock.getAsLong();
         this.foundAt = polledAt;
         this.hintedAt = polledAt;
+        this.commitsReportedUntil = polledAt;
         this.periodStart = polledAt;
     }
 
@@ -43,6 +54,11 @@ final class PollPacer {
 
     /** Says whether this is news, for which the relay should wake. */
     boolean hint(boolean hasCommitted) {
+        if (hasCommitted) {
+            commitsReportedUntil = now() + HOOK_MEMORY_NANOS;
+        } else if (now() - commitsReportedUntil < 0) {
+            return false;
+        }
         AtomicBoolean flag = hasCommitted ? committed : enqueued;
         return !flag.get() && flag.compareAndSet(false, true);
     }
@@ -60,14 +76,17 @@ final class PollPacer {
     long nanosUntilPoll() {
         long now = now();
         if (gapNanos == 0 && enqueued.getAndSet(false)) {
-            hintedAt = now;
+            hintedAt = awaitsCommit && hintedAt - polledAt > 0 ? hintedAt : now;
+            awaitsCommit = true;
         }
         long pause;
         if (saturated || committed.get()) {
             pause = saturated ? 0 : gapNanos;
+        } else if (awaitsCommit && hintedAt - polledAt > 0) {
+            pause = hintedAt + leadNanos - polledAt;
         } else {
             // The longer nothing has happened, the less likely it is that something just did.
-            long afterHint = Math.max(AFTER_HINT_NANOS, (now - hintedAt) / 4);
+            long afterHint = awaitsCommit ? Math.max(AFTER_HINT_NANOS, (now - hintedAt) / 4) : IDLE_NANOS;
             long afterRows = Math.max(BUSY_NANOS, (now - foundAt) / 8);
             pause = Math.max(gapNanos, Math.min(IDLE_NANOS, Math.min(afterHint, afterRows)));
         }
@@ -80,6 +99,12 @@ final class PollPacer {
     }
 
     void polled(int rows, boolean full) {
+        if (awaitsCommit && hintedAt - polledAt > 0) {
+            // Settles where two of three first looks succeed.
+            leadNanos =
+                    Math.max(AFTER_HINT_NANOS / 4, Math.min(MAX_LEAD_NANOS, leadNanos * (rows > 0 ? 97 : 106) / 100));
+        }
+        awaitsCommit &= rows == 0;
         polledAt = now();
         saturated = full;
         foundAt = rows > 0 ? polledAt : foundAt;

@@ -46,12 +46,15 @@ final class JdbcLeaseStore implements LeaseStore {
     public View view() {
         record Row(boolean isMember, int number, @Nullable String name, long value) {}
         // One statement, so that an owner is never seen without its heartbeat.
-        List<Row> rows = database.prompt(session -> new Plain(session.dialect()).sql("""
+        List<Row> rows = database.prompt(session -> new Plain(session.dialect())
+                .sql("""
                         SELECT 0 AS kind, partitions AS n, name, CASE WHEN ready THEN 1 ELSE 0 END
                         FROM outbox_relay WHERE expires_at > {now}
                         UNION ALL SELECT 1, partition_no, owner, epoch FROM outbox_lease
                         ORDER BY 1, 2, 3""")
-                .read(session.connection(), row -> new Row(row.count() == 0, row.count(), row.optionalText(), row.number())));
+                .read(
+                        session.connection(),
+                        row -> new Row(row.count() == 0, row.count(), row.optionalText(), row.number())));
         return new View(
                 rows.stream()
                         .filter(Row::isMember)

@@ -1,11 +1,11 @@
 package io.rabbitoutbox.jdbc;
 
-import java.sql.Statement;
-import java.sql.ResultSet;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
+import java.sql.ResultSet;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,7 +38,8 @@ final class JdbcRelayStore implements RelayStore {
     @Override
     public boolean isEmptyFrom(long id) {
         return database.prompt(session -> {
-            String sql = session.dialect().sql("SELECT id FROM outbox_message WHERE id >= ") + id + " ORDER BY id LIMIT 1";
+            String sql =
+                    session.dialect().sql("SELECT id FROM outbox_message WHERE id >= ") + id + " ORDER BY id LIMIT 1";
             try (Statement statement = session.connection().createStatement();
                     ResultSet rows = statement.executeQuery(sql)) {
                 return !rows.next();

@@ -30,6 +30,13 @@ final class PostgresDialect extends Dialect {
             LEFT JOIN pg_locks l ON l.relation = CAST(:table AS regclass) AND l.mode = 'RowExclusiveLock'
                 AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())""";
 
+    private static final String CLAIM_MANY = """
+            INSERT INTO outbox_inbox (subscription, message_id, expires_at)
+            SELECT ?, unnest(?), {now + ?} ON CONFLICT DO NOTHING RETURNING message_id""";
+
+    /** Cheaper to bind and to run than an array of one. */
+    private static final String CLAIM_ONE = CLAIM_MANY.replace("unnest(?)", "?");
+
     PostgresDialect(Tables tables) {
         super(tables);
     }
@@ -110,10 +117,12 @@ final class PostgresDialect extends Dialect {
     InboxStore.Claim claim(
             Connection connection, Subscriber subscriber, List<String> ids, List<String> keys, int waitSeconds)
             throws SQLException {
-        Plain claim =
-                new Plain(this).sql("""
-                INSERT INTO outbox_inbox (subscription, message_id, expires_at)
-                SELECT ?, unnest(?), {now + ?} ON CONFLICT DO NOTHING RETURNING message_id""", subscriber.name(), ids.toArray(String[]::new), micros(subscriber.retention()));
+        Plain claim = new Plain(this)
+                .sql(
+                        ids.size() == 1 ? CLAIM_ONE : CLAIM_MANY,
+                        subscriber.name(),
+                        ids.size() == 1 ? ids.get(0) : ids.toArray(String[]::new),
+                        micros(subscriber.retention()));
         if (!keys.isEmpty()) {
             claim.sql(
                     "; SELECT ordering_key FROM outbox_subscription_hold WHERE subscription = ? AND ordering_key = ANY(?)",

@@ -68,7 +68,10 @@ class OperationsTest {
             assertThat(request.context().traceId()).isNotBlank();
             Host.eventually()
                     .untilAsserted(() -> assertThat(host.bean(MeterRegistry.class)
-                                    .get("outbox.handled").tag("subscription", host.unique + ".traced").counter().count())
+                                    .get("outbox.handled")
+                                    .tag("subscription", host.unique + ".traced")
+                                    .counter()
+                                    .count())
                             .isOne());
 
             host.enqueue(
