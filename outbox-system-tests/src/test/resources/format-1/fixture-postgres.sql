@@ -20,6 +20,8 @@ CREATE TABLE outbox_message (
     autovacuum_vacuum_threshold = 50000,
     vacuum_truncate = false
 );
+-- Rows live too briefly for compression to pay.
+ALTER TABLE outbox_message ALTER COLUMN payload SET STORAGE EXTERNAL;
 CREATE INDEX outbox_message_line ON outbox_message (hold_id, deliver_at, id);
 CREATE INDEX outbox_message_cancel ON outbox_message (message_id) WHERE deliver_at IS NOT NULL;
 
@@ -131,12 +133,12 @@ CREATE INDEX outbox_parked_cause ON outbox_parked (cause, id);
 
 CREATE TABLE outbox_format (version integer PRIMARY KEY);
 INSERT INTO outbox_format (version) VALUES (1);
-INSERT INTO outbox_message VALUES ('5', '4', NULL, '2027-01-01 02:25:16.892424+00', 'fixture-postgres', 'note', 'behind-returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x626568696e642d72657475726e6564');
-INSERT INTO outbox_message VALUES ('6', NULL, NULL, '2027-01-01 02:25:17.028948+00', 'fixture-postgres', 'note', 'pending', 'fresh', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', '\x70656e64696e67200020f09f9087');
-INSERT INTO outbox_message VALUES ('7', NULL, '2200-01-01 00:00:00+00', '2027-01-01 02:25:17.028948+00', 'fixture-postgres', 'note', 'scheduled', NULL, 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x7363686564756c6564');
+INSERT INTO outbox_message VALUES ('5', '4', NULL, '2027-01-01 03:00:51.0286+00', 'fixture-postgres', 'note', 'behind-returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x626568696e642d72657475726e6564');
+INSERT INTO outbox_message VALUES ('6', NULL, NULL, '2027-01-01 03:00:51.148054+00', 'fixture-postgres', 'note', 'pending', 'fresh', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', '\x70656e64696e67200020f09f9087');
+INSERT INTO outbox_message VALUES ('7', NULL, '2200-01-01 00:00:00+00', '2027-01-01 03:00:51.148054+00', 'fixture-postgres', 'note', 'scheduled', NULL, 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x7363686564756c6564');
 ALTER TABLE outbox_message ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 02:25:16.944963+00', '1', '0', 'fixture-postgres', 'consumer', 'failed', 'java.lang.IllegalStateException: planned
-	at io.rabbitoutbox.systemtests.FixtureWriter.lambda$fill$0(FixtureWriter.java:75)
+INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 03:00:51.097671+00', '1', '0', 'fixture-postgres', 'consumer', 'failed', 'java.lang.IllegalStateException: planned
+	at io.rabbitoutbox.systemtests.FixtureWriter.lambda$fill$0(FixtureWriter.java:77)
 	at io.rabbitoutbox.subscription.Route.lambda$single$0(Route.java:35)
 	at io.rabbitoutbox.subscription.Route.lambda$handle$3(Route.java:55)
 	at io.micrometer.observation.Observation.observeChecked(Observation.java:602)
@@ -145,18 +147,18 @@ INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 02
 ALTER TABLE outbox_subscription_hold ALTER COLUMN id RESTART WITH 1000;
 INSERT INTO outbox_held_message VALUES ('1', '1', 'fixture-postgres', 'note', 'behind-failed', 'consumer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x626568696e642d6661696c6564');
 ALTER TABLE outbox_held_message ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_parked VALUES ('1', '2027-01-01 02:25:16.921454+00', '4', '4', NULL, '1', 'RETURNED', NULL, NULL, 'no queue is bound to take it (NO_ROUTE)', 'fixture-postgres', 'unbound', 'returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x72657475726e6564');
-INSERT INTO outbox_parked VALUES ('2', '2027-01-01 02:25:16.949645+00', NULL, '1', '604800000', '1', 'PERMANENT', 'fixture-postgres', '6f5648a854034455cffcc51afc62affcff18f803068e63d4bfcbef0d365c6b5f', 'java.lang.IllegalStateException: planned
-	at io.rabbitoutbox.systemtests.FixtureWriter.lambda$fill$0(FixtureWriter.java:75)
+INSERT INTO outbox_parked VALUES ('1', '2027-01-01 03:00:51.077821+00', '4', '4', NULL, '1', 'RETURNED', NULL, NULL, 'no queue is bound to take it (NO_ROUTE)', 'fixture-postgres', 'unbound', 'returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x72657475726e6564');
+INSERT INTO outbox_parked VALUES ('2', '2027-01-01 03:00:51.103811+00', NULL, '1', '604800000', '1', 'PERMANENT', 'fixture-postgres', '6f5648a854034455cffcc51afc62affcff18f803068e63d4bfcbef0d365c6b5f', 'java.lang.IllegalStateException: planned
+	at io.rabbitoutbox.systemtests.FixtureWriter.lambda$fill$0(FixtureWriter.java:77)
 	at io.rabbitoutbox.subscription.Route.lambda$single$0(Route.java:35)
 	at io.rabbitoutbox.subscription.Route.lambda$handle$3(Route.java:55)
 	at io.micrometer.observation.Observation.observeChecked(Observation.java:602)
 	at io.rabbitoutbox.subscription.SubscriptionMeters.observeHandler(SubscriptionMeters.java:61)
 	at io.rabbitoutbox.subscription.Route.handle(Route.java:54)', 'fixture-postgres', 'note', 'failed', 'consumer', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', '\x6661696c6564200020f09f9087');
 ALTER TABLE outbox_parked ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_key VALUES ('consumer', '2027-01-01 02:25:16.892049+00');
-INSERT INTO outbox_key VALUES ('producer', '2027-01-01 02:25:16.892049+00');
-INSERT INTO outbox_key VALUES ('fresh', '2027-01-01 02:25:17.02871+00');
-INSERT INTO outbox_relay_hold VALUES ('4', '749464054', '4', NULL, '2027-01-01 02:25:16.916196+00', '0', '1', 'producer', 'no queue is bound to take it (NO_ROUTE)');
-INSERT INTO outbox_lease VALUES ('0', '26964-01a2cf10-d624-7372-92dc-47d283127e8c', '2');
+INSERT INTO outbox_key VALUES ('consumer', '2027-01-01 03:00:51.028091+00');
+INSERT INTO outbox_key VALUES ('producer', '2027-01-01 03:00:51.028091+00');
+INSERT INTO outbox_key VALUES ('fresh', '2027-01-01 03:00:51.147871+00');
+INSERT INTO outbox_relay_hold VALUES ('4', '749464054', '4', NULL, '2027-01-01 03:00:51.072964+00', '0', '1', 'producer', 'no queue is bound to take it (NO_ROUTE)');
+INSERT INTO outbox_lease VALUES ('0', '24203-01a2cf31-66a2-7a69-848c-907b3c6b732a', '2');
 INSERT INTO outbox_inbox VALUES ('2200-01-01 00:00:00+00', 'fixture-postgres', 'handled');

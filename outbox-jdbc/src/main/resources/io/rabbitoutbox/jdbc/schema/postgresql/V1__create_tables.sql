@@ -20,6 +20,8 @@ CREATE TABLE outbox_message (
     autovacuum_vacuum_threshold = 50000,
     vacuum_truncate = false
 );
+-- Rows live too briefly for compression to pay.
+ALTER TABLE outbox_message ALTER COLUMN payload SET STORAGE EXTERNAL;
 CREATE INDEX outbox_message_line ON outbox_message (hold_id, deliver_at, id);
 CREATE INDEX outbox_message_cancel ON outbox_message (message_id) WHERE deliver_at IS NOT NULL;
 
