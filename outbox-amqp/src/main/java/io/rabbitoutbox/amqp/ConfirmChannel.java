@@ -3,8 +3,10 @@ package io.rabbitoutbox.amqp;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.spi.Outcome;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,6 +30,9 @@ final class ConfirmChannel {
         void gone();
     }
 
+    private static final Duration SHORTEST_LIFE = Duration.ofSeconds(1);
+
+    private final Deadline renewableAt = Deadline.after(SHORTEST_LIFE);
     private final Channel channel;
     private final Listener listener;
     private final Map<Long, Publish> unconfirmed = new LinkedHashMap<>();
@@ -59,7 +64,7 @@ final class ConfirmChannel {
         return unconfirmed.isEmpty() && !closed;
     }
 
-    /** Whether its numbering can no longer be trusted for new publishes. */
+    /** Whether it can no longer be trusted with new publishes. */
     synchronized boolean isRetired() {
         return retired;
     }
@@ -120,7 +125,15 @@ final class ConfirmChannel {
         }
     }
 
+    /** After a queue has changed its leader, RabbitMQ 3.10 can go on nacking for it until the channel is replaced. */
+    private synchronized void nacked() {
+        retired |= renewableAt.hasPassed();
+    }
+
     private void settle(long tag, boolean multiple, boolean acked) {
+        if (!acked) {
+            nacked();
+        }
         for (Publish publish : take(tag, multiple)) {
             if (!acked) {
                 publish.end(Outcome.Kind.NACKED, "a queue refused it, as a full one does");

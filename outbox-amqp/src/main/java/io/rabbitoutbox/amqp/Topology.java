@@ -1,5 +1,6 @@
 package io.rabbitoutbox.amqp;
 
+import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.topology.Binding;
@@ -27,6 +28,7 @@ final class Topology {
 
     private final Consuming consuming;
     private final boolean verifyOnly;
+    private final RungWatch rungs = new RungWatch();
 
     Topology(Consuming consuming, boolean verifyOnly) {
         // A queue that has no leader makes declarations hang, and their connection is then dropped.
@@ -57,7 +59,7 @@ final class Topology {
                 // With no routing key of its own, the rung keeps the message's.
                 Map<String, Object> rung = rung(delay);
                 rung.put("x-dead-letter-exchange", name);
-                fanoutQueue(channel, Names.delayRung(name, delay), rung);
+                rungs.check(channel, fanoutQueue(channel, Names.delayRung(name, delay), rung), delay);
             }
         });
     }
@@ -81,7 +83,8 @@ final class Topology {
         run("the retry ladder of queue " + Text.quote(queue), channel -> {
             queue(channel, Names.due(queue), keeping());
             for (Duration delay : delays) {
-                queue(channel, Names.retryRung(queue, delay), deadLettering(Names.due(queue), rung(delay)));
+                Map<String, Object> rung = deadLettering(Names.due(queue), rung(delay));
+                rungs.check(channel, queue(channel, Names.retryRung(queue, delay), rung), delay);
             }
         });
     }
@@ -139,12 +142,14 @@ final class Topology {
         return arguments;
     }
 
-    private void fanoutQueue(Channel channel, String name, Map<String, Object> arguments) throws IOException {
-        queue(channel, name, arguments);
+    private AMQP.Queue.DeclareOk fanoutQueue(Channel channel, String name, Map<String, Object> arguments)
+            throws IOException {
+        AMQP.Queue.DeclareOk declared = queue(channel, name, arguments);
         exchange(channel, name, "fanout", Map.of());
         if (!verifyOnly) {
             channel.queueBind(name, name, "");
         }
+        return declared;
     }
 
     private void exchange(Channel channel, String name, String type, Map<String, Object> arguments) throws IOException {
@@ -155,12 +160,10 @@ final class Topology {
         }
     }
 
-    private void queue(Channel channel, String name, Map<String, Object> arguments) throws IOException {
-        if (verifyOnly) {
-            channel.queueDeclarePassive(name);
-        } else {
-            channel.queueDeclare(name, true, false, false, arguments);
-        }
+    private AMQP.Queue.DeclareOk queue(Channel channel, String name, Map<String, Object> arguments) throws IOException {
+        return verifyOnly
+                ? channel.queueDeclarePassive(name)
+                : channel.queueDeclare(name, true, false, false, arguments);
     }
 
     private void run(String subject, Steps steps) {

@@ -1,6 +1,7 @@
 package io.rabbitoutbox.amqp;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ConfirmCallback;
@@ -18,6 +19,7 @@ class ConfirmChannelTest implements ConfirmChannel.Listener {
     private final List<String> outcomes = new ArrayList<>();
     private long nextNumber = 1;
     private ConfirmCallback acks;
+    private ConfirmCallback nacks;
 
     @Test
     void aPublishThatCannotBeEncodedRetiresTheChannelSoThatNoLaterAckIsCreditedWrongly() throws IOException {
@@ -32,6 +34,21 @@ class ConfirmChannelTest implements ConfirmChannel.Listener {
 
         assertThat(outcomes).containsExactly("unencodable REJECTED", "before CONFIRMED");
         assertThat(List.of(channel.isRetired(), channel.isIdle())).containsOnly(true);
+    }
+
+    @Test
+    void aChannelThatKeepsGettingNacksIsRetired() throws IOException {
+        ConfirmChannel channel = new ConfirmChannel(olderChannel(), this);
+
+        await().until(() -> {
+            Publish publish = publish("refused");
+            assertThat(channel.admit(publish)).isTrue();
+            channel.write(publish);
+            nacks.handle(nextNumber - 1, false);
+            return channel.isRetired();
+        });
+
+        assertThat(outcomes).containsOnly("refused NACKED");
     }
 
     @Override
@@ -56,6 +73,7 @@ class ConfirmChannelTest implements ConfirmChannel.Listener {
                 getClass().getClassLoader(), new Class<?>[] {Channel.class}, (proxy, method, arguments) -> {
                     if (method.getName().equals("addConfirmListener")) {
                         acks = (ConfirmCallback) arguments[0];
+                        nacks = (ConfirmCallback) arguments[1];
                     } else if (method.getName().equals("basicPublish")) {
                         nextNumber++;
                         if (arguments[1].equals("unencodable")) {

@@ -21,6 +21,7 @@ import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
@@ -51,6 +52,26 @@ class PrivateBrokerTest {
         assertRefused(
                 Rabbit.builder(named.replace("localhost", "127.0.0.1")).tls(BROKER.sslContext()),
                 "subject alternative name");
+    }
+
+    /** The broker loses the timer in a race. Here, the queue's process is made to swallow its message. */
+    @Test
+    void aRungThatHasLostItsTimerIsRestarted() throws Exception {
+        String name = Service.unique("s");
+        try (Service service = new Service(Engine.H2, Rabbit.of(BROKER.uri()))) {
+            service.start(service.subscription(name)
+                    .retryAfter(Duration.ofMillis(1900))
+                    .onAny(Codec.text(), (delivery, transaction) -> {}));
+            client.publish("", name + ".retry.1900ms", PlainClient.withId("waiting"), "");
+
+            BROKER.ctl("eval", """
+                    {ok, Queue} = rabbit_amqqueue:lookup(rabbit_misc:r(<<"/">>, queue, <<"%s.retry.1900ms">>)),
+                    Swallow = fun(State) -> receive {timeout, _, {timeout, expire_msgs}} -> State after 2000 -> State end end,
+                    sys:replace_state(amqqueue:get_pid(Queue), Swallow), ok.""".formatted(name));
+
+            Service.eventually()
+                    .untilAsserted(() -> assertThat(service.count("handled")).isOne());
+        }
     }
 
     @Test
