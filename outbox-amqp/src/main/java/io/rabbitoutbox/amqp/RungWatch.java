@@ -24,7 +24,7 @@ final class RungWatch {
     void check(Channel channel, AMQP.Queue.DeclareOk rung, Duration delay) throws IOException {
         Seen earlier = rungs.get(rung.getQueue());
         boolean unchanged = earlier != null && earlier.messages == rung.getMessageCount();
-        if (unchanged && !earlier.goneBy.hasPassed()) {
+        if (earlier != null && unchanged && !earlier.goneBy.hasPassed()) {
             return;
         }
         rungs.put(rung.getQueue(), new Seen(rung.getMessageCount(), Deadline.after(delay.plus(SLACK))));
