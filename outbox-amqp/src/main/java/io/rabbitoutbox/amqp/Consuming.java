@@ -78,7 +78,10 @@ final class Consuming {
         return switch (BrokerErrors.code(e)) {
             case AMQP.PRECONDITION_FAILED ->
                 ". Nothing was changed. Describe it as it is, use existing(...) to take it as it is, or choose a new name.";
-            case AMQP.ACCESS_REFUSED -> ". Grant the permission or, if this login may not configure, use verifyOnly().";
+            case AMQP.ACCESS_REFUSED ->
+                BrokerErrors.describe(e).contains("'amq.default'")
+                        ? ". Grant write on amq.default, through which retries and dead letters go."
+                        : ". Grant the permission or, if this login may not configure, use verifyOnly().";
             default -> "";
         };
     }

@@ -81,6 +81,15 @@ class PrivateBrokerTest {
     }
 
     @Test
+    void aLoginWithoutTheDefaultExchangeIsToldWhatItIsFor() {
+        String uri = BROKER.addUser("narrow", "secret", "/", ".*", "^(?!amq)", ".*");
+        try (Service service = new Service(Engine.H2, Rabbit.of(uri))) {
+            assertThatThrownBy(() -> service.start(service.relay().declare(Exchange.topic(Service.unique("x")))))
+                    .hasMessageContaining("Grant write on amq.default");
+        }
+    }
+
+    @Test
     void aLoginThatMayNotConfigureOnlyVerifiesAndRetriesAnotherUsersMessage() throws Exception {
         String limited = BROKER.addUser("limited", "secret", "/", "^$", "^(?!forbidden)", ".*");
         String name = Service.unique("s");
