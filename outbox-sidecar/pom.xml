@@ -12,6 +12,12 @@
   <artifactId>outbox-sidecar</artifactId>
   <description>One runnable jar: relay worker, metrics, health, command line and dashboard.</description>
 
+  <properties>
+    <!-- Failsafe ignores -DskipTests, so an install would start servers and a browser. -->
+    <skipTests>false</skipTests>
+    <skipITs>${skipTests}</skipITs>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.rabbitoutbox</groupId>
