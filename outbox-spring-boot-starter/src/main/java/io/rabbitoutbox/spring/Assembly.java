@@ -137,7 +137,7 @@ record Assembly(
                 .forEach(builder::declare);
         OutboxProperties.RelaySettings settings = properties.relay();
         ifSet(settings.partitions(), builder::partitions);
-        ifSet(settings.retryAfter(), delays -> builder.retryAfter(delays.toArray(Duration[]::new)));
+        ifSet(settings.retryDelays(), delays -> builder.retryAfter(delays.toArray(Duration[]::new)));
         ifSet(settings.closeTimeout(), builder::closeTimeout);
         return (settings.collect() ? builder : builder.withoutCollector()).build();
     }

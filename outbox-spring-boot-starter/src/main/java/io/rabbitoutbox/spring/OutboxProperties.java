@@ -52,7 +52,7 @@ public record OutboxProperties(
      *
      * @param enabled Whether this instance publishes the outbox.
      * @param partitions How many relays can work at once. All instances must agree. By default, 1.
-     * @param retryAfter Waits after each return or rejection by the broker, before parking. By default,
+     * @param retryDelays Waits after each return or rejection by the broker, before parking. By default,
      *     1s,10s,1m,5m,15m,1h.
      * @param collect Whether to park what the exchanges capture.
      * @param closeTimeout How long the shutdown waits for confirms. By default, 10s.
@@ -60,7 +60,7 @@ public record OutboxProperties(
     public record RelaySettings(
             @DefaultValue("true") boolean enabled,
             @Nullable Integer partitions,
-            @Nullable List<Duration> retryAfter,
+            @Nullable List<Duration> retryDelays,
             @DefaultValue("true") boolean collect,
             @Nullable Duration closeTimeout) {}
 
@@ -89,7 +89,7 @@ public record OutboxProperties(
      * @param concurrency How many handlers run at once, each with a connection. By default, 4.
      * @param prefetch How many unacknowledged messages are kept in memory. By default, 250, or 1000 with batches.
      * @param batchSize Most messages that a batch method gets at once. By default, 100.
-     * @param retryAfter Waits after each failure, before parking. By default, 1s,10s,1m,10m.
+     * @param retryDelays Waits after each failure, before parking. By default, 1s,10s,1m,10m.
      * @param retention How long handled ids are remembered. By default, 7d.
      * @param closeTimeout How long the shutdown waits for running handlers. By default, 30s.
      */
@@ -98,7 +98,7 @@ public record OutboxProperties(
             @Nullable Integer concurrency,
             @Nullable Integer prefetch,
             @Nullable Integer batchSize,
-            @Nullable List<Duration> retryAfter,
+            @Nullable List<Duration> retryDelays,
             @Nullable Duration retention,
             @Nullable Duration closeTimeout) {
 
@@ -106,7 +106,7 @@ public record OutboxProperties(
             ifSet(concurrency, builder::concurrency);
             ifSet(prefetch, builder::prefetch);
             ifSet(batchSize, builder::batchSize);
-            ifSet(retryAfter, delays -> builder.retryAfter(delays.toArray(Duration[]::new)));
+            ifSet(retryDelays, delays -> builder.retryAfter(delays.toArray(Duration[]::new)));
             ifSet(retention, builder::retention);
             ifSet(closeTimeout, builder::closeTimeout);
         }

@@ -36,7 +36,7 @@ import org.springframework.util.StringUtils;
 final class RabbitSettings {
     private static final Logger LOG = LoggerFactory.getLogger(RabbitSettings.class);
 
-    /** Boot does not percent-decode these parts. */
+    /** Boot does not percent-decode these parts. Nor do we, but for the %2F with which URIs spell a virtual host's slash. */
     private static final Pattern ADDRESS = Pattern.compile(
             "(?:(?<scheme>amqps?)://)?(?:(?<user>[^:@]*)(?::(?<password>[^@]*))?@)?(?<host>[^/]*)(?:/(?<vhost>.*))?");
 
@@ -106,7 +106,8 @@ final class RabbitSettings {
             hosts = addresses.stream().map(address -> address.group("host")).toList();
             user = requireNonNullElse(first.group("user"), user);
             password = requireNonNullElse(first.group("password"), password);
-            virtualHost = requireNonNullElse(first.group("vhost"), virtualHost);
+            String path = first.group("vhost");
+            virtualHost = path == null ? virtualHost : path.replaceAll("%2[Ff]", "/");
             tls = first.group("scheme") == null ? tls : first.group("scheme").equals("amqps");
         }
     }

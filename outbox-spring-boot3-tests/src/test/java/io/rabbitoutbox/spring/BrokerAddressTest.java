@@ -1,6 +1,8 @@
 package io.rabbitoutbox.spring;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.servers.Fault;
@@ -17,14 +19,17 @@ import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringBootVersion;
+import org.springframework.boot.diagnostics.FailureAnalyzer;
+import org.springframework.core.io.support.SpringFactoriesLoader;
 
-/** Against one broker whose certificate is for 127.0.0.1 alone, and whose user may enter only one virtual host. */
+/** Against one broker whose certificate is for 127.0.0.1 alone, and whose users may each enter only one virtual host. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class BrokerAddressTest {
     private static final String PASSWORD = "s3cret+%zz";
@@ -35,6 +40,7 @@ class BrokerAddressTest {
         rabbit = RabbitServer.startPrivate(RabbitOptions.defaults().withTls("127.0.0.1"));
         rabbit.addVhost("shop");
         rabbit.addUser("clerk", PASSWORD, "shop", ".*", ".*", ".*");
+        rabbit.addUser("porter", PASSWORD, "/", ".*", ".*", ".*");
     }
 
     @AfterAll
@@ -93,6 +99,13 @@ class BrokerAddressTest {
                             "amqp://clerk:%s@%s:%d/shop,%s:%d"
                                     .formatted(PASSWORD, rabbit.host(), dead.port(), rabbit.host(), rabbit.port())));
         }
+    }
+
+    @Test
+    void anAddressMaySpellASlashAsAUriDoes() {
+        assertWorks(host(rabbit.port())
+                .with("spring.rabbitmq.addresses", "amqp://%s:%d/%%2F".formatted(rabbit.host(), rabbit.port()))
+                .with("spring.rabbitmq.username", "porter"));
     }
 
     @Test
@@ -155,6 +168,28 @@ class BrokerAddressTest {
     @Test
     void refusesACertificateForAnotherName() {
         assertRefused(trusting().with("spring.rabbitmq.host", "localhost"), "certificate that was not accepted");
+    }
+
+    @Test
+    void aFailedStartIsReportedWithTheRemedyInProperties() {
+        rabbit.addUser("reader", PASSWORD, "shop", "^$", ".*", ".*");
+
+        assertThat(report(host(rabbit.port()).with("outbox.migrate", false))).contains("Set outbox.migrate");
+        assertThat(report(host(rabbit.port()).with("spring.rabbitmq.virtual-host", "absent")))
+                .contains("'absent'", "Check spring.rabbitmq.virtual-host");
+        assertThat(report(host(rabbit.port()).with("spring.rabbitmq.username", "reader")))
+                .contains("ACCESS_REFUSED", "outbox.broker.verify-only");
+    }
+
+    private static String report(Host host) {
+        Throwable failure = catchThrowable(host::start);
+        return SpringFactoriesLoader.forDefaultResourceLocation()
+                .load(FailureAnalyzer.class, (type, name, needsArguments) -> {})
+                .stream()
+                .flatMap(analyzer -> Stream.ofNullable(analyzer.analyze(failure)))
+                .findFirst()
+                .orElseThrow()
+                .getDescription();
     }
 
     @Test

@@ -72,7 +72,7 @@ abstract class HandlerTransactionContract {
                 .withBean("meters", MeterRegistry.class, new SimpleMeterRegistry())
                 // Any step that held two connections would now wait for ever.
                 .with("spring.datasource.hikari.maximum-pool-size", 1)
-                .with("outbox.subscriptions.defaults.retry-after", "50ms")
+                .with("outbox.subscriptions.defaults.retry-delays", "50ms")
                 .with("outbox.subscriptions.defaults.concurrency", 1)
                 .start();
 
