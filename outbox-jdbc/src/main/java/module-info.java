@@ -4,6 +4,8 @@ module io.rabbitoutbox.jdbc {
     requires transitive io.rabbitoutbox;
     requires transitive org.jdbi.v3.core;
     requires static flyway.core;
+    // Jdbi needs it and, having no descriptor, cannot say so.
+    requires io.leangen.geantyref;
 
     exports io.rabbitoutbox.jdbc;
 }

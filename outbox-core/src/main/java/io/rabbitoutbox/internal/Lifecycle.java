@@ -8,6 +8,7 @@ import io.rabbitoutbox.SetupException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -17,6 +18,7 @@ import java.util.stream.Stream;
 public final class Lifecycle {
     private final String subject;
     private final Supplier<Stream<Optional<Throwable>>> failures;
+    private final CompletableFuture<Boolean> jvmMayEnd = new CompletableFuture<>();
     private volatile boolean started;
     private volatile boolean closed;
 
@@ -35,12 +37,23 @@ public final class Lifecycle {
         }
     }
 
+    /** Lets a main method return after the start. The JVM then lasts until the close, or until "cannot run" is thrown. */
+    public void keepJvmAlive() {
+        Thread keeper = new Thread(jvmMayEnd::join, "outbox-keep-alive");
+        keeper.setDaemon(false);
+        keeper.start();
+    }
+
     /** Runs the action once, and only after a start. */
     public synchronized void close(Runnable action) {
         boolean running = started && !closed;
         closed = true;
-        if (running) {
-            action.run();
+        try {
+            if (running) {
+                action.run();
+            }
+        } finally {
+            jvmMayEnd.complete(true);
         }
     }
 
@@ -59,6 +72,8 @@ public final class Lifecycle {
         List<Throwable> found = requireNonNull(last.get());
         for (Throwable failure : found) {
             if (failure instanceof SetupException) {
+                // A main method that dies of this must not leave a process that looks alive.
+                jvmMayEnd.complete(true);
                 throw new SetupException(subject + " cannot run: " + failure.getMessage());
             }
         }

@@ -29,12 +29,6 @@ public final class Loop {
         thread.setDaemon(true);
     }
 
-    /** Makes the JVM wait for this loop, so that a main method can return after starting it. */
-    public Loop keepingJvmAlive() {
-        thread.setDaemon(false);
-        return this;
-    }
-
     public void start() {
         thread.start();
     }

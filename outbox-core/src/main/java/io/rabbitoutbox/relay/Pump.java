@@ -41,7 +41,7 @@ final class Pump {
         this.policy = policy;
         this.redeclare = redeclare;
         this.meters = new RelayMeters(store);
-        this.loop = new Loop(name, this::step).keepingJvmAlive();
+        this.loop = new Loop(name, this::step);
     }
 
     Loop loop() {

@@ -103,6 +103,7 @@ public final class Relay implements AutoCloseable {
             Stream.of(declarer.loop(), leases.loop(), pump.loop(), collector.loop())
                     .forEach(Loop::start);
             housekeeping.start();
+            lifecycle.keepJvmAlive();
         });
         return this;
     }
@@ -110,7 +111,8 @@ public final class Relay implements AutoCloseable {
     /**
      * Waits until the relay is {@linkplain #health healthy}, and so has declared its topology, and returns this.
      *
-     * @throws SetupException at once for a cause that waiting will not cure
+     * @throws SetupException at once for a cause that waiting will not cure. It keeps trying, but no longer keeps the
+     *     JVM alive.
      * @throws OutboxException with the cause when the time is up
      */
     public Relay awaitReady(Duration timeout) {

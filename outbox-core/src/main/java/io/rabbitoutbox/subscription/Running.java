@@ -75,7 +75,7 @@ final class Running {
                 this::dead,
                 declarer::isDeclared,
                 declarer::redeclare);
-        supervisor = new Loop(name, this::supervise).keepingJvmAlive();
+        supervisor = new Loop(name, this::supervise);
         purge = InboxPurge.loop(name, store.inbox());
         for (int i = 1; i <= plan.concurrency(); i++) {
             workers.add(new Loop(name + "-worker-" + i, () -> dispatcher.work() ? 0 : SUPERVISE_NANOS));

@@ -75,6 +75,7 @@ public final class Subscription implements AutoCloseable {
             failures = running::failures;
             stop = running::close;
             running.start();
+            lifecycle.keepJvmAlive();
         });
         return this;
     }
@@ -82,7 +83,8 @@ public final class Subscription implements AutoCloseable {
     /**
      * Waits until the subscription is {@linkplain #health healthy}, and so has bound its queue, and returns this.
      *
-     * @throws SetupException at once for a cause that waiting will not cure
+     * @throws SetupException at once for a cause that waiting will not cure. It keeps trying, but no longer keeps the
+     *     JVM alive.
      * @throws OutboxException with the cause when the time is up
      */
     public Subscription awaitReady(Duration timeout) {

@@ -57,6 +57,11 @@ final class Migrations {
     }
 
     void migrate() {
+        try {
+            Class.forName("org.flywaydb.core.Flyway", false, Migrations.class.getClassLoader());
+        } catch (ClassNotFoundException e) {
+            throw new SetupException("Flyway is not on the class path. Add it, or call migrateWithoutFlyway().");
+        }
         migrate(FlywayRunner::run);
     }
 
