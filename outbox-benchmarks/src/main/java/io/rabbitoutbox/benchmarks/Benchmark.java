@@ -51,7 +51,7 @@ final class Benchmark implements Callable<Integer> {
     @Option(names = "--list", description = "Print the cases, named workload/contender/variant, and run none.")
     private boolean list;
 
-    @Option(names = "--warm-up", paramLabel = "SECONDS", description = "For each JVM; ${DEFAULT-VALUE} by default.")
+    @Option(names = "--warm-up", paramLabel = "SECONDS", description = "For each JVM, and longer in proportion if it has over three cases; ${DEFAULT-VALUE} by default.")
     private int warmUp = 30;
 
     @Option(names = "--rounds", paramLabel = "N", description = "${DEFAULT-VALUE} by default.")
@@ -145,7 +145,7 @@ final class Benchmark implements Callable<Integer> {
     /** Goes through the cases of one JVM in short runs, at least once and until the time is up. */
     private void warm(Stage stage, List<Case> cases, Results results) throws IOException, SQLException {
         System.err.println("Warming " + cases.get(0).jvm());
-        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(warmUp);
+        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(warmUp) * (wide ? 3 : Math.max(3, cases.size())) / 3;
         List<Case> active = cases.stream()
                 .filter(each -> !NEED_NO_WARMTH.contains(each.workload()))
                 .toList();
