@@ -51,7 +51,11 @@ final class Benchmark implements Callable<Integer> {
     @Option(names = "--list", description = "Print the cases, named workload/contender/variant, and run none.")
     private boolean list;
 
-    @Option(names = "--warm-up", paramLabel = "SECONDS", description = "For each JVM, and longer in proportion if it has over three cases; ${DEFAULT-VALUE} by default.")
+    @Option(
+            names = "--warm-up",
+            paramLabel = "SECONDS",
+            description =
+                    "For each JVM, and longer in proportion if it has over three cases; ${DEFAULT-VALUE} by default.")
     private int warmUp = 30;
 
     @Option(names = "--rounds", paramLabel = "N", description = "${DEFAULT-VALUE} by default.")

@@ -59,6 +59,10 @@ final class Columns {
         return dialect.time(row, ++column);
     }
 
+    Object value() throws SQLException {
+        return row.getObject(++column);
+    }
+
     byte @Nullable [] optionalBytes() throws SQLException {
         return row.getBytes(++column);
     }

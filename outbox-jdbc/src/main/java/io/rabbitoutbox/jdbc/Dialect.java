@@ -57,6 +57,13 @@ abstract class Dialect {
         void run() throws SQLException;
     }
 
+    /**
+     * How a query is run.
+     *
+     * @param scout if there is one, it runs first with the same parameters, and its last value becomes "scouted"
+     */
+    record Steps(@Nullable String scout, String query) {}
+
     /** Work that needs the database to itself. */
     interface Exclusive {
         void run(Connection connection) throws SQLException;
@@ -169,6 +176,10 @@ abstract class Dialect {
     /** Whether a lone statement at this isolation level sees only committed rows and disturbs no writer. */
     boolean allowsAutoCommitAt(int isolation) {
         return isolation == Connection.TRANSACTION_READ_COMMITTED;
+    }
+
+    Steps steps(String query) {
+        return new Steps(null, query);
     }
 
     /** What goes before a lone query of ours, in its round trip. */

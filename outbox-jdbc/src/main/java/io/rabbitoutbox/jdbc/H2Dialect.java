@@ -10,10 +10,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** H2, for demos and tests. */
 final class H2Dialect extends Dialect {
     private static final Object MIGRATING = new Object();
+
+    /** The column is the first of the order that the query does not fix. */
+    private static final Pattern LOCKS_SOME = Pattern.compile(
+            "(?s)(?<select>SELECT .*?)(?<from>\\sFROM .*)"
+                    + "(?<order>\\sORDER BY (subscription, |m\\.hold_id, )?(?<column>[\\w.]+).* LIMIT :limit)(?<lock> FOR UPDATE.*)");
 
     private volatile boolean upperCase = true;
 
@@ -89,6 +96,17 @@ final class H2Dialect extends Dialect {
     @Override
     String index(String name) {
         return name.equals("PRIMARY") ? "" : "USE INDEX (" + name + ")";
+    }
+
+    /** Whatever its limit, a locking query reads and locks every match. So first find where the limit falls. */
+    @Override
+    Steps steps(String query) {
+        Matcher parts = LOCKS_SOME.matcher(query);
+        return query.contains("LIMIT :limit FOR UPDATE") && parts.matches()
+                ? new Steps(
+                        parts.replaceFirst("SELECT ${column}${from}${order}"),
+                        parts.replaceFirst("${select}${from} AND ${column} <= :scouted${order}${lock}"))
+                : super.steps(query);
     }
 
     /** H2's clock stands still inside a transaction, which would make a delay end early. */

@@ -80,11 +80,14 @@ final class Session implements AutoCloseable {
     }
 
     Bound query(String sql) {
-        return new Bound(handle.createQuery((inTransaction ? "" : dialect.queryPreamble()) + dialect.sql(sql)));
+        Dialect.Steps steps = dialect.steps(dialect.sql(sql));
+        return new Bound(
+                handle.createQuery((inTransaction ? "" : dialect.queryPreamble()) + steps.query()),
+                steps.scout() == null ? null : new Bound(handle.createQuery(steps.scout()), null));
     }
 
     Bound update(String sql) {
-        return new Bound(handle.createUpdate(dialect.sql(sql)));
+        return new Bound(handle.createUpdate(dialect.sql(sql)), null);
     }
 
     /** Runs a statement once for each item, whose values fill its question marks, in few round trips. */
@@ -140,16 +143,25 @@ final class Session implements AutoCloseable {
     final class Bound {
         private final SqlStatement<?> statement;
 
-        private Bound(SqlStatement<?> statement) {
+        private final @Nullable Bound scout;
+
+        private Bound(SqlStatement<?> statement, @Nullable Bound scout) {
             this.statement = statement;
+            this.scout = scout;
         }
 
         Bound bind(String name, @Nullable Object value) {
+            if (scout != null) {
+                scout.bind(name, value);
+            }
             statement.bind(name, argument(dialect, value instanceof Duration time ? Dialect.micros(time) : value));
             return this;
         }
 
         Bound list(String name, List<?> values) {
+            if (scout != null) {
+                scout.list(name, values);
+            }
             dialect.bindList(statement, name, values);
             return this;
         }
@@ -172,6 +184,13 @@ final class Session implements AutoCloseable {
         }
 
         <T> List<T> read(Reader<T> reader) {
+            if (scout != null) {
+                List<Object> found = scout.read(Columns::value);
+                if (found.isEmpty()) {
+                    return List.of();
+                }
+                bind("scouted", found.get(found.size() - 1));
+            }
             return ((Query) statement).execute((executed, context) -> {
                 try (context) {
                     PreparedStatement results = executed.get();

@@ -51,11 +51,13 @@ class BacklogTest {
             String full =
                     client.queue(Service.unique("full"), Map.of("x-max-length", 0, "x-overflow", "reject-publish"));
             String healthy = client.queue();
+            // A hot key shows only in a backlog that is several times the relay's window.
+            int rows = blocker == Blocker.HOT_KEY ? Math.max(ROWS, 20_000) : ROWS;
             service.execute(
                     "INSERT INTO outbox_message (exchange, routing_key, ordering_key, deliver_at, payload) SELECT "
                             + blocker.values.replace("$open", open).replace("$full", full)
                             + ", '' FROM "
-                            + (engine == Engine.POSTGRES ? "generate_series(1, " + ROWS + ")" : "seq_1_to_" + ROWS));
+                            + (engine == Engine.POSTGRES ? "generate_series(1, " + rows + ")" : "seq_1_to_" + rows));
             service.enqueue(Messages.toQueue(healthy, "behind").withOrderingKey("other"));
             List<PlainClient.Got> got = client.listen(healthy);
 
@@ -63,14 +65,14 @@ class BacklogTest {
             service.start(service.relay().retryAfter(Duration.ofSeconds(1), Duration.ofHours(1)));
             Service.eventually().atMost(PATIENCE).until(() -> got.size() == 1);
             long passed = System.nanoTime();
-            assertThat(client.depth(open)).as("sent of the backlog").isLessThan(ROWS * 3L / 4);
+            assertThat(client.depth(open)).as("sent of the backlog").isLessThan(rows / 2);
             service.enqueue(Messages.numbered(
                     100, i -> Messages.toQueue(healthy, "later" + i).withOrderingKey("k" + i % 10)));
 
             Service.eventually().until(() -> got.size() >= 101);
             System.out.printf(
                     "%s, %,d rows, %s: passed in %,d ms; 100 more took %,d ms%n",
-                    engine, ROWS, blocker, (passed - start) / 1_000_000, (System.nanoTime() - passed) / 1_000_000);
+                    engine, rows, blocker, (passed - start) / 1_000_000, (System.nanoTime() - passed) / 1_000_000);
             assertThat(service.parked()).isEmpty();
         }
     }

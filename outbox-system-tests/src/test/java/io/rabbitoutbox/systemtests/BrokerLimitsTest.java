@@ -1,14 +1,16 @@
 package io.rabbitoutbox.systemtests;
 
-import org.junit.jupiter.api.AutoClose;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.rabbitoutbox.Codec;
-import io.rabbitoutbox.servers.RabbitOptions;
-import org.junit.jupiter.api.Test;
 import io.rabbitoutbox.amqp.Rabbit;
-import java.util.concurrent.ConcurrentHashMap;
+import io.rabbitoutbox.servers.RabbitOptions;
 import io.rabbitoutbox.servers.RabbitServer;
 import java.util.Set;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.concurrent.ConcurrentHashMap;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
 /** A broker that is impatient with consumers, and takes larger messages than its client does by default. */
 class BrokerLimitsTest {
     @AutoClose
@@ -27,8 +29,10 @@ class BrokerLimitsTest {
                 Service.execute(transaction, "INSERT INTO effect VALUES (?)", delivery.id());
                 if (delivery.id().equals("slow")) {
                     // Until the broker has taken it back, and its redelivery waits for this transaction.
-                    Service.eventually().until(() -> service.rows("pg_stat_activity WHERE wait_event = 'transactionid'"
-                            + " AND datname = current_database()") > 0);
+                    Service.eventually()
+                            .until(() -> service.rows("pg_stat_activity WHERE wait_event = 'transactionid'"
+                                            + " AND datname = current_database()")
+                                    > 0);
                 }
             }));
 
@@ -36,7 +40,9 @@ class BrokerLimitsTest {
             Service.eventually().until(() -> service.count("duplicate") > 0);
             client.publish("", name, PlainClient.withId("next"), "");
 
-            Service.eventually().untilAsserted(() -> assertThat(service.column("SELECT id FROM effect")).containsExactlyInAnyOrder("slow", "next"));
+            Service.eventually()
+                    .untilAsserted(() -> assertThat(service.column("SELECT id FROM effect"))
+                            .containsExactlyInAnyOrder("slow", "next"));
             assertThat(service.count("retried")).isZero();
         }
     }
@@ -47,7 +53,8 @@ class BrokerLimitsTest {
         try (Service service = new Service(Engine.H2, Rabbit.of(BROKER.uri()));
                 PlainClient client = new PlainClient(BROKER.uri())) {
             Set<Integer> sizes = ConcurrentHashMap.newKeySet();
-            service.start(service.subscription(name).onAny(Codec.bytes(), (delivery, transaction) -> sizes.add(delivery.payload().length)));
+            service.start(service.subscription(name)
+                    .onAny(Codec.bytes(), (delivery, transaction) -> sizes.add(delivery.payload().length)));
 
             client.publish("", name, PlainClient.withId("huge"), "x".repeat(bytes));
             client.publish("", name, PlainClient.withId("small"), "x");
