@@ -126,11 +126,11 @@ CREATE INDEX IF NOT EXISTS outbox_parked_cause ON outbox_parked (cause, id);
 
 CREATE TABLE IF NOT EXISTS outbox_format (version integer PRIMARY KEY);
 INSERT INTO outbox_format (version) VALUES (1);
-INSERT INTO outbox_message VALUES ('5', '4', NULL, '2027-01-01 03:00:49.409263+00', 'fixture-h2', 'note', 'behind-returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', X'626568696e642d72657475726e6564');
-INSERT INTO outbox_message VALUES ('6', NULL, NULL, '2027-01-01 03:00:49.845766+00', 'fixture-h2', 'note', 'pending', 'fresh', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', X'70656e64696e67200020f09f9087');
-INSERT INTO outbox_message VALUES ('7', NULL, '2200-01-01 00:00:00+00', '2027-01-01 03:00:49.845766+00', 'fixture-h2', 'note', 'scheduled', NULL, 'text/plain; charset=utf-8', NULL, '{"type":"note"}', X'7363686564756c6564');
+INSERT INTO outbox_message VALUES ('5', '4', NULL, '2027-01-01 04:42:04.854822+00', 'fixture-h2', 'note', 'behind-returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', X'626568696e642d72657475726e6564');
+INSERT INTO outbox_message VALUES ('6', NULL, NULL, '2027-01-01 04:42:05.46254+00', 'fixture-h2', 'note', 'pending', 'fresh', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', X'70656e64696e67200020f09f9087');
+INSERT INTO outbox_message VALUES ('7', NULL, '2200-01-01 00:00:00+00', '2027-01-01 04:42:05.46254+00', 'fixture-h2', 'note', 'scheduled', NULL, 'text/plain; charset=utf-8', NULL, '{"type":"note"}', X'7363686564756c6564');
 ALTER TABLE outbox_message ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 03:00:49.730019+00', '1', '0', 'fixture-h2', 'consumer', 'failed', 'java.lang.IllegalStateException: planned
+INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 04:42:05.329534+00', '1', '0', 'fixture-h2', 'consumer', 'failed', 'java.lang.IllegalStateException: planned
 	at io.rabbitoutbox.systemtests.FixtureWriter.lambda$fill$0(FixtureWriter.java:77)
 	at io.rabbitoutbox.subscription.Route.lambda$single$0(Route.java:35)
 	at io.rabbitoutbox.subscription.Route.lambda$handle$3(Route.java:55)
@@ -140,8 +140,8 @@ INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 03
 ALTER TABLE outbox_subscription_hold ALTER COLUMN id RESTART WITH 1000;
 INSERT INTO outbox_held_message VALUES ('1', '1', 'fixture-h2', 'note', 'behind-failed', 'consumer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', X'626568696e642d6661696c6564');
 ALTER TABLE outbox_held_message ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_parked VALUES ('1', '2027-01-01 03:00:49.713147+00', '4', '4', NULL, '1', 'RETURNED', NULL, NULL, 'no queue is bound to take it (NO_ROUTE)', 'fixture-h2', 'unbound', 'returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', X'72657475726e6564');
-INSERT INTO outbox_parked VALUES ('2', '2027-01-01 03:00:49.730019+00', NULL, '1', '604800000', '1', 'PERMANENT', 'fixture-h2', '00e8aa914eee2d22e0653bd5316482664bb5623206c34582bcea26a83602a7c4', 'java.lang.IllegalStateException: planned
+INSERT INTO outbox_parked VALUES ('1', '2027-01-01 04:42:05.259256+00', '4', '4', NULL, '1', 'RETURNED', NULL, NULL, 'no queue is bound to take it (NO_ROUTE)', 'fixture-h2', 'unbound', 'returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', X'72657475726e6564');
+INSERT INTO outbox_parked VALUES ('2', '2027-01-01 04:42:05.329534+00', NULL, '1', '604800000', '1', 'PERMANENT', 'fixture-h2', '00e8aa914eee2d22e0653bd5316482664bb5623206c34582bcea26a83602a7c4', 'java.lang.IllegalStateException: planned
 	at io.rabbitoutbox.systemtests.FixtureWriter.lambda$fill$0(FixtureWriter.java:77)
 	at io.rabbitoutbox.subscription.Route.lambda$single$0(Route.java:35)
 	at io.rabbitoutbox.subscription.Route.lambda$handle$3(Route.java:55)
@@ -149,9 +149,9 @@ INSERT INTO outbox_parked VALUES ('2', '2027-01-01 03:00:49.730019+00', NULL, '1
 	at io.rabbitoutbox.subscription.SubscriptionMeters.observeHandler(SubscriptionMeters.java:61)
 	at io.rabbitoutbox.subscription.Route.handle(Route.java:54)', 'fixture-h2', 'note', 'failed', 'consumer', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', X'6661696c6564200020f09f9087');
 ALTER TABLE outbox_parked ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_key VALUES ('consumer', '2027-01-01 03:00:49.409263+00');
-INSERT INTO outbox_key VALUES ('producer', '2027-01-01 03:00:49.409263+00');
-INSERT INTO outbox_key VALUES ('fresh', '2027-01-01 03:00:49.845766+00');
-INSERT INTO outbox_relay_hold VALUES ('4', '3653552021', '4', NULL, '2027-01-01 03:00:49.713147+00', '0', '1', 'producer', 'no queue is bound to take it (NO_ROUTE)');
-INSERT INTO outbox_lease VALUES ('0', '24203-01a2cf31-6029-738d-8e27-16c27cd0e180', '2');
+INSERT INTO outbox_key VALUES ('consumer', '2027-01-01 04:42:04.854822+00');
+INSERT INTO outbox_key VALUES ('producer', '2027-01-01 04:42:04.854822+00');
+INSERT INTO outbox_key VALUES ('fresh', '2027-01-01 04:42:05.46254+00');
+INSERT INTO outbox_relay_hold VALUES ('4', '3653552021', '4', NULL, '2027-01-01 04:42:05.259256+00', '0', '1', 'producer', 'no queue is bound to take it (NO_ROUTE)');
+INSERT INTO outbox_lease VALUES ('0', '26338-01a2cf8e-1419-7dd1-b165-711fc691c053', '2');
 INSERT INTO outbox_inbox VALUES ('2200-01-01 00:00:00+00', 'fixture-h2', 'handled');

@@ -22,7 +22,10 @@ CREATE TABLE outbox_message (
 );
 -- Rows live too briefly for compression to pay.
 ALTER TABLE outbox_message ALTER COLUMN payload SET STORAGE EXTERNAL;
-CREATE INDEX outbox_message_line ON outbox_message (hold_id, deliver_at, id);
+-- While the statistics say that a table is empty, a lookup by id may walk any index that has the id, however large.
+-- Conditions such as this one leave no row out, but keep the index to the queries that it is for.
+CREATE INDEX outbox_message_line ON outbox_message (hold_id, deliver_at, id)
+    WHERE hold_id IS NULL OR hold_id IS NOT NULL;
 CREATE INDEX outbox_message_cancel ON outbox_message (message_id) WHERE deliver_at IS NOT NULL;
 
 -- Writers lock a key's row until they commit, so that its messages get their ids in commit order.
@@ -90,7 +93,7 @@ CREATE TABLE outbox_subscription_hold (
     error        text,
     UNIQUE (ordering_key, subscription)
 );
-CREATE INDEX outbox_subscription_hold_due ON outbox_subscription_hold (subscription, due_at);
+CREATE INDEX outbox_subscription_hold_due ON outbox_subscription_hold (subscription, due_at) WHERE due_at IS NOT NULL;
 
 -- The messages in those lines. A replayed one has a negative id, which puts it first.
 CREATE TABLE outbox_held_message (
@@ -105,7 +108,7 @@ CREATE TABLE outbox_held_message (
     properties   text,
     payload      bytea NOT NULL
 );
-CREATE INDEX outbox_held_message_line ON outbox_held_message (hold_id, id);
+CREATE INDEX outbox_held_message_line ON outbox_held_message (hold_id, id) WHERE hold_id IS NOT NULL;
 
 -- Messages that wait for an operator. hold_id is the relay's or the subscription's hold that waits for this one.
 CREATE TABLE outbox_parked (
@@ -129,15 +132,15 @@ CREATE TABLE outbox_parked (
     payload          bytea NOT NULL
 );
 CREATE INDEX outbox_parked_hold ON outbox_parked (hold_id) WHERE hold_id IS NOT NULL;
-CREATE INDEX outbox_parked_cause ON outbox_parked (cause, id);
+CREATE INDEX outbox_parked_cause ON outbox_parked (cause, id) WHERE cause IS NOT NULL;
 
 CREATE TABLE outbox_format (version integer PRIMARY KEY);
 INSERT INTO outbox_format (version) VALUES (1);
-INSERT INTO outbox_message VALUES ('5', '4', NULL, '2027-01-01 03:00:51.0286+00', 'fixture-postgres', 'note', 'behind-returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x626568696e642d72657475726e6564');
-INSERT INTO outbox_message VALUES ('6', NULL, NULL, '2027-01-01 03:00:51.148054+00', 'fixture-postgres', 'note', 'pending', 'fresh', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', '\x70656e64696e67200020f09f9087');
-INSERT INTO outbox_message VALUES ('7', NULL, '2200-01-01 00:00:00+00', '2027-01-01 03:00:51.148054+00', 'fixture-postgres', 'note', 'scheduled', NULL, 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x7363686564756c6564');
+INSERT INTO outbox_message VALUES ('5', '4', NULL, '2027-01-01 04:42:07.045031+00', 'fixture-postgres', 'note', 'behind-returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x626568696e642d72657475726e6564');
+INSERT INTO outbox_message VALUES ('6', NULL, NULL, '2027-01-01 04:42:07.207673+00', 'fixture-postgres', 'note', 'pending', 'fresh', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', '\x70656e64696e67200020f09f9087');
+INSERT INTO outbox_message VALUES ('7', NULL, '2200-01-01 00:00:00+00', '2027-01-01 04:42:07.207673+00', 'fixture-postgres', 'note', 'scheduled', NULL, 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x7363686564756c6564');
 ALTER TABLE outbox_message ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 03:00:51.097671+00', '1', '0', 'fixture-postgres', 'consumer', 'failed', 'java.lang.IllegalStateException: planned
+INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 04:42:07.132741+00', '1', '0', 'fixture-postgres', 'consumer', 'failed', 'java.lang.IllegalStateException: planned
 	at io.rabbitoutbox.systemtests.FixtureWriter.lambda$fill$0(FixtureWriter.java:77)
 	at io.rabbitoutbox.subscription.Route.lambda$single$0(Route.java:35)
 	at io.rabbitoutbox.subscription.Route.lambda$handle$3(Route.java:55)
@@ -147,8 +150,8 @@ INSERT INTO outbox_subscription_hold VALUES ('1', '0', '1', NULL, '2027-01-01 03
 ALTER TABLE outbox_subscription_hold ALTER COLUMN id RESTART WITH 1000;
 INSERT INTO outbox_held_message VALUES ('1', '1', 'fixture-postgres', 'note', 'behind-failed', 'consumer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x626568696e642d6661696c6564');
 ALTER TABLE outbox_held_message ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_parked VALUES ('1', '2027-01-01 03:00:51.077821+00', '4', '4', NULL, '1', 'RETURNED', NULL, NULL, 'no queue is bound to take it (NO_ROUTE)', 'fixture-postgres', 'unbound', 'returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x72657475726e6564');
-INSERT INTO outbox_parked VALUES ('2', '2027-01-01 03:00:51.103811+00', NULL, '1', '604800000', '1', 'PERMANENT', 'fixture-postgres', '6f5648a854034455cffcc51afc62affcff18f803068e63d4bfcbef0d365c6b5f', 'java.lang.IllegalStateException: planned
+INSERT INTO outbox_parked VALUES ('1', '2027-01-01 04:42:07.11101+00', '4', '4', NULL, '1', 'RETURNED', NULL, NULL, 'no queue is bound to take it (NO_ROUTE)', 'fixture-postgres', 'unbound', 'returned', 'producer', 'text/plain; charset=utf-8', NULL, '{"type":"note"}', '\x72657475726e6564');
+INSERT INTO outbox_parked VALUES ('2', '2027-01-01 04:42:07.138016+00', NULL, '1', '604800000', '1', 'PERMANENT', 'fixture-postgres', '6f5648a854034455cffcc51afc62affcff18f803068e63d4bfcbef0d365c6b5f', 'java.lang.IllegalStateException: planned
 	at io.rabbitoutbox.systemtests.FixtureWriter.lambda$fill$0(FixtureWriter.java:77)
 	at io.rabbitoutbox.subscription.Route.lambda$single$0(Route.java:35)
 	at io.rabbitoutbox.subscription.Route.lambda$handle$3(Route.java:55)
@@ -156,9 +159,9 @@ INSERT INTO outbox_parked VALUES ('2', '2027-01-01 03:00:51.103811+00', NULL, '1
 	at io.rabbitoutbox.subscription.SubscriptionMeters.observeHandler(SubscriptionMeters.java:61)
 	at io.rabbitoutbox.subscription.Route.handle(Route.java:54)', 'fixture-postgres', 'note', 'failed', 'consumer', 'text/plain; charset=utf-8', '{"flag":true,"byte":{"$byte":-1},"double":1.0,"nothing":null,"float":{"$float":"0.1"},"list":["a",{"$long":1},[]],"int":3,"long":{"$long":4},"bytes":{"$bytes":"AP8="},"short":{"$short":2},"text":"nul \u0000 and \uD83D\uDC07","time":{"$timestamp":1700000000},"decimal":{"$decimal":"1.50"},"table":{"$table":{"$long":"not a tag"}}}', '{"type":"note","contentEncoding":"identity","correlationId":"correlation","replyTo":"reply","appId":"app","timestamp":1700000000,"priority":3,"timeToLiveMillis":86400000}', '\x6661696c6564200020f09f9087');
 ALTER TABLE outbox_parked ALTER COLUMN id RESTART WITH 1000;
-INSERT INTO outbox_key VALUES ('consumer', '2027-01-01 03:00:51.028091+00');
-INSERT INTO outbox_key VALUES ('producer', '2027-01-01 03:00:51.028091+00');
-INSERT INTO outbox_key VALUES ('fresh', '2027-01-01 03:00:51.147871+00');
-INSERT INTO outbox_relay_hold VALUES ('4', '749464054', '4', NULL, '2027-01-01 03:00:51.072964+00', '0', '1', 'producer', 'no queue is bound to take it (NO_ROUTE)');
-INSERT INTO outbox_lease VALUES ('0', '24203-01a2cf31-66a2-7a69-848c-907b3c6b732a', '2');
+INSERT INTO outbox_key VALUES ('consumer', '2027-01-01 04:42:07.044647+00');
+INSERT INTO outbox_key VALUES ('producer', '2027-01-01 04:42:07.044647+00');
+INSERT INTO outbox_key VALUES ('fresh', '2027-01-01 04:42:07.207526+00');
+INSERT INTO outbox_relay_hold VALUES ('4', '749464054', '4', NULL, '2027-01-01 04:42:07.10782+00', '0', '1', 'producer', 'no queue is bound to take it (NO_ROUTE)');
+INSERT INTO outbox_lease VALUES ('0', '26338-01a2cf8e-1d1c-7652-a4ca-061fb7c9e34c', '2');
 INSERT INTO outbox_inbox VALUES ('2200-01-01 00:00:00+00', 'fixture-postgres', 'handled');

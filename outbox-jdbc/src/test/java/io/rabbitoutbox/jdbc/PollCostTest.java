@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 import javax.sql.DataSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -52,6 +53,9 @@ class PollCostTest {
             for (String sql : List.of(
                     insert + "NULL, NULL, NULL" + series,
                     "DELETE FROM outbox_message",
+                    // The statistics now say that the table has pages but no rows, which makes every index look as
+                    // good.
+                    postgres ? "VACUUM ANALYZE outbox_message" : "DO 0",
                     insert + "'blocked', 1, NULL" + series,
                     insert + "NULL, NULL, TIMESTAMP '2100-01-01 00:00:00'" + series,
                     "INSERT INTO outbox_relay_hold (id, slot, lane, due_at) SELECT seq, 0, 7, TIMESTAMP '2100-01-01 00:00:00'"
@@ -83,6 +87,15 @@ class PollCostTest {
                 costs.put(poll.getKey(), rowsRead(connection, postgres) - before);
             }
 
+            if (postgres) {
+                // A walk of the wrong index returns few rows, so it shows only in the plan.
+                Dialect.execute(connection, "SET enable_seqscan = off; SET enable_bitmapscan = off");
+                assertThat(new Plain(new PostgresDialect(new Tables(null, "outbox_")))
+                                .sql("EXPLAIN DELETE FROM outbox_message WHERE id = ANY(ARRAY"
+                                        + LongStream.range(0, 1000).boxed().toList() + "::bigint[])")
+                                .read(connection, Columns::text))
+                        .anyMatch(step -> step.contains("outbox_message_pkey"));
+            }
             assertThat(costs.get("fresh")).isGreaterThanOrEqualTo(10);
             costs.values().removeIf(rows -> rows < ROWS / 10);
             assertThat(costs).as("polls that read a backlog").isEmpty();
@@ -102,6 +115,9 @@ class PollCostTest {
         polls.put("next scheduled", () -> relay.nextScheduled(null));
         polls.put("promote", () -> relay.promote(Instant.EPOCH, 10));
         polls.put("lanes", relay::lanes);
+        List<Long> someIds = LongStream.range(fromId, fromId + 50).boxed().toList();
+        polls.put("load", () -> relay.load(someIds));
+        polls.put("delete", () -> relay.delete(someIds));
         polls.put("holds", () -> List.of(RelayStore.READY_LANE, 7).forEach(lane -> relay.holds(LEASE, lane, null, 10)));
         polls.put("one hold's rows", () -> relay.held(List.of(1L), 0, 10));
         polls.put("several holds' rows", () -> relay.held(List.of(1L, 2L, 3L), 0, 10));

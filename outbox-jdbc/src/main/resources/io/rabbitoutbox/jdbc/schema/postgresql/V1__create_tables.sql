@@ -22,7 +22,10 @@ CREATE TABLE outbox_message (
 );
 -- Rows live too briefly for compression to pay.
 ALTER TABLE outbox_message ALTER COLUMN payload SET STORAGE EXTERNAL;
-CREATE INDEX outbox_message_line ON outbox_message (hold_id, deliver_at, id);
+-- While the statistics say that a table is empty, a lookup by id may walk any index that has the id, however large.
+-- Conditions such as this one leave no row out, but keep the index to the queries that it is for.
+CREATE INDEX outbox_message_line ON outbox_message (hold_id, deliver_at, id)
+    WHERE hold_id IS NULL OR hold_id IS NOT NULL;
 CREATE INDEX outbox_message_cancel ON outbox_message (message_id) WHERE deliver_at IS NOT NULL;
 
 -- Writers lock a key's row until they commit, so that its messages get their ids in commit order.
@@ -90,7 +93,7 @@ CREATE TABLE outbox_subscription_hold (
     error        text,
     UNIQUE (ordering_key, subscription)
 );
-CREATE INDEX outbox_subscription_hold_due ON outbox_subscription_hold (subscription, due_at);
+CREATE INDEX outbox_subscription_hold_due ON outbox_subscription_hold (subscription, due_at) WHERE due_at IS NOT NULL;
 
 -- The messages in those lines. A replayed one has a negative id, which puts it first.
 CREATE TABLE outbox_held_message (
@@ -105,7 +108,7 @@ CREATE TABLE outbox_held_message (
     properties   text,
     payload      bytea NOT NULL
 );
-CREATE INDEX outbox_held_message_line ON outbox_held_message (hold_id, id);
+CREATE INDEX outbox_held_message_line ON outbox_held_message (hold_id, id) WHERE hold_id IS NOT NULL;
 
 -- Messages that wait for an operator. hold_id is the relay's or the subscription's hold that waits for this one.
 CREATE TABLE outbox_parked (
@@ -129,7 +132,7 @@ CREATE TABLE outbox_parked (
     payload          bytea NOT NULL
 );
 CREATE INDEX outbox_parked_hold ON outbox_parked (hold_id) WHERE hold_id IS NOT NULL;
-CREATE INDEX outbox_parked_cause ON outbox_parked (cause, id);
+CREATE INDEX outbox_parked_cause ON outbox_parked (cause, id) WHERE cause IS NOT NULL;
 
 CREATE TABLE outbox_format (version integer PRIMARY KEY);
 INSERT INTO outbox_format (version) VALUES (1);
