@@ -87,19 +87,21 @@ class PollCostTest {
                 costs.put(poll.getKey(), rowsRead(connection, postgres) - before);
             }
 
-            if (postgres) {
-                // A walk of the wrong index returns few rows, so it shows only in the plan.
-                Dialect.execute(connection, "SET enable_seqscan = off; SET enable_bitmapscan = off");
-                assertThat(new Plain(new PostgresDialect(new Tables(null, "outbox_")))
-                                .sql("EXPLAIN DELETE FROM outbox_message WHERE id = ANY(ARRAY"
-                                        + LongStream.range(0, 1000).boxed().toList() + "::bigint[])")
-                                .read(connection, Columns::text))
-                        .anyMatch(step -> step.contains("outbox_message_pkey"));
-            }
             assertThat(costs.get("fresh")).isGreaterThanOrEqualTo(10);
             costs.values().removeIf(rows -> rows < ROWS / 10);
             assertThat(costs).as("polls that read a backlog").isEmpty();
         }
+    }
+
+    /** With pages but no rows in the statistics, every index looks as good. A wrong one shows only in the plan. */
+    private static void assertDeletesUseThePrimaryKey(Connection connection) throws SQLException {
+        Dialect.execute(connection, "VACUUM ANALYZE outbox_message");
+        Dialect.execute(connection, "SET enable_seqscan = off; SET enable_bitmapscan = off");
+        assertThat(new Plain(new PostgresDialect(new Tables(null, "outbox_")))
+                        .sql("EXPLAIN DELETE FROM outbox_message WHERE id = ANY(CAST(ARRAY[1, 2, 3] AS bigint[]))")
+                        .read(connection, Columns::text))
+                .anyMatch(step -> step.contains("outbox_message_pkey"));
+        Dialect.execute(connection, "RESET ALL");
     }
 
     private static Map<String, Runnable> polls(StorePorts store, long fromId) {
