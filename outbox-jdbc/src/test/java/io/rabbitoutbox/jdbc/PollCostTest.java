@@ -50,12 +50,12 @@ class PollCostTest {
             String series = " FROM " + (postgres ? "generate_series(1, " + ROWS + ") seq" : "seq_1_to_" + ROWS);
             String insert =
                     "INSERT INTO outbox_message (exchange, routing_key, payload, ordering_key, hold_id, deliver_at) SELECT '', '', '', ";
+            Dialect.execute(connection, insert + "NULL, NULL, NULL" + series);
+            Dialect.execute(connection, "DELETE FROM outbox_message");
+            if (postgres) {
+                assertDeletesUseThePrimaryKey(connection);
+            }
             for (String sql : List.of(
-                    insert + "NULL, NULL, NULL" + series,
-                    "DELETE FROM outbox_message",
-                    // The statistics now say that the table has pages but no rows, which makes every index look as
-                    // good.
-                    postgres ? "VACUUM ANALYZE outbox_message" : "DO 0",
                     insert + "'blocked', 1, NULL" + series,
                     insert + "NULL, NULL, TIMESTAMP '2100-01-01 00:00:00'" + series,
                     "INSERT INTO outbox_relay_hold (id, slot, lane, due_at) SELECT seq, 0, 7, TIMESTAMP '2100-01-01 00:00:00'"
