@@ -32,7 +32,6 @@
 
   <!-- These see the library as its users do. -->
   <subpackage name="(example|systemtests|benchmarks)" regex="true" strategyOnMismatch="allowed">
-    <allow class="io\.rabbitoutbox\.spi\.(Broker|Store)" regex="true"/>
     <disallow class=".*\.(internal|spi)\..*" regex="true"/>
     <!-- It takes the confirms out of the broker's port, to show that the crash suite notices. -->
     <subpackage name="crash">

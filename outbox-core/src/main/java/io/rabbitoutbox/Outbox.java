@@ -10,7 +10,6 @@ import io.rabbitoutbox.internal.Meters;
 import io.rabbitoutbox.internal.Tracing;
 import io.rabbitoutbox.internal.Transactions;
 import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import java.sql.Connection;
 import java.sql.SQLException;

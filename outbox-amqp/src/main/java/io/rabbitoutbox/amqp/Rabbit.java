@@ -2,20 +2,10 @@ package io.rabbitoutbox.amqp;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.spi.Broker;
-import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Publisher;
-import io.rabbitoutbox.spi.Receiver;
-import io.rabbitoutbox.spi.Source;
-import io.rabbitoutbox.topology.Exchange;
-import io.rabbitoutbox.topology.WorkQueue;
+import io.rabbitoutbox.spi.RabbitPorts;
 import java.time.Duration;
-import java.util.Collection;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -25,22 +15,11 @@ import org.jspecify.annotations.Nullable;
  * thread-safe. Close it after all that uses it.
  */
 public final class Rabbit implements Broker, AutoCloseable {
-    private final ScheduledThreadPoolExecutor watchdog;
-    private final ScheduledExecutorService acks;
-    private final Publishing publishing;
-    private final Consuming consuming;
-    private final Topology topology;
-    private final Inspector inspector;
+    private final Connections connections;
 
     private Rabbit(Builder builder) {
-        Connector connector = new Connector(builder.settings(), builder.name);
-        watchdog = new ScheduledThreadPoolExecutor(1, Connector.threads("outbox-rabbit-watchdog"));
-        watchdog.setRemoveOnCancelPolicy(true);
-        acks = Executors.newSingleThreadScheduledExecutor(Connector.threads("outbox-rabbit-acks"));
-        publishing = new Publishing(connector, watchdog, builder.confirmTimeout);
-        consuming = new Consuming(connector, watchdog);
-        topology = new Topology(consuming, builder.verifyOnly);
-        inspector = new Inspector(consuming, connector, watchdog);
+        connections = new Connections(
+                new Connector(builder.settings(), builder.name), builder.confirmTimeout, builder.verifyOnly);
     }
 
     /**
@@ -64,42 +43,14 @@ public final class Rabbit implements Broker, AutoCloseable {
     }
 
     @Override
-    public void declare(Exchange exchange) {
-        topology.declare(exchange);
-    }
-
-    @Override
-    public void declare(WorkQueue queue, boolean ordered) {
-        topology.declare(queue, ordered);
-    }
-
-    @Override
-    public void declareLadder(String queue, Collection<Duration> delays) {
-        topology.declareLadder(queue, delays);
-    }
-
-    @Override
-    public Publisher openPublisher() {
-        return publishing.open();
-    }
-
-    @Override
-    public Receiver receive(Source source, int prefetch, Consumer<Incoming> sink) {
-        return QueueReceiver.open(consuming, acks, source, prefetch, sink);
-    }
-
-    /** Answers an operator's questions about this broker. */
-    public Inspector inspector() {
-        return inspector;
+    public RabbitPorts ports() {
+        return connections;
     }
 
     /** Closes the connections, within a few seconds even if the broker does not answer. */
     @Override
     public void close() {
-        publishing.close();
-        consuming.close();
-        acks.shutdown();
-        watchdog.shutdown();
+        connections.close();
     }
 
     /** Describes a broker. It is not thread-safe. */

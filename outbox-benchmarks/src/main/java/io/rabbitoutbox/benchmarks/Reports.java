@@ -21,7 +21,7 @@ final class Reports {
             // A scrape and the dashboard's state answer from readings that are taken in the background.
             Progress.await(
                     "a first reading",
-                    () -> Pattern.compile("outbox_backlog\\S* [1-9]")
+                    () -> Pattern.compile("outbox_pending_messages\\S* [1-9]")
                             .matcher(sidecar.get("/metrics"))
                             .find());
             String pattern = ERROR_PATTERN

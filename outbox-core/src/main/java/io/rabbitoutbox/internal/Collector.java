@@ -1,6 +1,6 @@
 package io.rabbitoutbox.internal;
 
-import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Source;
@@ -29,7 +29,7 @@ public final class Collector {
     public Collector(
             String name,
             StorePorts store,
-            Broker broker,
+            BrokerPorts broker,
             List<Source> sources,
             Function<Incoming, Parked> filing,
             BooleanSupplier declared,

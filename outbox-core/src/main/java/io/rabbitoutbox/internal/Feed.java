@@ -4,7 +4,7 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Source;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A consumer on one queue, which is opened again whenever it is found lost or needs another prefetch count. */
 public final class Feed {
-    private final Broker broker;
+    private final BrokerPorts broker;
     private final Source source;
     private final Prefetch prefetch;
     private final Consumer<Incoming> sink;
@@ -26,7 +26,7 @@ public final class Feed {
     private volatile Scales scales = new Scales();
     private volatile boolean closed;
 
-    public Feed(Broker broker, Source source, Prefetch prefetch, Consumer<Incoming> sink, Runnable redeclare) {
+    public Feed(BrokerPorts broker, Source source, Prefetch prefetch, Consumer<Incoming> sink, Runnable redeclare) {
         this.broker = broker;
         this.source = source;
         this.prefetch = prefetch;

@@ -29,6 +29,11 @@ public final class Loop {
         thread.setDaemon(true);
     }
 
+    /** The name for a thread that does a job for a store, whose own name is often "outbox" already. */
+    public static String name(String store, String job) {
+        return (store.startsWith("outbox") ? "" : "outbox-") + store + "-" + job;
+    }
+
     public void start() {
         thread.start();
     }

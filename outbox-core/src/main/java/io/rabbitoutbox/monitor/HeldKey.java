@@ -10,7 +10,7 @@ public interface HeldKey {
     String subscription();
 
     /** The ordering key. */
-    String key();
+    String orderingKey();
 
     /** The id of the message that the others wait for. */
     @Nullable

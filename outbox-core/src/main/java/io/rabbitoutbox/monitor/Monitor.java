@@ -2,11 +2,10 @@ package io.rabbitoutbox.monitor;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.spi.LeaseStore;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import java.util.List;
 import java.util.Map;
@@ -44,16 +43,6 @@ public final class Monitor {
         return store.monitor().parkedByCause(checkedCap(cap));
     }
 
-    /** The largest groups among the matching parked messages. This reads all that match. */
-    public List<ParkedGroup> parkedGroups(ParkedFilter filter, int limit) {
-        return store.monitor().parkedGroups(filter, checkedLimit(limit));
-    }
-
-    /** The row numbers, above the given one, of matching messages whose error has a {@link ParkedGroup#pattern}. */
-    public List<Long> parkedLike(ParkedFilter filter, String pattern, long afterId, int limit) {
-        return store.monitor().parkedLike(filter, pattern, afterId, checkedLimit(limit));
-    }
-
     /** The messages whose time has not come, soonest first. */
     public List<ScheduledMessage> scheduled(int limit) {
         return store.monitor().scheduled(null, checkedLimit(limit));
@@ -64,29 +53,6 @@ public final class Monitor {
         return !store.monitor()
                 .scheduled(requireNonNull(messageId, "messageId"), 1)
                 .isEmpty();
-    }
-
-    /** The names of up to 100 subscriptions that have inbox rows or have lately parked a message. */
-    public List<String> subscriptions() {
-        return store.monitor().subscriptions();
-    }
-
-    /** The exchanges that the oldest 1,000 messages in the outbox go to. */
-    public List<String> destinations() {
-        return store.monitor().destinations();
-    }
-
-    /**
-     * The database's running estimate of rows written to the outbox, good for a rate only: it includes rollbacks, can
-     * lag by seconds, and can start again from zero.
-     */
-    public long written() {
-        return store.monitor().written();
-    }
-
-    /** Tries every kind of statement on the tables, changing no row, and describes each one that is refused. */
-    public List<String> refusedStatements() {
-        return store.monitor().refusedStatements();
     }
 
     /** The running relays. */

@@ -3,37 +3,18 @@ package io.rabbitoutbox.parking;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Conditions;
+import io.rabbitoutbox.spi.Conditions.Field;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Selects parked messages. It is immutable, and a message must meet every condition that is set. */
 public final class ParkedFilter {
-    /** What a condition tests. */
-    public enum Field {
-        /** One of a list of row numbers. */
-        IDS,
-        /** An equal {@link ParkCause}. */
-        CAUSE,
-        /** An equal subscription name. */
-        SUBSCRIPTION,
-        /** An equal exchange name. */
-        EXCHANGE,
-        /** An equal routing key. */
-        ROUTING_KEY,
-        /** An equal message id. */
-        MESSAGE_ID,
-        /** An equal ordering key. */
-        ORDERING_KEY,
-        /** A part of the error, in any case. */
-        ERROR,
-        /** A least age. */
-        OLDER_THAN,
-        /** A greatest age. */
-        NEWER_THAN
-    }
 
     private static final int MAX_IDS = 10_000;
     private static final ParkedFilter ALL = new ParkedFilter(Map.of());
@@ -92,6 +73,16 @@ public final class ParkedFilter {
         return with(Field.ERROR, text);
     }
 
+    /** Only those whose error has the {@linkplain ParkedGroup#pattern pattern of a group}. */
+    public ParkedFilter withErrorPattern(String pattern) {
+        return with(Field.ERROR_PATTERN, pattern);
+    }
+
+    /** Only those with this {@linkplain ParkedMessage#id row number} or a lower one, and so none that was parked since. */
+    public ParkedFilter upTo(long id) {
+        return with(Field.UP_TO, id);
+    }
+
     /** Only those parked at least this long ago. */
     public ParkedFilter olderThan(Duration age) {
         return withAge(Field.OLDER_THAN, age);
@@ -102,9 +93,23 @@ public final class ParkedFilter {
         return withAge(Field.NEWER_THAN, age);
     }
 
-    /** The conditions that are set, with the values that were given. */
-    public Map<Field, Object> conditions() {
-        return conditions;
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof ParkedFilter that && conditions.equals(that.conditions);
+    }
+
+    @Override
+    public int hashCode() {
+        return conditions.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return "filter " + Text.quote(conditions.toString());
+    }
+
+    Conditions conditions() {
+        return new Conditions(conditions);
     }
 
     private ParkedFilter withAge(Field field, Duration age) {

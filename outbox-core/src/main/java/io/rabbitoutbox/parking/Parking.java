@@ -3,9 +3,9 @@ package io.rabbitoutbox.parking;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.spi.ParkingStore;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import java.util.List;
 import java.util.Optional;
@@ -45,12 +45,18 @@ public final class Parking {
     /** The matching messages after the one with the given {@linkplain ParkedMessage#id row number}. */
     public List<ParkedMessage> list(ParkedFilter filter, long afterId, int limit) {
         new Problems("Parking").checkRange("limit", limit, 1, Integer.MAX_VALUE).throwIfAny();
-        return store.parking().list(filter, afterId, limit);
+        return store.parking().list(filter.conditions(), afterId, limit);
     }
 
     /** How many messages match. */
     public long count(ParkedFilter filter) {
-        return store.parking().count(filter);
+        return store.parking().count(filter.conditions());
+    }
+
+    /** The largest groups among the matching messages. This reads all that match. */
+    public List<ParkedGroup> groups(ParkedFilter filter, int limit) {
+        new Problems("Parking").checkRange("limit", limit, 1, 10_000).throwIfAny();
+        return store.parking().groups(filter.conditions(), limit);
     }
 
     /**
@@ -84,12 +90,13 @@ public final class Parking {
      */
     public long discard(ParkedFilter filter) {
         long upTo = store.parking().lastId();
-        return inBatches(after -> store.parking().discard(filter, after, upTo)).count();
+        return inBatches(after -> store.parking().discard(filter.conditions(), after, upTo))
+                .count();
     }
 
     private Replayed replay(ParkedFilter filter, boolean force) {
         long upTo = store.parking().lastId();
-        return inBatches(after -> store.parking().replay(filter, after, upTo, force));
+        return inBatches(after -> store.parking().replay(filter.conditions(), after, upTo, force));
     }
 
     private Replayed inBatches(Function<Long, ParkingStore.Batch> operation) {

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.relay;
 
-import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 
 /** The topology that a relay looks after. */
 record Declared(List<Exchange> exchanges, List<WorkQueue> queues) {
-    List<Runnable> declarations(Broker broker) {
+    List<Runnable> declarations(BrokerPorts broker) {
         return Stream.<Runnable>concat(
                         exchanges.stream().map(exchange -> () -> broker.declare(exchange)),
                         queues.stream().map(queue -> () -> broker.declare(queue, false)))

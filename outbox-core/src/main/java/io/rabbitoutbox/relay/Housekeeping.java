@@ -40,7 +40,7 @@ final class Housekeeping {
 
     void start() {
         Meters meters = new Meters(store);
-        removals.add(meters.gauge("backlog", null, () -> value(backlog -> (double) backlog.pending())));
+        removals.add(meters.gauge("pending.messages", null, () -> value(backlog -> (double) backlog.pending())));
         removals.add(meters.gauge(
                 "oldest.age",
                 "seconds",

@@ -76,13 +76,13 @@ final class PollPacer {
     long nanosUntilPoll() {
         long now = now();
         if (gapNanos == 0 && enqueued.getAndSet(false)) {
-            hintedAt = awaitsCommit && hintedAt - polledAt > 0 ? hintedAt : now;
+            hintedAt = awaitsFirstLook() ? hintedAt : now;
             awaitsCommit = true;
         }
         long pause;
         if (saturated || committed.get()) {
             pause = saturated ? 0 : gapNanos;
-        } else if (awaitsCommit && hintedAt - polledAt > 0) {
+        } else if (awaitsFirstLook()) {
             pause = hintedAt + leadNanos - polledAt;
         } else {
             // The longer nothing has happened, the less likely it is that something just did.
@@ -99,7 +99,7 @@ final class PollPacer {
     }
 
     void polled(int rows, boolean full) {
-        if (awaitsCommit && hintedAt - polledAt > 0) {
+        if (awaitsFirstLook()) {
             // Settles where two of three first looks succeed.
             leadNanos =
                     Math.max(AFTER_HINT_NANOS / 4, Math.min(MAX_LEAD_NANOS, leadNanos * (rows > 0 ? 97 : 106) / 100));
@@ -117,5 +117,10 @@ final class PollPacer {
             periodStart = polledAt;
             periodRows = 0;
         }
+    }
+
+    /** Whether an enqueue has been hinted since the last read. */
+    private boolean awaitsFirstLook() {
+        return awaitsCommit && hintedAt - polledAt > 0;
     }
 }

@@ -2,7 +2,7 @@ package io.rabbitoutbox.relay;
 
 import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.internal.Loop;
-import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.StorePorts;
 import java.time.Duration;
@@ -19,7 +19,7 @@ final class Pump {
     private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final StorePorts store;
-    private final Broker broker;
+    private final BrokerPorts broker;
     private final Leases leases;
     private final Policy policy;
     private final Runnable redeclare;
@@ -34,7 +34,7 @@ final class Pump {
     private volatile @Nullable Deadline closing;
     private volatile boolean closed;
 
-    Pump(String name, StorePorts store, Broker broker, Leases leases, Policy policy, Runnable redeclare) {
+    Pump(String name, StorePorts store, BrokerPorts broker, Leases leases, Policy policy, Runnable redeclare) {
         this.store = store;
         this.broker = broker;
         this.leases = leases;

@@ -2,10 +2,12 @@ package io.rabbitoutbox.relay;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.Collector;
 import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.internal.Declarer;
@@ -14,13 +16,12 @@ import io.rabbitoutbox.internal.Loop;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Received;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -43,7 +44,7 @@ public final class Relay implements AutoCloseable {
     private static final Duration LEAVE_GRACE = Duration.ofSeconds(2);
 
     private final StorePorts store;
-    private final Broker broker;
+    private final BrokerPorts broker;
     private final Duration closeTimeout;
     private final Lifecycle lifecycle;
     private final Declarer declarer;
@@ -59,7 +60,7 @@ public final class Relay implements AutoCloseable {
         store = builder.store;
         broker = builder.broker;
         closeTimeout = builder.closeTimeout;
-        String name = "outbox-" + store.name() + "-relay";
+        String name = Loop.name(store.name(), "relay");
         Declared declared = new Declared(List.copyOf(builder.exchanges), List.copyOf(builder.queues));
         declarer = new Declarer(name + "-topology", declared.declarations(broker));
         collector = new Collector(
@@ -83,7 +84,7 @@ public final class Relay implements AutoCloseable {
 
     /** Starts to describe a relay from a store's outbox to a broker. */
     public static Builder builder(Store store, Broker broker) {
-        return new Builder(store.ports(), requireNonNull(broker, "broker"));
+        return new Builder(store.ports(), broker.ports());
     }
 
     /**
@@ -183,7 +184,7 @@ public final class Relay implements AutoCloseable {
     /** Describes a relay. It is not thread-safe. */
     public static final class Builder {
         private final StorePorts store;
-        private final Broker broker;
+        private final BrokerPorts broker;
         private final Set<Exchange> exchanges = new LinkedHashSet<>();
         private final List<WorkQueue> queues = new ArrayList<>();
         private List<Duration> retryDelays =
@@ -192,7 +193,7 @@ public final class Relay implements AutoCloseable {
         private boolean collect = true;
         private Duration closeTimeout = Duration.ofSeconds(10);
 
-        private Builder(StorePorts store, Broker broker) {
+        private Builder(StorePorts store, BrokerPorts broker) {
             this.store = store;
             this.broker = broker;
         }
@@ -216,7 +217,7 @@ public final class Relay implements AutoCloseable {
          * Sets the waits after each time that the broker returns or rejects a message; after the last, it is parked.
          * The default is 1 s, 10 s, 1 min, 5 min, 15 min and 1 h. A full queue or an outage spends no attempt.
          */
-        public Builder retryAfter(Duration... delays) {
+        public Builder retryDelays(Duration... delays) {
             this.retryDelays = List.of(delays);
             return this;
         }

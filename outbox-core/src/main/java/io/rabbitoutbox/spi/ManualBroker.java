@@ -6,7 +6,7 @@ import java.util.function.BooleanSupplier;
  * A broker for tests, whose relays and subscriptions start no threads: it runs their steps itself. It reports each
  * publish's outcome before the call returns. Both methods return what removes the worker again.
  */
-public interface ManualBroker extends Broker {
+public interface ManualBroker extends BrokerPorts {
     /** Takes over a relay, whose step publishes all that is due. */
     Runnable addRelay(StorePorts store, Runnable step);
 

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.spi;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
 import java.util.List;
 import java.util.Optional;
@@ -20,10 +20,13 @@ public interface ParkingStore {
     List<Parked> park(List<Parked> messages);
 
     /** Matching messages with ids above the given one, in id order. */
-    List<ParkedMessage> list(ParkedFilter filter, long afterId, int limit);
+    List<ParkedMessage> list(Conditions filter, long afterId, int limit);
 
     /** How many messages match. */
-    long count(ParkedFilter filter);
+    long count(Conditions filter);
+
+    /** The largest groups among the matching messages. */
+    List<ParkedGroup> groups(Conditions filter, int limit);
 
     /** The whole message, if it is still parked. */
     Optional<Message> message(long id);
@@ -32,8 +35,8 @@ public interface ParkingStore {
     long lastId();
 
     /** Moves some matching messages with ids in the range back to where they failed. */
-    Batch replay(ParkedFilter filter, long afterId, long upToId, boolean force);
+    Batch replay(Conditions filter, long afterId, long upToId, boolean force);
 
     /** Deletes some matching messages with ids in the range, records them in their inbox and frees their keys. */
-    Batch discard(ParkedFilter filter, long afterId, long upToId);
+    Batch discard(Conditions filter, long afterId, long upToId);
 }

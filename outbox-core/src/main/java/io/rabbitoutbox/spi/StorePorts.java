@@ -23,4 +23,5 @@ public record StorePorts(
         HoldStore holds,
         ParkingStore parking,
         MonitorStore monitor,
+        Diagnostics diagnostics,
         Timetable timetable) {}

@@ -1,12 +1,12 @@
 package io.rabbitoutbox.subscription;
 
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.internal.Loop;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.internal.Transactions;
 import io.rabbitoutbox.spi.InboxStore;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import java.sql.Connection;

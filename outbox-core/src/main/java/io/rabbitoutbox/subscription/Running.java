@@ -7,7 +7,7 @@ import io.rabbitoutbox.internal.Declarer;
 import io.rabbitoutbox.internal.Feed;
 import io.rabbitoutbox.internal.Loop;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Source;
@@ -40,7 +40,7 @@ final class Running {
     private final Loop purge;
     private final List<Loop> workers = new ArrayList<>();
 
-    Running(Plan plan, StorePorts store, Broker broker) {
+    Running(Plan plan, StorePorts store, BrokerPorts broker) {
         this.plan = plan;
         String name = "outbox-" + plan.subscriber().name();
         String queue = plan.queue().name();
@@ -143,7 +143,7 @@ final class Running {
                         + cause.name().toLowerCase(Locale.ROOT).replace('_', ' '));
     }
 
-    static List<Runnable> declarations(Plan plan, Broker broker) {
+    static List<Runnable> declarations(Plan plan, BrokerPorts broker) {
         List<Runnable> all = new ArrayList<>();
         plan.exchanges().forEach(exchange -> all.add(() -> broker.declare(exchange)));
         all.add(() -> broker.declare(plan.queue(), plan.intake().isOrdered()));

@@ -3,19 +3,20 @@ package io.rabbitoutbox.subscription;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.Lifecycle;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.SetupCheck;
 import io.rabbitoutbox.internal.Text;
-import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.ManualBroker;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -42,11 +43,11 @@ public final class Subscription implements AutoCloseable {
     private final Lifecycle lifecycle;
     private final Plan plan;
     private final StorePorts store;
-    private final Broker broker;
+    private final BrokerPorts broker;
     private volatile Supplier<Stream<Optional<Throwable>>> failures = Stream::empty;
     private Runnable stop = () -> {};
 
-    private Subscription(Plan plan, StorePorts store, Broker broker) {
+    private Subscription(Plan plan, StorePorts store, BrokerPorts broker) {
         this.plan = plan;
         this.store = store;
         this.broker = broker;
@@ -56,7 +57,7 @@ public final class Subscription implements AutoCloseable {
 
     /** Starts to describe a subscription. The name keys its inbox and names its queue, so it must stay the same. */
     public static Builder builder(String name, Store store, Broker broker) {
-        return new Builder(requireNonNull(name, "name"), store.ports(), requireNonNull(broker, "broker"));
+        return new Builder(requireNonNull(name, "name"), store.ports(), broker.ports());
     }
 
     /**
@@ -110,7 +111,7 @@ public final class Subscription implements AutoCloseable {
     public static final class Builder {
         private final String name;
         private final StorePorts store;
-        private final Broker broker;
+        private final BrokerPorts broker;
         private final List<Route<?>> routes = new ArrayList<>();
         private final Map<Class<? extends Throwable>, List<Duration>> rules = new HashMap<>();
         private List<Duration> delays =
@@ -125,7 +126,7 @@ public final class Subscription implements AutoCloseable {
         private boolean collect = true;
         private Duration closeTimeout = Duration.ofSeconds(30);
 
-        private Builder(String name, StorePorts store, Broker broker) {
+        private Builder(String name, StorePorts store, BrokerPorts broker) {
             this.name = name;
             this.store = store;
             this.broker = broker;
@@ -168,7 +169,7 @@ public final class Subscription implements AutoCloseable {
         }
 
         /** Sets the ladder: the wait after each failure, before parking. The default is 1 s, 10 s, 1 min and 10 min. */
-        public Builder retryAfter(Duration... delays) {
+        public Builder retryDelays(Duration... delays) {
             this.delays = List.of(delays);
             return this;
         }

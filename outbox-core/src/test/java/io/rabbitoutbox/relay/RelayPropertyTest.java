@@ -219,6 +219,7 @@ class RelayPropertyTest {
                     null,
                     null,
                     null,
+                    null,
                     null));
             private final List<Long> undeleted = new ArrayList<>();
             private Lease lease;

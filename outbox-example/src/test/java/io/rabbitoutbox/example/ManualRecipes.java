@@ -54,7 +54,7 @@ abstract class ManualRecipes {
         return Subscription.builder("accounts", store, rabbit)
                 .queue(WorkQueue.quorum("accounts").withMaxLength(100_000))
                 .on(JOINED, this::openAccount)
-                .retryAfter(ofSeconds(5), ofMinutes(1))
+                .retryDelays(ofSeconds(5), ofMinutes(1))
                 .retryOn(IOException.class, ofMinutes(1), ofMinutes(10), ofMinutes(60))
                 .parkOn(IllegalArgumentException.class);
     }

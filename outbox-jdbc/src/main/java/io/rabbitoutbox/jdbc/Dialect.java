@@ -1,9 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.spi.InboxStore;
-import io.rabbitoutbox.spi.RelayStore;
-import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.Diagnostics;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
@@ -15,15 +13,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jdbi.v3.core.statement.SqlStatement;
 import org.jspecify.annotations.Nullable;
 
@@ -56,13 +50,6 @@ abstract class Dialect {
     interface Restore {
         void run() throws SQLException;
     }
-
-    /**
-     * How a query is run.
-     *
-     * @param scout if there is one, it runs first with the same parameters, and its last value becomes "scouted"
-     */
-    record Steps(@Nullable String scout, String query) {}
 
     /** Work that needs the database to itself. */
     interface Exclusive {
@@ -110,6 +97,16 @@ abstract class Dialect {
 
     /** A non-negative hash of a text, and null for null. */
     abstract String hash(String text);
+
+    /** A text up to its first line break. */
+    abstract String firstLine(String text);
+
+    abstract InboxClaims claims();
+
+    abstract RelayQueries relayQueries();
+
+    /** See {@link Diagnostics#written}. */
+    abstract long written(Session session);
 
     /** Throws {@link SetupException} if this server cannot keep the guarantees. */
     abstract void check(Connection connection) throws SQLException;
@@ -173,23 +170,28 @@ abstract class Dialect {
         return "CAST(" + parameter + " AS varchar)";
     }
 
+    String replaceAll(String text, String regex, String replacement) {
+        return "REGEXP_REPLACE(" + text + ", " + regex + ", " + replacement + ")";
+    }
+
+    /** Whether a locking query reads and locks every match, whatever its limit. */
+    boolean locksPastLimit() {
+        return false;
+    }
+
+    /** Whether a large payload can be too much for one statement. */
+    boolean limitsPackets() {
+        return false;
+    }
+
     /** Whether a lone statement at this isolation level sees only committed rows and disturbs no writer. */
     boolean allowsAutoCommitAt(int isolation) {
         return isolation == Connection.TRANSACTION_READ_COMMITTED;
     }
 
-    Steps steps(String query) {
-        return new Steps(null, query);
-    }
-
     /** What goes before a lone query of ours, in its round trip. */
     String queryPreamble() {
         return "";
-    }
-
-    /** Whether it gives up a lock wait within seconds by itself. */
-    boolean waitsBrieflyAnyway() {
-        return false;
     }
 
     /** Whether several statements can share a round trip. */
@@ -224,94 +226,6 @@ abstract class Dialect {
         return time == null ? null : time.toInstant();
     }
 
-    /**
-     * Inserts the sorted ids that are absent and then looks for holds on the keys, all as key columns hold them.
-     *
-     * @param waitSeconds how long to wait for other transactions, or 0 for as long as the server does
-     */
-    InboxStore.Claim claim(
-            Connection connection, Subscriber subscriber, List<String> ids, List<String> keys, int waitSeconds)
-            throws SQLException {
-        Set<String> fresh = new HashSet<>();
-        // A plain insert, because the forms that ignore conflicts also hide other errors or miscount.
-        if (ids.size() > 1 && insertIds(connection, subscriber, ids, waitSeconds)) {
-            fresh.addAll(ids);
-        } else {
-            for (String id : ids) {
-                if (insertIds(connection, subscriber, List.of(id), waitSeconds)) {
-                    fresh.add(id);
-                }
-            }
-        }
-        if (keys.isEmpty()) {
-            return new InboxStore.Claim(fresh, Set.of());
-        }
-        Plain held = new Plain(this)
-                .sql("SELECT ordering_key FROM outbox_subscription_hold WHERE subscription = ?", subscriber.name())
-                .sql(" AND ordering_key IN (")
-                .rows("?", keys, List::of)
-                .sql(")");
-        return new InboxStore.Claim(fresh, held.texts(connection).get(0));
-    }
-
-    private boolean insertIds(Connection connection, Subscriber subscriber, List<String> ids, int waitSeconds)
-            throws SQLException {
-        long retention = micros(subscriber.retention());
-        try {
-            new Plain(this)
-                    .sql("INSERT INTO outbox_inbox (subscription, message_id, expires_at) VALUES ")
-                    .rows("(?, ?, {now + ?})", ids, id -> List.of(subscriber.name(), id, retention))
-                    .within(waitsBrieflyAnyway() ? 0 : waitSeconds)
-                    .execute(connection);
-            return true;
-        } catch (SQLException e) {
-            if (SqlErrors.isDuplicate(e)) {
-                return false;
-            }
-            throw e;
-        }
-    }
-
-    /** See {@link RelayStore#fresh}. The conditions are those of the lease. */
-    List<RelayStore.Row> fresh(
-            Session session, String conditions, List<RelayStore.Range> ranges, List<Long> skipped, int limit)
-            throws SQLException {
-        String inRanges = ranges.stream()
-                .map(range -> "m.id BETWEEN " + range.from() + " AND " + range.to())
-                .collect(Collectors.joining(" OR "));
-        String notSkipped = skipped.isEmpty()
-                ? ""
-                // Adding zero keeps the optimiser from making a range of every gap in the list.
-                : skipped.stream().map(String::valueOf).collect(Collectors.joining(",", " AND m.id + 0 NOT IN (", ")"));
-        String sql = sql(freshRows() + conditions) + " AND m.id >= "
-                + ranges.get(0).from() + " AND (" + inRanges + ")" + notSkipped + sql(OutboxRows.FRESH_ORDER)
-                + " LIMIT "
-                + limit;
-        // Not through Jdbi, which would cache each of these texts.
-        try (Statement statement = session.connection().createStatement();
-                ResultSet rows = statement.executeQuery(sql)) {
-            return Columns.readAll(rows, this, OutboxRows::read);
-        }
-    }
-
-    String freshRows() {
-        return OutboxRows.FRESH;
-    }
-
-    /** See {@link RelayStore#held}. */
-    List<RelayStore.Row> held(Session session, List<Long> holdIds, long fromId, int limit) {
-        return session.query(OutboxRows.held("{in :holds}"))
-                .list("holds", holdIds)
-                .bind("from", fromId)
-                .bind("limit", limit)
-                .read(OutboxRows::read);
-    }
-
-    /** See {@link RelayStore#writers}. */
-    Optional<RelayStore.Writers> writers(Database database, long aboveId) {
-        return Optional.empty();
-    }
-
     /** What follows FROM to reach a table's rows, as m, by the ids of {@link #bindIds}, and to lock no others. */
     String byIds(String table) {
         return table + " m WHERE m.id {in :ids}";
@@ -323,11 +237,6 @@ abstract class Dialect {
 
     String deleteByIds(String table) {
         return "DELETE FROM " + byIds(table);
-    }
-
-    /** Deletes rows that the broker has confirmed. */
-    void deleteConfirmed(Database database, List<Long> ids) {
-        database.write(session -> session.delete("outbox_message", ids));
     }
 
     /** Rounded up, so that nothing becomes due early. */

@@ -1,26 +1,16 @@
 package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.spi.RelayStore;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** H2, for demos and tests. */
 final class H2Dialect extends Dialect {
     private static final Object MIGRATING = new Object();
-
-    /** The column is the first of the order that the query does not fix. */
-    private static final Pattern LOCKS_SOME = Pattern.compile(
-            "(?s)(?<select>SELECT .*?)(?<from>\\sFROM .*)"
-                    + "(?<order>\\sORDER BY (subscription, |m\\.hold_id, )?(?<column>[\\w.]+).* LIMIT :limit)(?<lock> FOR UPDATE.*)");
 
     private volatile boolean upperCase = true;
 
@@ -46,6 +36,39 @@ final class H2Dialect extends Dialect {
     @Override
     String hash(String text) {
         return "ORA_HASH(" + text + ")";
+    }
+
+    @Override
+    String firstLine(String text) {
+        return "REGEXP_REPLACE(" + text + ", CONCAT(CHAR(10), '.*'), '', 'n')";
+    }
+
+    /** H2 gives up a lock wait within seconds by itself, and a statement's timeout would stay on for the handler. */
+    @Override
+    InboxClaims claims() {
+        return new InboxClaims(this, false);
+    }
+
+    @Override
+    RelayQueries relayQueries() {
+        return new H2RelayQueries();
+    }
+
+    @Override
+    long written(Session session) {
+        String schema = tables().schema();
+        return session.query("""
+                        SELECT MAX(identity_base) - 1 FROM information_schema.columns
+                        WHERE UPPER(table_name) = UPPER(:name) AND table_schema = COALESCE(:schema, CURRENT_SCHEMA)""")
+                .bind("name", tables().prefix() + "message")
+                .bind("schema", schema == null ? null : schemaName(schema))
+                .read(Columns::number)
+                .get(0);
+    }
+
+    @Override
+    boolean locksPastLimit() {
+        return true;
     }
 
     @Override
@@ -82,12 +105,6 @@ final class H2Dialect extends Dialect {
         }
     }
 
-    /** Just as well, since a statement's timeout would stay on the session and apply to the handler. */
-    @Override
-    boolean waitsBrieflyAnyway() {
-        return true;
-    }
-
     @Override
     String schemaName(String schema) {
         return upperCase ? schema.toUpperCase(Locale.ROOT) : schema;
@@ -98,34 +115,9 @@ final class H2Dialect extends Dialect {
         return name.equals("PRIMARY") ? "" : "USE INDEX (" + name + ")";
     }
 
-    /** Whatever its limit, a locking query reads and locks every match. So first find where the limit falls. */
-    @Override
-    Steps steps(String query) {
-        Matcher parts = LOCKS_SOME.matcher(query);
-        return query.contains("LIMIT :limit FOR UPDATE") && parts.matches()
-                ? new Steps(
-                        parts.replaceFirst("SELECT ${column}${from}${order}"),
-                        parts.replaceFirst("${select}${from} AND ${column} <= :scouted${order}${lock}"))
-                : super.steps(query);
-    }
-
     /** H2's clock stands still inside a transaction, which would make a delay end early. */
     @Override
     Instant endOfDelay(Duration delay) {
         return Instant.now().plus(delay);
-    }
-
-    /** With a list of holds, H2 would sort all of their rows. */
-    @Override
-    List<RelayStore.Row> held(Session session, List<Long> holdIds, long fromId, int limit) {
-        List<RelayStore.Row> rows = new ArrayList<>();
-        for (int i = 0; i < holdIds.size() && rows.size() < limit; i++) {
-            rows.addAll(session.query(OutboxRows.held("= :hold"))
-                    .bind("hold", holdIds.get(i))
-                    .bind("from", fromId)
-                    .bind("limit", limit - rows.size())
-                    .read(OutboxRows::read));
-        }
-        return rows;
     }
 }

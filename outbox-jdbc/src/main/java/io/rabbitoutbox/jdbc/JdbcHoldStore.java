@@ -25,7 +25,7 @@ final class JdbcHoldStore implements HoldStore {
     private static final long SLICE_BYTES = 4 << 20;
 
     private static final String LINE = "outbox_held_message m {index outbox_held_message_line}";
-    private static final String DUE = " FROM outbox_subscription_hold {index outbox_subscription_hold_due}"
+    private static final String DUE = "outbox_subscription_hold {index outbox_subscription_hold_due}"
             + " WHERE subscription = :subscription AND due_at >= :from";
 
     /** A hold under its lock, with the id of the message that it waits for. */
@@ -75,7 +75,7 @@ final class JdbcHoldStore implements HoldStore {
     @Override
     public List<NextDue> nextDue(Subscriber subscriber, @Nullable Instant from) {
         return database.prompt(
-                session -> session.query("SELECT due_at, {now}" + DUE + " ORDER BY subscription, due_at LIMIT 1")
+                session -> session.query("SELECT due_at, {now} FROM " + DUE + " ORDER BY subscription, due_at LIMIT 1")
                         .bind("subscription", subscriber.name())
                         .bind("from", requireNonNullElse(from, Instant.EPOCH))
                         .read(row -> new NextDue(row.time(), row.time())));
@@ -84,8 +84,11 @@ final class JdbcHoldStore implements HoldStore {
     @Override
     public List<Claimed> claim(Subscriber subscriber, Instant from, int limit, Duration hiddenFor) {
         return database.transaction(session -> {
-            List<Claimed> claims = session.query("SELECT id, token, ordering_key, head_id, attempts, claims" + DUE
-                            + " AND due_at <= {now} ORDER BY subscription, due_at LIMIT :limit FOR UPDATE SKIP LOCKED")
+            List<Claimed> claims = session.query(FirstRows.skippingLocked(
+                            "id, token, ordering_key, head_id, attempts, claims",
+                            DUE + " AND due_at <= {now}",
+                            "subscription, due_at",
+                            "due_at"))
                     .bind("subscription", subscriber.name())
                     .bind("from", from)
                     .bind("limit", limit)

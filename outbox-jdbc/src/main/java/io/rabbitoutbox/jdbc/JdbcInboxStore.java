@@ -68,7 +68,8 @@ final class JdbcInboxStore implements InboxStore {
     public boolean claim(Connection transaction, Subscriber subscriber, String id) throws SQLException {
         Dialect dialect = database.dialect(transaction);
         try {
-            return !dialect.claim(transaction, subscriber, List.of(Text.key(id)), List.of(), 0)
+            return !dialect.claims()
+                    .claim(transaction, subscriber, List.of(Text.key(id)), List.of(), 0)
                     .fresh()
                     .isEmpty();
         } catch (SQLException e) {
@@ -148,8 +149,8 @@ final class JdbcInboxStore implements InboxStore {
 
     /** Instances skip each other's rows. */
     private static boolean purge(Session session, String table) {
-        List<List<String>> expired = session.query("SELECT subscription, message_id FROM " + table
-                        + " WHERE expires_at < {now} ORDER BY expires_at LIMIT :limit FOR UPDATE SKIP LOCKED")
+        List<List<String>> expired = session.query(FirstRows.skippingLocked(
+                        "subscription, message_id", table + " WHERE expires_at < {now}", "expires_at", "expires_at"))
                 .bind("limit", PURGE_ROWS)
                 .read(row -> List.of(row.text(), row.text()));
         delete(session, table, expired);
@@ -223,6 +224,7 @@ final class JdbcInboxStore implements InboxStore {
             Claim stored;
             try (NetworkTimeout bound = NetworkTimeout.of(connection, Database.PROMPT_TIMEOUT_MILLIS)) {
                 stored = database.dialect(connection)
+                        .claims()
                         .claim(
                                 connection,
                                 claimant,

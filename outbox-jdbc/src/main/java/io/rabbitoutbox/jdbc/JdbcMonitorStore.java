@@ -3,10 +3,8 @@ package io.rabbitoutbox.jdbc;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.monitor.Backlog;
 import io.rabbitoutbox.monitor.HeldKey;
-import io.rabbitoutbox.monitor.ParkedGroup;
 import io.rabbitoutbox.monitor.ScheduledMessage;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.spi.MonitorStore;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,17 +13,15 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.StringJoiner;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Operators' questions, each answered from an index and bounded by a cap or a limit, but for the groups. */
+/** Operators' questions, each answered from an index and bounded by a cap or a limit. */
 final class JdbcMonitorStore implements MonitorStore {
     private static final long WAITING_CAP = 100_000;
-    private static final int MAX_SUBSCRIPTIONS = 100;
+
     private static final String SCHEDULED = " WHERE m.hold_id IS NULL AND m.deliver_at > {now}";
 
     private static final List<String> PENDING = List.of(
@@ -38,7 +34,7 @@ final class JdbcMonitorStore implements MonitorStore {
 
     private record Key(
             @Nullable String subscription,
-            String key,
+            String orderingKey,
             @Nullable String messageId,
             @Nullable Long parkedId,
             int attempts,
@@ -48,7 +44,7 @@ final class JdbcMonitorStore implements MonitorStore {
             implements HeldKey {
         @Override
         public String toString() {
-            return "held key " + Text.quote(key) + " with " + waiting + " waiting";
+            return "held key " + Text.quote(orderingKey) + " with " + waiting + " waiting";
         }
     }
 
@@ -153,16 +149,6 @@ final class JdbcMonitorStore implements MonitorStore {
     }
 
     @Override
-    public List<ParkedGroup> parkedGroups(ParkedFilter filter, int limit) {
-        return database.lone(session -> ParkedGroups.largest(session, filter, limit));
-    }
-
-    @Override
-    public List<Long> parkedLike(ParkedFilter filter, String pattern, long afterId, int limit) {
-        return database.lone(session -> ParkedGroups.members(session, filter, pattern, afterId, limit));
-    }
-
-    @Override
     public List<ScheduledMessage> scheduled(@Nullable String messageId, int limit) {
         return database.lone(session -> session.query(
                         "SELECT m.message_id, m.exchange, m.routing_key, m.ordering_key, m.deliver_at FROM "
@@ -176,43 +162,6 @@ final class JdbcMonitorStore implements MonitorStore {
                 .bind("limit", limit)
                 .<ScheduledMessage>read(
                         row -> new Waiting(row.text(), row.text(), row.text(), row.optionalText(), row.time())));
-    }
-
-    @Override
-    public List<String> subscriptions() {
-        return database.lone(session -> {
-            Set<String> names = new TreeSet<>(session.query("""
-                            SELECT DISTINCT subscription
-                            FROM (SELECT subscription FROM outbox_parked ORDER BY id DESC LIMIT 1000) latest
-                            WHERE subscription IS NOT NULL""").read(Columns::text));
-            // One index probe for each name, where DISTINCT would read the whole inbox.
-            Optional<String> name = Optional.of("");
-            while (name.isPresent() && names.size() < MAX_SUBSCRIPTIONS) {
-                name = session.query(
-                                "SELECT subscription FROM outbox_inbox WHERE subscription > :after ORDER BY subscription LIMIT 1")
-                        .bind("after", name.get())
-                        .first(Columns::text);
-                name.ifPresent(names::add);
-            }
-            return names.stream().limit(MAX_SUBSCRIPTIONS).toList();
-        });
-    }
-
-    @Override
-    public List<String> destinations() {
-        return database.lone(session -> session.query("""
-                        SELECT DISTINCT exchange FROM (SELECT exchange FROM outbox_message ORDER BY id LIMIT 1000) oldest
-                        ORDER BY exchange""").read(Columns::text));
-    }
-
-    @Override
-    public long written() {
-        return database.lone(Catalogue::written);
-    }
-
-    @Override
-    public List<String> refusedStatements() {
-        return Catalogue.refusedStatements(database);
     }
 
     private static HeldKey describe(Session session, Hold hold) {

@@ -3,8 +3,9 @@ package io.rabbitoutbox.jdbc;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.internal.MessageIds;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.spi.Conditions;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.ParkingStore;
 import io.rabbitoutbox.spi.RelayStore;
@@ -76,7 +77,7 @@ final class JdbcParkingStore implements ParkingStore {
     }
 
     @Override
-    public List<ParkedMessage> list(ParkedFilter filter, long afterId, int limit) {
+    public List<ParkedMessage> list(Conditions filter, long afterId, int limit) {
         return database.lone(session -> ParkedQuery.of(session, """
                         SELECT id, cause, subscription, message_id, exchange, routing_key, ordering_key, hold_id,
                             attempts, error, parked_at, OCTET_LENGTH(payload)
@@ -99,11 +100,16 @@ final class JdbcParkingStore implements ParkingStore {
     }
 
     @Override
-    public long count(ParkedFilter filter) {
+    public long count(Conditions filter) {
         return database.lone(
                 session -> ParkedQuery.of(session, "SELECT COUNT(*) FROM outbox_parked m WHERE $filter", filter)
                         .read(Columns::number)
                         .get(0));
+    }
+
+    @Override
+    public List<ParkedGroup> groups(Conditions filter, int limit) {
+        return database.lone(session -> ParkedGroups.largest(session, filter, limit));
     }
 
     @Override
@@ -122,7 +128,7 @@ final class JdbcParkingStore implements ParkingStore {
     }
 
     @Override
-    public Batch replay(ParkedFilter filter, long afterId, long upToId, boolean force) {
+    public Batch replay(Conditions filter, long afterId, long upToId, boolean force) {
         return database.transaction(session -> {
             List<Taken> taken = Sized.within(take(session, filter, afterId, upToId), BATCH_BYTES, Taken::bytes);
             List<Taken> rows = taken.stream()
@@ -135,7 +141,7 @@ final class JdbcParkingStore implements ParkingStore {
     }
 
     @Override
-    public Batch discard(ParkedFilter filter, long afterId, long upToId) {
+    public Batch discard(Conditions filter, long afterId, long upToId) {
         return database.transaction(session -> {
             List<Taken> rows = take(session, filter, afterId, upToId);
             Map<Subscriber, SortedSet<String>> ids = new LinkedHashMap<>();
@@ -147,17 +153,22 @@ final class JdbcParkingStore implements ParkingStore {
             }
             for (Map.Entry<Subscriber, SortedSet<String>> inbox : ids.entrySet()) {
                 session.dialect()
+                        .claims()
                         .claim(session.connection(), inbox.getKey(), List.copyOf(inbox.getValue()), List.of(), 0);
             }
             return remove(session, rows, rows);
         });
     }
 
-    private static List<Taken> take(Session session, ParkedFilter filter, long afterId, long upToId) {
-        return ParkedQuery.of(session, """
-                        SELECT id, {bytes}, hold_id, subscription, message_id, retention_millis, parked_at, {now}
-                        FROM outbox_parked m {index PRIMARY} WHERE $filter AND id > :after AND id <= :upTo
-                        ORDER BY id LIMIT :limit FOR UPDATE""", filter)
+    private static List<Taken> take(Session session, Conditions filter, long afterId, long upToId) {
+        FirstRows rows = new FirstRows(
+                "id, {bytes}, hold_id, subscription, message_id, retention_millis, parked_at, {now}",
+                "outbox_parked m {index PRIMARY} WHERE " + ParkedQuery.where(session.dialect(), filter)
+                        + " AND id > :after AND id <= :upTo",
+                "id",
+                "id",
+                false);
+        return ParkedQuery.bind(session.query(rows), filter)
                 .bind("after", afterId)
                 .bind("upTo", upToId)
                 .bind("limit", BATCH_ROWS)

@@ -30,8 +30,8 @@ final class JdbcRelayStore implements RelayStore {
 
     @Override
     public List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit) {
-        return database.prompt(
-                session -> session.dialect().fresh(session, owned(lease, "{slot}"), ranges, skipped, limit));
+        return database.prompt(session ->
+                session.dialect().relayQueries().fresh(session, owned(lease, "{slot}"), ranges, skipped, limit));
     }
 
     /** Not prepared, so that it is planned for the table's present size and needs no planner settings. */
@@ -49,7 +49,7 @@ final class JdbcRelayStore implements RelayStore {
 
     @Override
     public Optional<Writers> writers(long aboveId) {
-        return database.dialect().writers(database, aboveId);
+        return database.dialect().relayQueries().writers(database, aboveId);
     }
 
     @Override
@@ -70,7 +70,9 @@ final class JdbcRelayStore implements RelayStore {
     @Override
     public void delete(List<Long> ids) {
         // Sorted, so that an old and a new owner cannot deadlock.
-        database.dialect().deleteConfirmed(database, ids.stream().sorted().toList());
+        database.dialect()
+                .relayQueries()
+                .deleteConfirmed(database, ids.stream().sorted().toList());
     }
 
     @Override
@@ -108,7 +110,7 @@ final class JdbcRelayStore implements RelayStore {
 
     @Override
     public List<Row> held(List<Long> holdIds, long fromId, int limit) {
-        return database.lone(session -> session.dialect().held(session, holdIds, fromId, limit));
+        return database.lone(session -> session.dialect().relayQueries().held(session, holdIds, fromId, limit));
     }
 
     @Override
@@ -124,9 +126,11 @@ final class JdbcRelayStore implements RelayStore {
     @Override
     public int promote(Instant from, int limit) {
         return database.transaction(session -> {
-            List<Sized> due = session.query("SELECT m.id, {bytes} FROM " + OutboxRows.LINE + " WHERE "
-                            + scheduledFrom(from) + " AND m.deliver_at <= {now}" + OutboxRows.SCHEDULED_ORDER
-                            + " LIMIT :limit FOR UPDATE SKIP LOCKED")
+            List<Sized> due = session.query(FirstRows.skippingLocked(
+                            "m.id, {bytes}",
+                            OutboxRows.LINE + " WHERE " + scheduledFrom(from) + " AND m.deliver_at <= {now}",
+                            OutboxRows.BY_TIME,
+                            "m.deliver_at"))
                     .bind("from", from)
                     .bind("limit", limit)
                     .read(Sized::read);
@@ -145,9 +149,11 @@ final class JdbcRelayStore implements RelayStore {
     @Override
     public @Nullable String purgeKeyLocks(String after) {
         List<String> purged = database.transaction(session -> {
-            List<String> idle = session.query("""
-                            SELECT ordering_key FROM outbox_key WHERE ordering_key > :after AND used_at < {now + :idle}
-                            ORDER BY ordering_key LIMIT :limit FOR UPDATE SKIP LOCKED""")
+            List<String> idle = session.query(FirstRows.skippingLocked(
+                            "ordering_key",
+                            "outbox_key WHERE ordering_key > :after AND used_at < {now + :idle}",
+                            "ordering_key",
+                            "ordering_key"))
                     .bind("after", after)
                     .bind("idle", KEY_IDLE.negated())
                     .bind("limit", PURGE_KEYS)

@@ -6,9 +6,9 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
 import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.Text;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Wakeups;
 import javax.sql.DataSource;
@@ -39,6 +39,7 @@ public final class JdbcStore implements Store {
                 new JdbcHoldStore(database),
                 new JdbcParkingStore(database),
                 new JdbcMonitorStore(database),
+                new JdbcDiagnostics(database),
                 new JdbcTimetable(database));
     }
 

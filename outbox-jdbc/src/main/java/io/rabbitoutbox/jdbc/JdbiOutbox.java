@@ -2,7 +2,7 @@ package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
-import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.spi.Wakeups;
 import java.sql.SQLException;
 import java.util.List;

@@ -27,7 +27,7 @@ final class LargePayloads {
     private LargePayloads() {}
 
     static boolean isLarge(Dialect dialect, byte[] payload) {
-        return payload.length > PIECE_BYTES && dialect instanceof MySqlDialect;
+        return payload.length > PIECE_BYTES && dialect.limitsPackets();
     }
 
     /** Like {@link Session#batch}, for rows of any size. */

@@ -13,12 +13,15 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jdbi.v3.core.statement.SqlStatement;
 import org.jspecify.annotations.Nullable;
 
 /** MySQL and MariaDB, with either one's driver. Text travels as UTF-8 bytes and time as UTC, whatever the session's. */
 final class MySqlDialect extends Dialect {
+    private static final Pattern AUTO_INCREMENT = Pattern.compile("AUTO_INCREMENT=(\\d+)");
     private static final DateTimeFormatter DATETIME = DateTimeFormatter.ofPattern(
                     "uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT)
             .withZone(ZoneOffset.UTC);
@@ -45,6 +48,35 @@ final class MySqlDialect extends Dialect {
     @Override
     String hash(String text) {
         return "CRC32(" + text + ")";
+    }
+
+    @Override
+    String firstLine(String text) {
+        return "SUBSTRING_INDEX(" + text + ", _utf8mb4 x'0A', 1)";
+    }
+
+    @Override
+    InboxClaims claims() {
+        return new InboxClaims(this, true);
+    }
+
+    @Override
+    RelayQueries relayQueries() {
+        return new RelayQueries(OutboxRows.FRESH_BY_JOIN);
+    }
+
+    /** MySQL 8 caches the same number in information_schema for a day. */
+    @Override
+    long written(Session session) {
+        Matcher next = AUTO_INCREMENT.matcher(session.query("SHOW CREATE TABLE outbox_message")
+                .read(row -> row.text() + row.text())
+                .get(0));
+        return next.find() ? Long.parseLong(next.group(1)) - 1 : 0;
+    }
+
+    @Override
+    boolean limitsPackets() {
+        return true;
     }
 
     @Override
@@ -134,11 +166,6 @@ final class MySqlDialect extends Dialect {
     @Override
     String updateIndex(String name) {
         return index(name);
-    }
-
-    @Override
-    String freshRows() {
-        return OutboxRows.FRESH_BY_JOIN;
     }
 
     @Override

@@ -9,7 +9,8 @@ final class OutboxRows {
     static final String IS_FRESH = "m.hold_id IS NULL AND m.deliver_at IS NULL";
     static final String FRESH_ORDER = " ORDER BY {fixed m.hold_id}{fixed m.deliver_at}m.id";
     static final String HELD_ORDER = " ORDER BY m.hold_id, {fixed m.deliver_at}m.id";
-    static final String SCHEDULED_ORDER = " ORDER BY {fixed m.hold_id}m.deliver_at, m.id";
+    static final String BY_TIME = "{fixed m.hold_id}m.deliver_at, m.id";
+    static final String SCHEDULED_ORDER = " ORDER BY " + BY_TIME;
 
     /** With a subquery for the key's hold, which PostgreSQL cannot turn into a scan of all holds. */
     static final String FRESH = select("(SELECT h.id FROM outbox_relay_hold h WHERE h.ordering_key = m.ordering_key)")

@@ -1,9 +1,8 @@
 package io.rabbitoutbox.jdbc;
 
-import io.rabbitoutbox.internal.Text;
-import io.rabbitoutbox.monitor.ParkedGroup;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.ParkedGroup;
+import io.rabbitoutbox.spi.Conditions;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +30,7 @@ final class ParkedGroups {
 
     private ParkedGroups() {}
 
-    static List<ParkedGroup> largest(Session session, ParkedFilter filter, int limit) {
+    static List<ParkedGroup> largest(Session session, Conditions filter, int limit) {
         String sql = """
                 SELECT cause, subscription, exchange, shape, MIN(first_line), COUNT(*), MAX(id), MAX(parked_at)
                 FROM (SELECT id, parked_at, cause, subscription, exchange, $line AS first_line, $pattern AS shape
@@ -52,28 +51,12 @@ final class ParkedGroups {
                         row.time()));
     }
 
-    static List<Long> members(Session session, ParkedFilter filter, String pattern, long afterId, int limit) {
-        Dialect dialect = session.dialect();
-        String sql = "SELECT id FROM outbox_parked m WHERE $filter AND id > :after AND " + pattern(dialect) + " = "
-                + dialect.asText(":pattern") + " ORDER BY id LIMIT :limit";
-        return ParkedQuery.of(session, sql, filter)
-                .bind("after", afterId)
-                .bind("pattern", Text.storable(pattern, Integer.MAX_VALUE))
-                .bind("limit", limit)
-                .read(Columns::number);
+    /** The pattern of the parked row m. */
+    static String pattern(Dialect dialect) {
+        return dialect.replaceAll(firstLine(dialect), NUMBER, "'#'");
     }
 
     private static String firstLine(Dialect dialect) {
-        if (dialect instanceof PostgresDialect) {
-            return "split_part(LEFT(m.error, 200), chr(10), 1)";
-        }
-        return dialect instanceof MySqlDialect
-                ? "SUBSTRING_INDEX(LEFT(m.error, 200), _utf8mb4 x'0A', 1)"
-                : "REGEXP_REPLACE(LEFT(m.error, 200), CONCAT(CHAR(10), '.*'), '', 'n')";
-    }
-
-    private static String pattern(Dialect dialect) {
-        return "REGEXP_REPLACE(" + firstLine(dialect) + ", " + NUMBER + ", '#'"
-                + (dialect instanceof PostgresDialect ? ", 'g')" : ")");
+        return dialect.firstLine("LEFT(m.error, 200)");
     }
 }

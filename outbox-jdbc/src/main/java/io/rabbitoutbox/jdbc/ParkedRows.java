@@ -37,6 +37,7 @@ final class ParkedRows {
                 .sorted()
                 .toList();
         Set<String> fresh = session.dialect()
+                .claims()
                 .claim(session.connection(), subscriber, ids, List.of(), 0)
                 .fresh();
         JdbcInboxStore.delete(

@@ -80,10 +80,17 @@ final class Session implements AutoCloseable {
     }
 
     Bound query(String sql) {
-        Dialect.Steps steps = dialect.steps(dialect.sql(sql));
-        return new Bound(
-                handle.createQuery((inTransaction ? "" : dialect.queryPreamble()) + steps.query()),
-                steps.scout() == null ? null : new Bound(handle.createQuery(steps.scout()), null));
+        return query(sql, null);
+    }
+
+    Bound query(FirstRows rows) {
+        return dialect.locksPastLimit()
+                ? query(rows.lockingUpToScouted(), query(rows.scouting()))
+                : query(rows.locking());
+    }
+
+    private Bound query(String sql, @Nullable Bound scout) {
+        return new Bound(handle.createQuery((inTransaction ? "" : dialect.queryPreamble()) + dialect.sql(sql)), scout);
     }
 
     Bound update(String sql) {

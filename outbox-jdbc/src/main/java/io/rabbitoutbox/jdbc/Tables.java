@@ -1,6 +1,6 @@
 package io.rabbitoutbox.jdbc;
 
-import java.util.Set;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -11,19 +11,19 @@ record Tables(@Nullable String schema, String prefix) {
 
     private static final Pattern NAME = Pattern.compile("\\b" + DEFAULT_PREFIX + "(?!id\\b)(\\w+)");
 
-    /** The other names with the prefix are those of indexes, which take no schema. */
-    private static final Set<String> TABLES = Set.of(
-            "message",
-            "key",
-            "relay_hold",
-            "relay",
-            "lease",
-            "inbox",
-            "suspect",
-            "subscription_hold",
-            "held_message",
-            "parked",
-            "format");
+    /** Every table, without the prefix. The other names with the prefix are those of indexes, which take no schema. */
+    static final Map<String, String> A_COLUMN_OF_EACH = Map.ofEntries(
+            Map.entry("message", "hold_id"),
+            Map.entry("key", "used_at"),
+            Map.entry("relay_hold", "attempts"),
+            Map.entry("relay", "ready"),
+            Map.entry("lease", "epoch"),
+            Map.entry("inbox", "expires_at"),
+            Map.entry("suspect", "starts"),
+            Map.entry("subscription_hold", "attempts"),
+            Map.entry("held_message", "hold_id"),
+            Map.entry("parked", "attempts"),
+            Map.entry("format", "version"));
 
     String label() {
         String table = prefix.replaceFirst("_+$", "");
@@ -33,6 +33,7 @@ record Tables(@Nullable String schema, String prefix) {
     String rename(String sql, UnaryOperator<String> quote) {
         String qualifier = schema == null ? "" : quote.apply(schema) + ".";
         return NAME.matcher(sql)
-                .replaceAll(name -> (TABLES.contains(name.group(1)) ? qualifier : "") + prefix + name.group(1));
+                .replaceAll(name ->
+                        (A_COLUMN_OF_EACH.containsKey(name.group(1)) ? qualifier : "") + prefix + name.group(1));
     }
 }

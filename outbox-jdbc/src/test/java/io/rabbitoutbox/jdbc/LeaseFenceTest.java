@@ -13,8 +13,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import javax.sql.DataSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -27,10 +25,7 @@ class LeaseFenceTest {
                         ? Database.h2()
                         : (engine.equals("postgres") ? Servers.postgres() : Servers.mariadb()).newDatabase();
                 Connection connection = database.connect()) {
-            Connection shared = Migrations.ignoring(connection, Set.of("close"));
-            StorePorts store = JdbcStore.of(Proxies.of(DataSource.class, (proxy, method, arguments) -> shared))
-                    .migrateWithoutFlyway()
-                    .ports();
+            StorePorts store = OneConnection.migratedStore(connection);
             Dialect.execute(
                     connection, "INSERT INTO outbox_message (exchange, routing_key, payload) VALUES ('', '', '')");
             store.leases().repartition(1);

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.Incoming;
@@ -27,8 +28,8 @@ final class ModelQueue {
     }
 
     /** The broker for a subscription on this queue. An ordered one publishes nothing, and declaring has no effect. */
-    ManualBroker broker() {
-        return Proxies.of(ManualBroker.class, (proxy, method, arguments) -> {
+    Broker broker() {
+        ManualBroker ports = Proxies.of(ManualBroker.class, (proxy, method, arguments) -> {
             if (method.getName().equals("addSubscription")) {
                 steps.add((BooleanSupplier) arguments[3]);
             } else if (method.getName().equals("receive") && ((Source) arguments[0]).kind() == Source.Kind.WORK) {
@@ -39,6 +40,7 @@ final class ModelQueue {
             Class<?> result = method.getReturnType();
             return result.isInterface() ? Proxies.of(result, (inner, called, values) -> null) : null;
         });
+        return () -> ports;
     }
 
     /** Lets an instance do one piece of work, and says whether it found any. */

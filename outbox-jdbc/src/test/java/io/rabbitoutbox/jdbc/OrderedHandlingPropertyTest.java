@@ -116,7 +116,7 @@ class OrderedHandlingPropertyTest {
         private Subscription subscribe() {
             Subscription.Builder builder = Subscription.builder("s" + seed, store, queue.broker())
                     .ordered()
-                    .retryAfter(Duration.ofHours(1));
+                    .retryDelays(Duration.ofHours(1));
             if (seed % 2 == 0) {
                 builder.onBatch(TYPE, this::handle);
             } else {

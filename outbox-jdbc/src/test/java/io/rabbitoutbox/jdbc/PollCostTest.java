@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
-import javax.sql.DataSource;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -35,10 +34,7 @@ class PollCostTest {
         try (Database database = (postgres ? Servers.postgres() : Servers.mariadb()).newDatabase();
                 Connection connection = database.connect();
                 Connection oldSnapshot = database.connect()) {
-            Connection shared = Migrations.ignoring(connection, Set.of("close"));
-            StorePorts store = JdbcStore.of(Proxies.of(DataSource.class, (proxy, method, arguments) -> shared))
-                    .migrateWithoutFlyway()
-                    .ports();
+            StorePorts store = OneConnection.migratedStore(connection);
             Dialect.execute(connection, postgres ? "ANALYZE" : "ANALYZE TABLE outbox_message, outbox_relay_hold");
             for (int i = 0; i < 20; i++) {
                 // The plans are now cached for empty tables.

@@ -4,8 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rabbitoutbox.amqp.Rabbit;
-import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
@@ -46,10 +47,18 @@ class CommandsIT {
 
         JsonNode groups = site.cli("parked", "list", "--group", "--json").json();
         assertThat(groups.findValuesAsText("count")).containsExactly("2", "1", "1");
-        Monitor monitor = site.service().monitor;
+        Parking parking = site.service().parking;
         assertThat(groups)
-                .map(group -> monitor.parkedLike(
-                        ParkedFilter.all(), group.get("pattern").asText(), 0, 10))
+                .map(group ->
+                        parking
+                                .list(
+                                        ParkedFilter.all()
+                                                .withErrorPattern(
+                                                        group.get("pattern").asText()),
+                                        10)
+                                .stream()
+                                .map(ParkedMessage::id)
+                                .toList())
                 .containsExactly(List.of(1L, 2L), List.of(3L), List.of(4L));
         assertThat(site.cli("status", "--json")
                         .json()
@@ -72,7 +81,7 @@ class CommandsIT {
         JsonNode status = site.cli("status", "--json").json();
         assertThat(List.of(status.get("pending").asInt(), status.get("parked").asInt()))
                 .containsExactly(3, 0);
-        Site.eventually().until(() -> monitor.written() == 3);
+        Site.eventually().until(() -> site.service().diagnostics.written() == 3);
     }
 
     @Test
@@ -83,7 +92,7 @@ class CommandsIT {
                     parked_at = TIMESTAMP '2020-01-01 00:00:00', headers = ?""", "{\"\\u001b[1m\": \"\\u001b[2m\"}");
         site.sql("INSERT INTO outbox_inbox (subscription, message_id, expires_at) VALUES"
                 + " ('a', '1', CURRENT_TIMESTAMP), ('a', '2', CURRENT_TIMESTAMP), ('z', '1', CURRENT_TIMESTAMP)");
-        assertThat(site.service().monitor.subscriptions()).containsExactly("a", "stock", "z");
+        assertThat(site.service().diagnostics.subscriptions()).containsExactly("a", "stock", "z");
 
         for (String command : List.of("list", "list --group", "list --json", "show 1", "show 1 --json")) {
             assertThat(site.cli(("parked " + command).split(" ")).ok())
@@ -125,10 +134,11 @@ class CommandsIT {
         site.insert(site.name + ".typo", "k", "x");
         assertThat(failingDoctor()).contains("FAIL  exchange '" + site.name + ".typo'", "ok    permissions");
         Rabbit rabbit = site.service().rabbit.orElseThrow();
-        assertThat(rabbit.inspector().hasExchange(site.name)).isFalse();
+        assertThat(rabbit.ports().inspector().hasExchange(site.name)).isFalse();
 
         site.sql("DELETE FROM outbox_message");
-        rabbit.declare(WorkQueue.classic(site.name + ".work").boundTo(Exchange.existing("amq.fanout"), ""), false);
+        rabbit.ports()
+                .declare(WorkQueue.classic(site.name + ".work").boundTo(Exchange.existing("amq.fanout"), ""), false);
         assertThat(failingDoctor()).contains("inequivalent arg", "type: existing");
 
         site.configure("exchanges: {amq.fanout: {type: existing}}\nqueues: {$.work: {type: classic}}");
@@ -136,7 +146,8 @@ class CommandsIT {
         assertThat(site.cli("status", "--queues").ok()).containsPattern(site.name + ".work +work +0 +0");
 
         site.sql("DROP TABLE outbox_key");
-        assertThat(failingDoctor()).contains("INSERT on outbox_key");
+        site.sql("DROP TABLE outbox_suspect");
+        assertThat(failingDoctor()).contains("INSERT on outbox_key", "DELETE on outbox_suspect");
     }
 
     @Test

@@ -86,12 +86,13 @@ class OnCallIT {
 
         Rabbit rabbit = site.service().rabbit.orElseThrow();
         Exchange missing = Exchange.topic(site.name + ".typo");
-        rabbit.declare(missing);
-        rabbit.declare(
-                WorkQueue.existing(site.name + ".billing")
-                        .boundTo(Exchange.existing(site.name), "refund.*")
-                        .boundTo(missing, "#"),
-                false);
+        rabbit.ports().declare(missing);
+        rabbit.ports()
+                .declare(
+                        WorkQueue.existing(site.name + ".billing")
+                                .boundTo(Exchange.existing(site.name), "refund.*")
+                                .boundTo(missing, "#"),
+                        false);
         browser.click("#detail button", "Replay");
         assertThat(receive(1)).isEqualTo(traced(unbound.subList(0, 1)));
         browser.awaitTexts(".toggle strong", "2");
@@ -129,7 +130,7 @@ class OnCallIT {
         List<String> handled = new CopyOnWriteArrayList<>();
         site.own(Subscription.builder(site.name + ".stock", service.store, rabbit)
                         .ordered()
-                        .retryAfter(ofMillis(10))
+                        .retryDelays(ofMillis(10))
                         .on(MessageType.of(orders, "placed", Codec.text()), (delivery, transaction) -> {
                             if (delivery.payload().startsWith("bad")) {
                                 throw new IllegalStateException(MARKUP + delivery.payload());

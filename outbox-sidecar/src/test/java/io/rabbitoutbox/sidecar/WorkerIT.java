@@ -3,11 +3,11 @@ package io.rabbitoutbox.sidecar;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.RabbitServer;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.servers.TcpProxy;
+import io.rabbitoutbox.spi.Inspector;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
@@ -40,7 +40,7 @@ class WorkerIT {
             RunningJar sidecar =
                     site.start("run", "--amqp-uri", Servers.rabbit().uriVia(slow.port()), "--relay-close-timeout=50s");
             sidecar.http().awaitReady();
-            Inspector broker = site.service().rabbit.orElseThrow().inspector();
+            Inspector broker = site.service().rabbit.orElseThrow().ports().inspector();
             LongSupplier arrived =
                     () -> broker.depth(site.name + ".work").orElseThrow().messages();
 
@@ -186,8 +186,14 @@ class WorkerIT {
                 Http observer = site.start("run", "--observe-only").http();
                 observer.awaitNotReady("No relay is connected");
                 observer.awaitNotReady("has blocked publishing");
-                observer.awaitMetrics("outbox_backlog{outbox=\"outbox\"} 1.0", "outbox_relays{outbox=\"outbox\"} 0.0");
-                assertThat(site.service().rabbit.orElseThrow().inspector().hasExchange(site.name))
+                observer.awaitMetrics(
+                        "outbox_pending_messages{outbox=\"outbox\"} 1.0", "outbox_relays{outbox=\"outbox\"} 0.0");
+                assertThat(site.service()
+                                .rabbit
+                                .orElseThrow()
+                                .ports()
+                                .inspector()
+                                .hasExchange(site.name))
                         .isFalse();
 
                 relay = site.start("run").http();

@@ -2,13 +2,13 @@ package io.rabbitoutbox.spring;
 
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.MessageIds;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.relay.Relay;
-import io.rabbitoutbox.spi.Broker;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -137,7 +137,7 @@ record Assembly(
                 .forEach(builder::declare);
         OutboxProperties.RelaySettings settings = properties.relay();
         ifSet(settings.partitions(), builder::partitions);
-        ifSet(settings.retryDelays(), delays -> builder.retryAfter(delays.toArray(Duration[]::new)));
+        ifSet(settings.retryDelays(), delays -> builder.retryDelays(delays.toArray(Duration[]::new)));
         ifSet(settings.closeTimeout(), builder::closeTimeout);
         return (settings.collect() ? builder : builder.withoutCollector()).build();
     }

@@ -2,7 +2,7 @@ package io.rabbitoutbox.spring;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.subscription.Inbox;
 import java.sql.Connection;
 import java.sql.SQLException;

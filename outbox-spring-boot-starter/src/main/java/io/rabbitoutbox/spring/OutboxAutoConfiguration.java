@@ -4,13 +4,13 @@ import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
+import io.rabbitoutbox.Broker;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
-import io.rabbitoutbox.spi.Broker;
-import io.rabbitoutbox.spi.Store;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;

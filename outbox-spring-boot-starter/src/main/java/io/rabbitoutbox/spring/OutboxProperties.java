@@ -32,7 +32,7 @@ public record OutboxProperties(
         @DefaultValue("true") boolean migrate,
         @Nullable DataSize maxPayloadSize,
         @DefaultValue("5s") Duration startupTimeout,
-        @DefaultValue BrokerSettings broker,
+        @DefaultValue AmqpSettings amqp,
         @DefaultValue RelaySettings relay,
         @DefaultValue InboxSettings inbox,
         @DefaultValue Subscriptions subscriptions) {
@@ -43,7 +43,7 @@ public record OutboxProperties(
      * @param confirmTimeout How long a publish may go unconfirmed before it is sent again. By default, 10s.
      * @param verifyOnly Whether to only check that exchanges and queues exist, for a login that may not configure.
      */
-    public record BrokerSettings(
+    public record AmqpSettings(
             @Nullable Duration confirmTimeout,
             @DefaultValue("false") boolean verifyOnly) {}
 
@@ -106,7 +106,7 @@ public record OutboxProperties(
             ifSet(concurrency, builder::concurrency);
             ifSet(prefetch, builder::prefetch);
             ifSet(batchSize, builder::batchSize);
-            ifSet(retryDelays, delays -> builder.retryAfter(delays.toArray(Duration[]::new)));
+            ifSet(retryDelays, delays -> builder.retryDelays(delays.toArray(Duration[]::new)));
             ifSet(retention, builder::retention);
             ifSet(closeTimeout, builder::closeTimeout);
         }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
-import io.rabbitoutbox.spi.Store;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.spi.Wakeups;
 import java.sql.SQLException;
 import java.util.List;

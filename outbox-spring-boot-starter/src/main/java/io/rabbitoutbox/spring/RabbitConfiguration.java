@@ -2,8 +2,8 @@ package io.rabbitoutbox.spring;
 
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.amqp.Rabbit;
-import io.rabbitoutbox.spi.Broker;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -17,8 +17,8 @@ final class RabbitConfiguration {
     Rabbit outboxBroker(OutboxProperties properties, ApplicationContext context) {
         Rabbit.Builder builder = RabbitSettings.builder(context);
         ifSet(context.getEnvironment().getProperty("spring.application.name"), builder::connectionName);
-        ifSet(properties.broker().confirmTimeout(), builder::confirmTimeout);
-        if (properties.broker().verifyOnly()) {
+        ifSet(properties.amqp().confirmTimeout(), builder::confirmTimeout);
+        if (properties.amqp().verifyOnly()) {
             builder.verifyOnly();
         }
         return builder.build();

@@ -10,7 +10,7 @@ final class SetupFailureAnalyzer extends AbstractFailureAnalyzer<SetupException>
     protected FailureAnalysis analyze(Throwable failure, SetupException cause) {
         String description = String.valueOf(cause.getMessage())
                 .replace("Call JdbcStore.migrate()", "Set outbox.migrate to true")
-                .replace("use verifyOnly()", "set outbox.broker.verify-only")
+                .replace("use verifyOnly()", "set outbox.amqp.verify-only")
                 .replace(
                         "For the default virtual host, leave the URI's path out",
                         "Check spring.rabbitmq.virtual-host, and the path in spring.rabbitmq.addresses");

@@ -178,7 +178,7 @@ class BrokerAddressTest {
         assertThat(report(host(rabbit.port()).with("spring.rabbitmq.virtual-host", "absent")))
                 .contains("'absent'", "Check spring.rabbitmq.virtual-host");
         assertThat(report(host(rabbit.port()).with("spring.rabbitmq.username", "reader")))
-                .contains("ACCESS_REFUSED", "outbox.broker.verify-only");
+                .contains("ACCESS_REFUSED", "outbox.amqp.verify-only");
     }
 
     private static String report(Host host) {

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.servers.Database;
-import io.rabbitoutbox.spi.Store;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import java.io.IOException;

@@ -4,16 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
-import io.rabbitoutbox.spi.Broker;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.subscription.Subscription;
 import java.io.IOException;
 import java.util.HashMap;

@@ -62,7 +62,7 @@ class BacklogTest {
             List<PlainClient.Got> got = client.listen(healthy);
 
             long start = System.nanoTime();
-            service.start(service.relay().retryAfter(Duration.ofSeconds(1), Duration.ofHours(1)));
+            service.start(service.relay().retryDelays(Duration.ofSeconds(1), Duration.ofHours(1)));
             Service.eventually().atMost(PATIENCE).until(() -> got.size() == 1);
             long passed = System.nanoTime();
             assertThat(client.depth(open)).as("sent of the backlog").isLessThan(rows / 2);

@@ -80,7 +80,7 @@ class BrokerPitfallsTest {
         Service narrow = service.twin(Rabbit.of(Servers.rabbit().uri() + "?channel_max=4"), pool -> {});
         service.enqueue(Messages.numbered(120, n -> Message.to(queue + n % 12, "", new byte[0])));
 
-        narrow.start(narrow.relay().retryAfter());
+        narrow.start(narrow.relay().retryDelays());
 
         service.awaitEmptyOutbox();
         assertThat(client.depth(queue)).isEqualTo(120);
@@ -146,7 +146,7 @@ class BrokerPitfallsTest {
     @Test
     void twoReleasesWithDifferentLaddersRunSideBySide() throws Exception {
         service.start(failingOnce(queue));
-        Subscription newer = service.start(failingOnce(queue).retryAfter(ofMillis(100)));
+        Subscription newer = service.start(failingOnce(queue).retryDelays(ofMillis(100)));
 
         for (String id : Messages.labels("m", 10)) {
             client.publish("", queue, PlainClient.withId(id), "");
@@ -181,7 +181,7 @@ class BrokerPitfallsTest {
         Exchange exchange = Exchange.topic(Service.unique("x"));
         service.start(service.relay().declare(exchange)).close();
         client.channel.queueUnbind(exchange.name() + ".capture", exchange.name() + ".capture", "");
-        service.start(service.relay().retryAfter());
+        service.start(service.relay().retryDelays());
 
         service.enqueue(Messages.to(exchange, "mistyped", ""));
 
@@ -194,7 +194,7 @@ class BrokerPitfallsTest {
         service.start(service.subscription(queue).on(type, (delivery, transaction) -> handled.add(delivery.id())));
         String full = client.queue(Service.unique("full"), Map.of("x-max-length", 0, "x-overflow", "reject-publish"));
         client.channel.queueBind(full, type.exchange().name(), "");
-        service.start(service.relay().retryAfter());
+        service.start(service.relay().retryDelays());
 
         service.enqueue(type.message(""));
 
@@ -207,7 +207,7 @@ class BrokerPitfallsTest {
     void aRetryMovedBackByHandStartsAFreshLadder() throws Exception {
         List<Integer> attempts = new CopyOnWriteArrayList<>();
         service.start(
-                service.subscription(queue).retryAfter(ofHours(1)).onAny(Codec.text(), (delivery, transaction) -> {
+                service.subscription(queue).retryDelays(ofHours(1)).onAny(Codec.text(), (delivery, transaction) -> {
                     attempts.add(delivery.attempt());
                     throw new IOException();
                 }));
@@ -242,6 +242,7 @@ class BrokerPitfallsTest {
         client.channel.queueDelete(queue);
         Service.eventually()
                 .until(() -> service.rabbit
+                        .ports()
                         .inspector()
                         .depth(queue)
                         .filter(depth -> depth.consumers() == 1)

@@ -38,7 +38,7 @@ class BuilderTest {
                         .concurrency(0)
                         .prefetch(0)
                         .batchSize(1001)
-                        .retryAfter(FOREVER, FOREVER)
+                        .retryDelays(FOREVER, FOREVER)
                         .retention(FOREVER)
                         .closeTimeout(ofSeconds(-1))
                         .ordered()
@@ -59,7 +59,7 @@ class BuilderTest {
     void aRetentionShorterThanTheLadderIsRefused() {
         Subscription.Builder stock = Subscription.builder("stock", store, rabbit)
                 .onAny(Codec.text(), (delivery, transaction) -> {})
-                .retryAfter(ofHours(1), ofSeconds(1))
+                .retryDelays(ofHours(1), ofSeconds(1))
                 .retryOn(IOException.class, ofSeconds(1), ofHours(1));
 
         assertRefused(() -> stock.retention(ofMinutes(90)).build(), "retention is 90m but the ladder lasts 2h");
@@ -71,7 +71,7 @@ class BuilderTest {
         assertRefused(
                 () -> Relay.builder(store, rabbit)
                         .partitions(257)
-                        .retryAfter(Duration.ZERO)
+                        .retryDelays(Duration.ZERO)
                         .closeTimeout(ofSeconds(-1))
                         .declare(Exchange.topic("x"), Exchange.direct("x"))
                         .build(),

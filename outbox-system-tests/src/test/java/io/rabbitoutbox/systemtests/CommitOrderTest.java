@@ -85,7 +85,7 @@ class CommitOrderTest {
                 Connection late = service.begin()) {
             String queue = client.queue();
             List<PlainClient.Got> got = client.listen(queue);
-            service.start(service.relay().retryAfter());
+            service.start(service.relay().retryDelays());
             service.outbox.enqueue(late, Messages.toQueue(queue, "late0").withOrderingKey("late"));
 
             // Gaps, holds, parking and promotion all pass the open row, for longer than it takes to settle ids.

@@ -52,7 +52,7 @@ class DatabasePitfallsTest {
             service.execute("CREATE TABLE effect (name varchar(50) PRIMARY KEY)");
             service.start(service.subscription(queue)
                     .concurrency(1)
-                    .retryAfter()
+                    .retryDelays()
                     .onAny(
                             Codec.text(),
                             (delivery, transaction) ->
@@ -77,7 +77,7 @@ class DatabasePitfallsTest {
                 "InnoDB deadlock", new SQLException("", "40001", 1213),
                 "snapshot isolation", new SQLException("", "HY000", 1020)));
         try (Service service = new Service(Engine.H2)) {
-            service.start(service.subscription(queue).retryAfter().onAny(Codec.text(), (delivery, transaction) -> {
+            service.start(service.subscription(queue).retryDelays().onAny(Codec.text(), (delivery, transaction) -> {
                 SQLException race = races.remove(delivery.id());
                 if (race != null) {
                     throw new IllegalStateException(race);
@@ -103,7 +103,7 @@ class DatabasePitfallsTest {
                 // It applies to the connections that are opened from here on, for as long as they live.
                 Service.execute(admin, setting + "on");
                 Service service = primary.twin(Rabbit.of(Servers.rabbit().uri()), pool -> pool.setMaximumPoolSize(2));
-                Relay relay = service.own(service.relay().retryAfter().build()).start();
+                Relay relay = service.own(service.relay().retryDelays().build()).start();
                 service.own(noting(service.subscription(queue)).build()).start();
                 Service.eventually().until(() -> relay.health().toString().contains("read-only"));
                 assertThat(service.count("confirmed")).isZero();
@@ -202,7 +202,7 @@ class DatabasePitfallsTest {
                     method -> {});
             JdbcStore store =
                     JdbcStore.builder(pool).meterRegistry(service.meters).build();
-            service.start(Relay.builder(store, service.rabbit).retryAfter(ofHours(1)));
+            service.start(Relay.builder(store, service.rabbit).retryDelays(ofHours(1)));
             onThisThread.clear();
 
             try (Connection transaction = pool.getConnection()) {
@@ -218,7 +218,7 @@ class DatabasePitfallsTest {
             assertThat(service.rows("pg_trigger")).isZero();
 
             onThisThread.clear();
-            Gauge backlog = service.meters.get("outbox.backlog").gauge();
+            Gauge backlog = service.meters.get("outbox.pending.messages").gauge();
             Service.eventually().pollInSameThread().until(() -> backlog.value() == 3);
             assertThat(onThisThread).isEmpty();
             assertThat(service.monitor.backlog(2).pending()).isEqualTo(2);
@@ -246,12 +246,12 @@ class DatabasePitfallsTest {
     }
 
     private Subscription.Builder noting(Subscription.Builder subscription) {
-        return subscription.retryAfter().onAny(Codec.text(), (delivery, transaction) -> handled.add(delivery.id()));
+        return subscription.retryDelays().onAny(Codec.text(), (delivery, transaction) -> handled.add(delivery.id()));
     }
 
     /** Leaves messages in a classic queue as a consumer that died would. */
     private void redeliver(Service service, String... ids) throws Exception {
-        service.rabbit.declare(WorkQueue.classic(queue), false);
+        service.rabbit.ports().declare(WorkQueue.classic(queue), false);
         long last = 0;
         for (String id : ids) {
             client.publish("", queue, PlainClient.withId(id), "");

@@ -71,13 +71,13 @@ final class FixtureWriter {
         MessageType<String> type = type(engine);
         Subscription subscription = service.start(service.subscription(name(engine))
                 .ordered()
-                .retryAfter()
+                .retryDelays()
                 .on(type, (delivery, transaction) -> {
                     if (delivery.id().equals("failed")) {
                         throw new IllegalStateException("planned");
                     }
                 }));
-        Relay relay = service.start(service.relay().retryAfter());
+        Relay relay = service.start(service.relay().retryDelays());
         service.enqueue(
                 type.message("handled").withId("handled"),
                 rich(engine, "failed").withOrderingKey("consumer"),

@@ -139,7 +139,7 @@ class InboxTest {
     void aHandlerCannotEndOrKeepItsTransactionButCanUseJdbiOnIt() throws Exception {
         try (Service service = withEffects(Engine.H2)) {
             AtomicReference<Connection> kept = new AtomicReference<>();
-            service.start(service.subscription(queue).retryAfter().onAny(Codec.text(), (delivery, transaction) -> {
+            service.start(service.subscription(queue).retryDelays().onAny(Codec.text(), (delivery, transaction) -> {
                 try (Handle handle = Jdbi.open(transaction)) {
                     handle.useTransaction(inner -> inner.execute(EFFECT, delivery.id()));
                 }
@@ -237,7 +237,7 @@ class InboxTest {
             service.start(service.subscription(queue)
                     .ordered()
                     .concurrency(1)
-                    .retryAfter()
+                    .retryDelays()
                     .onAny(Codec.text(), (delivery, transaction) -> handled.add(delivery.id())));
             for (String id : List.of("a0", "a1", "b0")) {
                 client.publish(

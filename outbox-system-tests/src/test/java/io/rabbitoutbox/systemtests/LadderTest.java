@@ -43,7 +43,7 @@ class LadderTest {
         List<Instant> times = new CopyOnWriteArrayList<>();
         service.start(service.subscription(queue + "-healthy").on(type, (delivery, transaction) -> {}));
         service.start(service.subscription(queue)
-                .retryAfter(ofMillis(300), ofMillis(20), ofMillis(20), ofMillis(300))
+                .retryDelays(ofMillis(300), ofMillis(20), ofMillis(20), ofMillis(300))
                 .on(type, (delivery, transaction) -> {
                     attempts.add(delivery);
                     times.add(Instant.now());

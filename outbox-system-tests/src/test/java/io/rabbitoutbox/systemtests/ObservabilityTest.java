@@ -32,10 +32,14 @@ class ObservabilityTest {
             service.enqueue(
                     Messages.toQueue(queue, ""), Messages.toQueue(queue, "").withDelay(ofHours(1)));
             service.execute("UPDATE outbox_message SET created_at = created_at - interval '10 minutes'");
-            service.start(service.relay().retryAfter(ofHours(1)));
+            service.start(service.relay().retryDelays(ofHours(1)));
 
             Service.eventually()
-                    .until(() -> service.meters.get("outbox.backlog").gauge().value() == 50);
+                    .until(() -> service.meters
+                                    .get("outbox.pending.messages")
+                                    .gauge()
+                                    .value()
+                            == 50);
             assertThat(service.meters.get("outbox.oldest.age").gauge().value()).isBetween(600.0, 700.0);
             assertThat(service.meters.get("outbox.confirm.time").timer().count())
                     .isOne();
@@ -80,7 +84,7 @@ class ObservabilityTest {
                     .build();
             String queue = Service.unique("s");
             service.start(Subscription.builder(queue, store, service.rabbit)
-                    .retryAfter(ofMillis(10))
+                    .retryDelays(ofMillis(10))
                     .onAny(Codec.text(), (delivery, transaction) -> {
                         if (extracted.size() < 3 || observations.getCurrentObservation() == null) {
                             throw new IOException();

@@ -67,7 +67,7 @@ class OrderedSubscriptionTest {
                     .untilAsserted(() -> assertThat(service.monitor.heldKeys(10))
                             .extracting(
                                     HeldKey::subscription,
-                                    HeldKey::key,
+                                    HeldKey::orderingKey,
                                     HeldKey::messageId,
                                     HeldKey::parkedId,
                                     HeldKey::attempts,

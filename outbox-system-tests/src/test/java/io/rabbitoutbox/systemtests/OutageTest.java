@@ -38,7 +38,7 @@ class OutageTest {
         try (Service service = new Service(Engine.H2, Rabbit.of(broker.uriVia(toBroker.port())))) {
             Relay relay = service.own(service.relay()
                     .declare(WorkQueue.quorum(queue))
-                    .retryAfter()
+                    .retryDelays()
                     .build());
             Subscription subscription = service.own(service.subscription(queue)
                     .onAny(Codec.text(), (delivery, transaction) -> {})
@@ -69,7 +69,7 @@ class OutageTest {
         try (Service service = new Service(Engine.POSTGRES, rabbit);
                 PlainClient client = new PlainClient()) {
             List<PlainClient.Got> got = client.listen(client.queue(queue, Map.of()));
-            service.start(service.relay().retryAfter());
+            service.start(service.relay().retryDelays());
             service.enqueue(Messages.toQueue(queue, "opens the channel"));
             service.awaitEmptyOutbox();
 
@@ -103,7 +103,7 @@ class OutageTest {
             CountDownLatch inHandler = new CountDownLatch(1);
             CountDownLatch down = new CountDownLatch(1);
             Subscription subscription = service.start(service.subscription(queue)
-                    .retryAfter()
+                    .retryDelays()
                     .onAny(Codec.text(), (delivery, transaction) -> {
                         inHandler.countDown();
                         down.await();
@@ -113,8 +113,8 @@ class OutageTest {
                             throw new IllegalStateException("a handler that hides the cause");
                         }
                     }));
-            Relay relay = service.start(service.relay().retryAfter());
-            Gauge backlog = service.meters.get("outbox.backlog").gauge();
+            Relay relay = service.start(service.relay().retryDelays());
+            Gauge backlog = service.meters.get("outbox.pending.messages").gauge();
             Service.eventually().until(() -> backlog.value() == 0);
             client.publish("", queue, PlainClient.withId("caught in the middle"), "");
             inHandler.await();
@@ -148,7 +148,7 @@ class OutageTest {
                     .replace(":" + toBroker.port(), ":" + toBroker.port() + ",127.0.0.1:" + spare.port());
             client.queue(queue, Map.of());
             try (Service service = new Service(Engine.H2, Rabbit.of(both))) {
-                service.start(service.relay().retryAfter());
+                service.start(service.relay().retryDelays());
                 for (TcpProxy down : List.of(toBroker, spare)) {
                     try (Fault outage = down.refuse()) {
                         service.enqueue(Messages.toQueue(queue, ""));

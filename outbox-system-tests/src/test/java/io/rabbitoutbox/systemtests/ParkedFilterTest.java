@@ -83,9 +83,7 @@ class ParkedFilterTest {
                             parked -> parked.error().toLowerCase(Locale.ROOT).contains(part.toLowerCase(Locale.ROOT)));
                 }
 
-                assertThat(service.parking.list(filter, 100))
-                        .as("%s", filter.conditions())
-                        .isEqualTo(expected.toList());
+                assertThat(service.parking.list(filter, 100)).as("%s", filter).isEqualTo(expected.toList());
             }
             for (String unstorable : List.of("\0", "a".repeat(100_000))) {
                 ParkedFilter filter = ParkedFilter.all()

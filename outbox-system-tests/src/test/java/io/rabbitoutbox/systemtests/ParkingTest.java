@@ -106,7 +106,7 @@ class ParkingTest {
     @Test
     void replayingWhatTheInboxMayHaveForgottenNeedsForce() throws Exception {
         try (Service service = new Service(Engine.H2)) {
-            service.start(failing(service).retryAfter().retention(ofHours(1)));
+            service.start(failing(service).retryDelays().retention(ofHours(1)));
             client.publish("", queue, PlainClient.withId("old"), "");
             service.awaitParked(1);
             service.execute("UPDATE outbox_parked SET parked_at = parked_at - INTERVAL '2' HOUR");
@@ -124,7 +124,7 @@ class ParkingTest {
     @EnumSource(names = {"H2", "POSTGRES", "MARIADB"})
     void aBulkReplayReportsProgressAndDoesNotChaseWhatIsParkedAgain(Engine engine) {
         try (Service service = new Service(engine)) {
-            service.start(service.relay().retryAfter());
+            service.start(service.relay().retryDelays());
             service.enqueue(Messages.numbered(1200, n -> Messages.toQueue("nowhere", "")));
             service.awaitParked(1200);
             List<Long> progress = new ArrayList<>();

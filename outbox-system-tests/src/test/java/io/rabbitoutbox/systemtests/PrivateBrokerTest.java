@@ -60,7 +60,7 @@ class PrivateBrokerTest {
         String name = Service.unique("s");
         try (Service service = new Service(Engine.H2, Rabbit.of(BROKER.uri()))) {
             service.start(service.subscription(name)
-                    .retryAfter(Duration.ofMillis(1900))
+                    .retryDelays(Duration.ofMillis(1900))
                     .onAny(Codec.text(), (delivery, transaction) -> {}));
             client.publish("", name + ".retry.1900ms", PlainClient.withId("waiting"), "");
 
@@ -115,7 +115,7 @@ class PrivateBrokerTest {
 
             Service service = admin.twin(Rabbit.builder(limited).verifyOnly().build(), pool -> {});
             service.start(subscription.apply(service));
-            service.start(service.relay().declare(type.exchange()).retryAfter());
+            service.start(service.relay().declare(type.exchange()).retryDelays());
             String owner = new URI(BROKER.uri()).getUserInfo().split(":", -1)[0];
             client.publish(
                     type.exchange().name(), "key", PlainClient.withId("one").userId(owner), "");
@@ -135,7 +135,7 @@ class PrivateBrokerTest {
                     20,
                     n -> Message.to("", queue, new byte[n == 10 ? 100_001 : 5000])
                             .withId("m" + n)));
-            service.start(service.relay().retryAfter());
+            service.start(service.relay().retryDelays());
 
             service.awaitEmptyOutbox();
             assertThat(service.parked())
@@ -153,7 +153,7 @@ class PrivateBrokerTest {
                 Rabbit.builder(BROKER.uri()).confirmTimeout(ofSeconds(1)).build();
         try (Service service = new Service(Engine.H2, rabbit)) {
             Relay relay = service.start(
-                    service.relay().declare(WorkQueue.quorum(name)).retryAfter());
+                    service.relay().declare(WorkQueue.quorum(name)).retryDelays());
             service.enqueue(
                     Messages.numbered(20, n -> Messages.toQueue(name, "").withId("m" + n)));
             service.awaitEmptyOutbox();

@@ -40,7 +40,7 @@ class RelayFailureTest {
             Exchange exchange = Exchange.direct(Service.unique("x")).withUnroutable(Unroutable.RETRY);
             service.start(service.relay()
                     .declare(exchange)
-                    .retryAfter(Collections.nCopies(500, ofMillis(100)).toArray(Duration[]::new)));
+                    .retryDelays(Collections.nCopies(500, ofMillis(100)).toArray(Duration[]::new)));
             String queue = client.queueBoundTo(exchange.name(), "bound");
             List<PlainClient.Got> got = client.listen(queue);
 
@@ -57,7 +57,8 @@ class RelayFailureTest {
                     .untilAsserted(() -> assertThat(PlainClient.texts(got)).containsExactly("b0", "b1"));
             Service.eventually()
                     .untilAsserted(() -> assertThat(service.monitor.heldKeys(10))
-                            .extracting(HeldKey::subscription, HeldKey::key, HeldKey::messageId, HeldKey::waiting)
+                            .extracting(
+                                    HeldKey::subscription, HeldKey::orderingKey, HeldKey::messageId, HeldKey::waiting)
                             .containsExactly(tuple(null, "a", "shared", 3L)));
             client.channel.queueBind(queue, exchange.name(), "unbound");
 
@@ -75,7 +76,7 @@ class RelayFailureTest {
             String queue = client.queue();
             String late = Service.unique("late");
             List<PlainClient.Got> got = client.listen(queue);
-            Relay first = service.start(service.relay().retryAfter(ofMillis(10), ofMillis(10)));
+            Relay first = service.start(service.relay().retryDelays(ofMillis(10), ofMillis(10)));
             service.enqueue(
                     Message.to(late, queue, "a0".getBytes(UTF_8))
                             .withOrderingKey("a")
@@ -126,7 +127,7 @@ class RelayFailureTest {
             String full = client.queue(Service.unique("full"), ROOM_FOR_ONE);
             String roomy = client.queue();
             List<PlainClient.Got> followers = client.listen(roomy);
-            service.start(service.relay().retryAfter());
+            service.start(service.relay().retryDelays());
             service.enqueue(
                     Messages.numbered(20, n -> Messages.toQueue(full, "k" + n).withOrderingKey("k")));
             service.enqueue(Messages.toQueue(roomy, "behind").withOrderingKey("k"), Messages.toQueue(roomy, "beside"));
@@ -153,7 +154,7 @@ class RelayFailureTest {
                 default -> Messages.toQueue(queue, "m" + n);
             }));
             // With no retry delays, a single wrong charge would park an innocent message.
-            service.start(service.relay().retryAfter());
+            service.start(service.relay().retryDelays());
 
             service.awaitEmptyOutbox();
             assertThat(service.parked())
@@ -175,7 +176,7 @@ class RelayFailureTest {
                 client.channel.queueBind(queue, queue + n, "");
             }
             service.enqueue(Messages.numbered(400, n -> Message.to(queue + n % 200, "", new byte[0])));
-            service.start(service.relay().retryAfter());
+            service.start(service.relay().retryDelays());
 
             service.awaitEmptyOutbox();
             assertThat(client.depth(queue)).isEqualTo(400);
@@ -202,7 +203,7 @@ class RelayFailureTest {
     void afterAnExchangeIsDeletedEverySubscriptionBindsAgainBeforeTheNextMessage() throws Exception {
         try (Service service = new Service(Engine.H2)) {
             MessageType<String> type = MessageType.of(Exchange.fanout(Service.unique("x")), "event", Codec.text());
-            service.start(service.relay().declare(type.exchange()).retryAfter());
+            service.start(service.relay().declare(type.exchange()).retryDelays());
             service.start(service.subscription(Service.unique("a")).on(type, (delivery, transaction) -> {}));
             service.start(service.subscription(Service.unique("b")).on(type, (delivery, transaction) -> {}));
             service.enqueue(type.message("before"));

@@ -120,7 +120,7 @@ final class Service implements AutoCloseable {
 
     Subscription.Builder subscription(String name) {
         return Subscription.builder(name, store, rabbit)
-                .retryAfter(ofMillis(50))
+                .retryDelays(ofMillis(50))
                 .closeTimeout(ofSeconds(5));
     }
 

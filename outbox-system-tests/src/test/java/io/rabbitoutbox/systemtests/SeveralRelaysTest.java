@@ -122,7 +122,7 @@ class SeveralRelaysTest {
             String full =
                     client.queue(Service.unique("full"), Map.of("x-max-length", 0, "x-overflow", "reject-publish"));
             List<PlainClient.Got> got = client.listen(queue);
-            stale.start(stale.relay().retryAfter());
+            stale.start(stale.relay().retryDelays());
             stale.enqueue(Messages.toQueue(queue, "warm"));
             stale.awaitEmptyOutbox();
             toBroker.delay(ofMillis(700));
@@ -133,7 +133,7 @@ class SeveralRelaysTest {
             Service.eventually().until(() -> PlainClient.texts(got).contains("read"));
 
             try (Fault cutOff = toDatabase.silence()) {
-                service.start(service.relay().retryAfter(ofHours(1)));
+                service.start(service.relay().retryDelays(ofHours(1)));
                 Service.eventually().until(() -> service.rows("outbox_relay_hold WHERE attempts = 1") == 1);
                 assertThat(stale.count("returned")).isOne();
             }

@@ -56,8 +56,8 @@ final class SmallHeapService {
         MessageType<byte[]> type = MessageType.of(Exchange.fanout(Service.unique("x")), "large", Codec.bytes());
         WorkQueue failing = WorkQueue.classic(Service.unique("failing")).boundTo(type.exchange(), "");
         String ordered = Service.unique("ordered");
-        rabbit.declare(type.exchange());
-        rabbit.declare(WorkQueue.quorum(ordered).boundTo(type.exchange(), ""), true);
+        rabbit.ports().declare(type.exchange());
+        rabbit.ports().declare(WorkQueue.quorum(ordered).boundTo(type.exchange(), ""), true);
         try (Connection transaction = pool.getConnection()) {
             refusesHugeText(Outbox.of(store), transaction, type.message(new byte[0]));
             for (int n = 0; n < MESSAGES; n++) {
@@ -75,7 +75,7 @@ final class SmallHeapService {
         List<Integer> inOrder = new CopyOnWriteArrayList<>();
         try (Subscription subscription = Subscription.builder(ordered, store, rabbit)
                 .ordered()
-                .retryAfter()
+                .retryDelays()
                 .on(type, (delivery, transaction) -> {
                     // Slower than the broker, so that deliveries pile up.
                     Thread.sleep(inOrder.size() < 2 ? 1000 : 0);
@@ -91,7 +91,7 @@ final class SmallHeapService {
         Set<Integer> replayed = ConcurrentHashMap.newKeySet();
         try (Subscription subscription = Subscription.builder("failing", store, rabbit)
                 .queue(failing)
-                .retryAfter(ofMillis(10))
+                .retryDelays(ofMillis(10))
                 .on(type, (delivery, transaction) -> {
                     if (broken.get()) {
                         throw number(delivery) % 6 == 0 ? new IOException() : new PermanentFailure("broken");

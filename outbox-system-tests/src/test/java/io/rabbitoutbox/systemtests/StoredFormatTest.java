@@ -53,7 +53,7 @@ class StoredFormatTest {
                     .extracting(Backlog::pending, Backlog::scheduled, Backlog::held, Backlog::parked)
                     .containsExactly(2L, 1L, 1L, 2L);
             assertThat(service.monitor.heldKeys(10))
-                    .extracting(HeldKey::key)
+                    .extracting(HeldKey::orderingKey)
                     .containsExactlyInAnyOrder("consumer", "producer");
             assertThat(service.parked())
                     .extracting(ParkedMessage::cause)

@@ -95,7 +95,7 @@ class TopologyTest {
     @Test
     void aDiscardingExchangeDropsTheUnroutableAndCountsIt() {
         Exchange exchange = Exchange.topic(Service.unique("x")).withUnroutable(Unroutable.DISCARD);
-        service.start(service.relay().declare(exchange).retryAfter());
+        service.start(service.relay().declare(exchange).retryDelays());
         service.enqueue(Messages.to(exchange, "nobody", "").withOrderingKey("k"));
 
         service.awaitEmptyOutbox();
@@ -119,7 +119,7 @@ class TopologyTest {
     @Test
     void aQueueWithAMaximumLengthRefusesAndLosesNothing() {
         WorkQueue queue = WorkQueue.quorum(Service.unique("q")).withMaxLength(2);
-        service.start(service.relay().declare(queue).retryAfter());
+        service.start(service.relay().declare(queue).retryDelays());
         service.enqueue(Messages.numbered(
                 20, n -> Messages.toQueue(queue.name(), "" + n).withOrderingKey("k")));
         Service.eventually().until(() -> service.count("nacked") > 0);

@@ -1,14 +1,14 @@
 package io.rabbitoutbox.testkit;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.MessageIds;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
-import io.rabbitoutbox.spi.Broker;
 import io.rabbitoutbox.spi.Source;
-import io.rabbitoutbox.spi.Store;
 import io.rabbitoutbox.topology.Exchange;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ public final class OutboxTestKit {
 
     /** The broker to give relays and subscriptions in place of {@code Rabbit}. Several services may share it. */
     public Broker broker() {
-        return broker;
+        return () -> broker;
     }
 
     /** Includes a store that has no started relay or subscription, and returns this. */

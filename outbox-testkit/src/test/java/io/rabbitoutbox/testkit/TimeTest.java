@@ -42,7 +42,7 @@ class TimeTest {
         };
         try (Fixture service = new Fixture(database)) {
             Exchange strict = Exchange.direct("strict").withUnroutable(Unroutable.RETRY);
-            service.relay().declare(strict).retryAfter(ofHours(4)).build().start();
+            service.relay().declare(strict).retryDelays(ofHours(4)).build().start();
             service.subscription("reader")
                     .on(WRITTEN, (delivery, transaction) -> {
                         if (delivery.payload().text().equals("held") && delivery.attempt() == 1) {
@@ -51,7 +51,7 @@ class TimeTest {
                         service.handled.add(delivery.payload().text());
                     })
                     .ordered()
-                    .retryAfter(ofHours(2))
+                    .retryDelays(ofHours(2))
                     .build()
                     .start();
             service.enqueue(
@@ -89,7 +89,7 @@ class TimeTest {
                         attempts.add(delivery.attempt());
                         throw new IOException("no ink");
                     })
-                    .retryAfter(ofSeconds(5), ofMinutes(1))
+                    .retryDelays(ofSeconds(5), ofMinutes(1))
                     .build()
                     .start();
 

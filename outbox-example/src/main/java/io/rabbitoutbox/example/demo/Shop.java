@@ -94,7 +94,7 @@ final class Shop implements AutoCloseable {
     }
 
     static Subscription impatient(Subscription.Builder subscription) {
-        return subscription.retryAfter(ladder().toArray(Duration[]::new)).build();
+        return subscription.retryDelays(ladder().toArray(Duration[]::new)).build();
     }
 
     /** Subscriptions go first, so that their queues are bound before anything is published. */
@@ -149,7 +149,7 @@ final class Shop implements AutoCloseable {
     private Relay newOrdersRelay() {
         return orders.relay(rabbit)
                 .declare(latecomer.returned.exchange())
-                .retryAfter(Collections.nCopies(120, ofMillis(500)).toArray(Duration[]::new))
+                .retryDelays(Collections.nCopies(120, ofMillis(500)).toArray(Duration[]::new))
                 .build();
     }
 }

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.example.orders;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.example.contract.Order;
@@ -10,7 +11,6 @@ import io.rabbitoutbox.example.contract.OrderStatus;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.jdbc.JdbiOutbox;
 import io.rabbitoutbox.relay.Relay;
-import io.rabbitoutbox.spi.Broker;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.example.stock;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Outbox;
@@ -9,7 +10,6 @@ import io.rabbitoutbox.example.contract.OrderLookup;
 import io.rabbitoutbox.example.contract.OrderRef;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
-import io.rabbitoutbox.spi.Broker;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;

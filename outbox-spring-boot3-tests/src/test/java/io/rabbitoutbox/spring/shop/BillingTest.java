@@ -3,10 +3,10 @@ package io.rabbitoutbox.spring.shop;
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.parking.ParkedMessage;
-import io.rabbitoutbox.spi.Broker;
 import io.rabbitoutbox.spring.shop.ShopApplication.Checkout;
 import io.rabbitoutbox.spring.shop.ShopApplication.OrderPlaced;
 import io.rabbitoutbox.spring.shop.ShopApplication.Purchases;

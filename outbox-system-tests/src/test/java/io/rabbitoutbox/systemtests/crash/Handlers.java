@@ -22,7 +22,7 @@ record Handlers(RunFolder folder) {
                     .queue(flow.queue(folder.run()))
                     .concurrency(3)
                     .prefetch(Flow.PREFETCH)
-                    .retryAfter(Flow.FIRST_RETRY, Flow.SECOND_RETRY);
+                    .retryDelays(Flow.FIRST_RETRY, Flow.SECOND_RETRY);
             MessageType<Note> type = flow.type(folder.run());
             if (flow == Flow.BATCHED) {
                 builder.onBatch(type, this::handle);

@@ -77,7 +77,7 @@ final class Member {
                         Stream.of(Flow.values()).map(flow -> flow.exchange(run)).toArray(Exchange[]::new))
                 .partitions(scenario.copies())
                 // The default ladder would leave a message that met a deleted exchange waiting for minutes.
-                .retryAfter(Collections.nCopies(120, Duration.ofSeconds(1)).toArray(Duration[]::new))
+                .retryDelays(Collections.nCopies(120, Duration.ofSeconds(1)).toArray(Duration[]::new))
                 .build()
                 .start();
     }

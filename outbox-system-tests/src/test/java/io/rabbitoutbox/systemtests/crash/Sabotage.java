@@ -1,6 +1,7 @@
 package io.rabbitoutbox.systemtests.crash;
 
-import io.rabbitoutbox.spi.Broker;
+import io.rabbitoutbox.Broker;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Publisher;
 import java.lang.reflect.InvocationTargetException;
@@ -52,8 +53,8 @@ enum Sabotage {
     Broker wrap(Broker broker) {
         return this != NO_CONFIRMS
                 ? broker
-                : proxy(Broker.class, (method, arguments) -> {
-                    Object result = method.invoke(broker, arguments);
+                : () -> proxy(BrokerPorts.class, (method, arguments) -> {
+                    Object result = method.invoke(broker.ports(), arguments);
                     return result instanceof Publisher publisher ? withoutConfirms(publisher) : result;
                 });
     }

@@ -2,7 +2,6 @@ package io.rabbitoutbox.sidecar.internal.cli;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
@@ -11,6 +10,8 @@ import io.rabbitoutbox.sidecar.internal.outbox.Advice;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
 import io.rabbitoutbox.sidecar.internal.outbox.QueueSurvey;
 import io.rabbitoutbox.sidecar.internal.outbox.TableCounts;
+import io.rabbitoutbox.spi.BrokerPorts;
+import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.ArrayList;
@@ -49,7 +50,7 @@ final class Examination {
     private void database() {
         TableCounts counts = TableCounts.read(outbox.monitor, 100_000);
         note(OK, "database", "connected, and the tables are up to date", "");
-        List<String> refused = outbox.monitor.refusedStatements();
+        List<String> refused = outbox.diagnostics.refusedStatements();
         if (refused.isEmpty()) {
             note(OK, "permissions", "the user may read and write the tables", "");
         }
@@ -70,12 +71,12 @@ final class Examination {
         if (counts.parked() > 0) {
             note(WARN, "parking", Terminal.messages(counts.parked()) + " parked", "See why with parked list --group.");
         }
-        exchanges.addAll(outbox.monitor.destinations());
-        subscriptions = outbox.monitor.subscriptions();
+        exchanges.addAll(outbox.diagnostics.destinations());
+        subscriptions = outbox.diagnostics.subscriptions();
     }
 
     private void broker(Rabbit rabbit) {
-        Inspector inspector = rabbit.inspector();
+        Inspector inspector = rabbit.ports().inspector();
         inspector.ping();
         note(OK, "broker", "connected", "");
         try (Rabbit verifier = config.rabbit().orElseThrow().verifyOnly().build()) {
@@ -119,10 +120,10 @@ final class Examination {
     }
 
     /** Declares only what exists in full, which changes nothing and makes the broker compare its arguments. */
-    private boolean declared(String subject, boolean isOthers, Rabbit verifier, Consumer<Rabbit> declaration) {
+    private boolean declared(String subject, boolean isOthers, Rabbit verifier, Consumer<BrokerPorts> declaration) {
         boolean ours = !isOthers && !config.verifyOnly && !config.observeOnly;
         try {
-            declaration.accept(verifier);
+            declaration.accept(verifier.ports());
         } catch (SetupException e) {
             boolean toBeDeclared = ours && Advice.of(e).contains("NOT_FOUND");
             note(
@@ -134,7 +135,7 @@ final class Examination {
         }
         attempt(subject, "", () -> {
             if (ours) {
-                declaration.accept(outbox.rabbit.orElseThrow());
+                declaration.accept(outbox.rabbit.orElseThrow().ports());
             }
             note(OK, subject, ours ? "it exists as described" : "it exists", "");
         });

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.sidecar.internal.cli;
 
-import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
@@ -31,7 +30,7 @@ final class ParkedList implements Action {
             throw new IllegalArgumentException("--after does not go with --group.");
         }
         try (Connected outbox = call.connect()) {
-            return group ? groups(call, outbox.monitor, filter) : rows(call, outbox.parking, filter);
+            return group ? groups(call, outbox.parking, filter) : rows(call, outbox.parking, filter);
         }
     }
 
@@ -54,10 +53,10 @@ final class ParkedList implements Action {
                 last -> "go on with --after " + last.id());
     }
 
-    private int groups(Invocation call, Monitor monitor, ParkedFilter filter) {
+    private int groups(Invocation call, Parking parking, ParkedFilter filter) {
         return listing.print(
                 call,
-                limit -> monitor.parkedGroups(filter, limit).stream()
+                limit -> parking.groups(filter, limit).stream()
                         .map(Views.Group::of)
                         .toList(),
                 List.of("COUNT", "LAST PARKED", "CAUSE", "SUBSCRIPTION", "EXCHANGE", "ERROR"),

@@ -75,7 +75,7 @@ final class Selection {
         filter = with(filter, error, ParkedFilter::withErrorContaining);
         filter = with(filter, olderThan, ParkedFilter::olderThan);
         filter = with(filter, newerThan, ParkedFilter::newerThan);
-        if (all && !filter.conditions().isEmpty()) {
+        if (all && !filter.equals(ParkedFilter.all())) {
             throw new IllegalArgumentException("Give either --all or a filter, not both.");
         }
         return filter;
@@ -84,7 +84,7 @@ final class Selection {
     /** For a change, which never takes everything by default. */
     ParkedFilter requiredFilter() {
         ParkedFilter filter = filter();
-        if (!all && filter.conditions().isEmpty()) {
+        if (!all && filter.equals(ParkedFilter.all())) {
             throw new IllegalArgumentException(
                     "Say which messages: give their ids, a filter such as --cause, or --all.");
         }

@@ -61,8 +61,9 @@ final class Status implements Action {
                     TableCounts.read(outbox.monitor, Long.MAX_VALUE),
                     outbox.rabbit
                             .filter(rabbit -> queues)
-                            .map(rabbit -> new QueueSurvey(config, rabbit.inspector())
-                                    .read(outbox.monitor.subscriptions())
+                            .map(rabbit -> new QueueSurvey(
+                                            config, rabbit.ports().inspector())
+                                    .read(outbox.diagnostics.subscriptions())
                                     .queues())
                             .orElse(null));
         }
@@ -99,7 +100,7 @@ final class Status implements Action {
                 List.of("HELD KEY", "BY", "WAITING", "SINCE", "PARKED ID", "ERROR"),
                 tables.heldKeys(),
                 key -> Terminal.row(
-                        key.key(),
+                        key.orderingKey(),
                         requireNonNullElse(key.subscription(), "relay"),
                         key.waiting(),
                         key.since(),

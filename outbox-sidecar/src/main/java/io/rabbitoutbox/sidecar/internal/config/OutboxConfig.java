@@ -2,6 +2,7 @@ package io.rabbitoutbox.sidecar.internal.config;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.internal.Loop;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.topology.Exchange;
@@ -105,7 +106,7 @@ public final class OutboxConfig {
     /** A pool that connects at its first use, and until then fails at once with the driver's reason. */
     public HikariDataSource pool() {
         HikariDataSource pool = new HikariDataSource();
-        pool.setPoolName("outbox-" + name);
+        pool.setPoolName(Loop.name(name, "pool"));
         jdbcUrl.ifPresent(pool::setJdbcUrl);
         jdbcUser.ifPresent(pool::setUsername);
         jdbcPassword.ifPresent(pool::setPassword);
@@ -132,7 +133,7 @@ public final class OutboxConfig {
         Relay.Builder relay = Relay.builder(store, rabbit);
         topology.exchanges().forEach(relay::declare);
         topology.queues().forEach(queue -> relay.declare(queue.bound()));
-        retryDelays.ifPresent(delays -> relay.retryAfter(delays.toArray(Duration[]::new)));
+        retryDelays.ifPresent(delays -> relay.retryDelays(delays.toArray(Duration[]::new)));
         partitions.ifPresent(relay::partitions);
         closeTimeout.ifPresent(relay::closeTimeout);
         return relay;

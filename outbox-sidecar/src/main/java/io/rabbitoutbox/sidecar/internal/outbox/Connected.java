@@ -11,6 +11,7 @@ import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
+import io.rabbitoutbox.spi.Diagnostics;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -20,6 +21,7 @@ public final class Connected implements AutoCloseable {
     public final OutboxConfig config;
     public final JdbcStore store;
     public final Monitor monitor;
+    public final Diagnostics diagnostics;
     public final Parking parking;
 
     /** Nothing if no broker is configured. */
@@ -37,6 +39,7 @@ public final class Connected implements AutoCloseable {
         pool = config.pool();
         store = config.store(pool).meterRegistry(meters).build();
         monitor = Monitor.of(store);
+        diagnostics = store.ports().diagnostics();
         parking = Parking.of(store);
     }
 

@@ -1,12 +1,11 @@
 package io.rabbitoutbox.sidecar.internal.outbox;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.amqp.BrokerQueue;
-import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.internal.config.Parse;
+import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.topology.Unroutable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,7 +48,7 @@ public final class QueueSurvey {
                 .forEach(exchange -> exchanges.put(exchange.name(), exchange.delays()));
         config.watchedExchanges.forEach(name -> exchanges.putIfAbsent(name, config.watchedDelays));
         exchanges.forEach((name, delays) -> counts.queues()
-                .addAll(family(name, BrokerQueue.ofExchange(name, delays), !config.watchedExchanges.contains(name))));
+                .addAll(family(name, inspector.ofExchange(name, delays), !config.watchedExchanges.contains(name))));
 
         Map<String, Boolean> needsConsumer = new TreeMap<>();
         config.watchedQueues.forEach(name -> needsConsumer.put(name, true));
@@ -60,9 +59,9 @@ public final class QueueSurvey {
         subscriptions.forEach(name -> needsConsumer.putIfAbsent(name, true));
         needsConsumer.forEach((name, needed) -> {
             boolean hasLadder = subscriptions.contains(name) || config.watchedQueues.contains(name);
-            List<BrokerQueue> queues = BrokerQueue.ofQueue(name, config.watchedDelays).stream()
+            List<Inspector.Queue> queues = inspector.ofQueue(name, config.watchedDelays).stream()
                     .filter(queue ->
-                            hasLadder || queue.role() == BrokerQueue.Role.WORK || queue.role() == BrokerQueue.Role.DEAD)
+                            hasLadder || queue.role() == Inspector.Role.WORK || queue.role() == Inspector.Role.DEAD)
                     .toList();
             List<QueueCounts.Count> found = family(name, queues, configured.contains(name));
             counts.queues().addAll(found);
@@ -79,10 +78,10 @@ public final class QueueSurvey {
     }
 
     /** The others exist only beside the first. */
-    private List<QueueCounts.Count> family(String owner, List<BrokerQueue> queues, boolean expected) {
-        boolean ofExchange = queues.get(0).role() == BrokerQueue.Role.CAPTURE;
+    private List<QueueCounts.Count> family(String owner, List<Inspector.Queue> queues, boolean expected) {
+        boolean ofExchange = queues.get(0).role() == Inspector.Role.CAPTURE;
         List<QueueCounts.Count> found = new ArrayList<>();
-        for (BrokerQueue queue : queues) {
+        for (Inspector.Queue queue : queues) {
             (expected && found.isEmpty() ? inspector.depth(queue.name()) : guess(queue.name()))
                     .ifPresent(depth -> found.add(new QueueCounts.Count(
                             queue.name(),

@@ -6,10 +6,10 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.monitor.HeldKey;
-import io.rabbitoutbox.monitor.ParkedGroup;
 import io.rabbitoutbox.monitor.RelayInfo;
 import io.rabbitoutbox.monitor.ScheduledMessage;
 import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.internal.config.Parse;
@@ -131,7 +131,7 @@ public final class Views {
 
     public record Key(
             @Nullable String subscription,
-            String key,
+            String orderingKey,
             @Nullable Long parkedId,
             int attempts,
             @Nullable String error,
@@ -140,7 +140,7 @@ public final class Views {
         static Key of(HeldKey held) {
             return new Key(
                     held.subscription(),
-                    held.key(),
+                    held.orderingKey(),
                     held.parkedId(),
                     held.attempts(),
                     held.error(),

@@ -2,12 +2,10 @@ package io.rabbitoutbox.sidecar.internal.web;
 
 import com.sun.net.httpserver.HttpExchange;
 import io.rabbitoutbox.internal.Text;
-import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.parking.Replayed;
-import io.rabbitoutbox.sidecar.internal.outbox.Connected;
 import io.rabbitoutbox.sidecar.internal.outbox.QueueCounts;
 import io.rabbitoutbox.sidecar.internal.outbox.TableCounts;
 import io.rabbitoutbox.sidecar.internal.outbox.Views;
@@ -26,7 +24,7 @@ final class Api {
     private static final Response GONE = Response.text(404, "That message is no longer parked.");
     private static final int GROUPS = 100;
     private static final int PAGE = 25;
-    private static final int BULK_PAGE = 1000;
+
     private static final int PREVIEW_BYTES = 64 << 10;
 
     private record State(
@@ -101,10 +99,10 @@ final class Api {
         Parking parking = worker.outbox.parking;
         return switch (request) {
             case "GET /api/groups" ->
-                Response.json(worker.outbox.monitor.parkedGroups(query.filter(), GROUPS).stream()
+                Response.json(parking.groups(query.filter(), GROUPS).stream()
                         .map(Views.Group::of)
                         .toList());
-            case "GET /api/messages" -> Response.json(page(worker.outbox, query));
+            case "GET /api/messages" -> Response.json(page(parking, query));
             case "GET /api/message" ->
                 Views.Detail.find(parking, query.number("id"), PREVIEW_BYTES)
                         .map(Response::json)
@@ -125,17 +123,15 @@ final class Api {
         };
     }
 
-    private static Page page(Connected outbox, Query query) {
-        List<Long> ids =
-                outbox.monitor.parkedLike(query.filter(), query.text("pattern"), query.number("after"), PAGE + 1);
-        List<ParkedMessage> rows = ids.isEmpty() ? List.of() : outbox.parking.list(only(ids), PAGE);
-        return new Page(rows.stream().map(Views.Row::of).toList(), ids.size() > PAGE);
+    private static Page page(Parking parking, Query query) {
+        List<ParkedMessage> rows = parking.list(query.group(), query.number("after"), PAGE + 1);
+        return new Page(rows.stream().limit(PAGE).map(Views.Row::of).toList(), rows.size() > PAGE);
     }
 
     private static Response change(Worker worker, Query query, String verb, Function<ParkedFilter, Done> change) {
-        Done done = query.find("id").isPresent()
-                ? change.apply(query.filter())
-                : changeGroup(worker.outbox.monitor, query, change);
+        // A group ends at the last message that the operator's page had counted.
+        Done done = change.apply(
+                query.find("id").isPresent() ? query.filter() : query.group().upTo(query.number("upTo")));
         LoggerFactory.getLogger(Api.class)
                 .info(
                         "The dashboard {} {} parked in outbox {}",
@@ -144,27 +140,5 @@ final class Api {
                         Text.quote(worker.outbox.config.name));
         worker.refresh();
         return Response.json(done);
-    }
-
-    /** Stops at the last message that the operator's page had counted. */
-    private static Done changeGroup(Monitor monitor, Query query, Function<ParkedFilter, Done> change) {
-        long upTo = query.number("upTo");
-        Done done = new Done(0, 0);
-        long after = 0;
-        while (true) {
-            List<Long> ids = monitor.parkedLike(query.filter(), query.text("pattern"), after, BULK_PAGE).stream()
-                    .filter(id -> id <= upTo)
-                    .toList();
-            if (ids.isEmpty()) {
-                return done;
-            }
-            Done part = change.apply(only(ids));
-            done = new Done(done.count + part.count, done.tooOld + part.tooOld);
-            after = ids.get(ids.size() - 1);
-        }
-    }
-
-    private static ParkedFilter only(List<Long> ids) {
-        return ParkedFilter.ids(ids.stream().mapToLong(id -> id).toArray());
     }
 }

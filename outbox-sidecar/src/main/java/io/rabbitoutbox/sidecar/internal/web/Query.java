@@ -64,4 +64,8 @@ final class Query {
         }
         return filter;
     }
+
+    ParkedFilter group() {
+        return filter().withErrorPattern(text("pattern"));
+    }
 }

@@ -36,7 +36,7 @@ final class Gauges {
         if (worker.outbox.config.observeOnly) {
             // Otherwise the relay reports these two.
             gauge(
-                    "backlog",
+                    "pending.messages",
                     "Messages that are due and not yet confirmed",
                     tags,
                     () -> tables.fresh().map(TableCounts::pending));

@@ -34,7 +34,7 @@ final class Reading<T> {
         this.unaskedNanos = unasked.toNanos();
         this.source = source;
         this.read = read;
-        this.loop = new Loop("outbox-" + outbox + "-" + source + "-reading", this::step);
+        this.loop = new Loop(Loop.name(outbox, source + "-reading"), this::step);
     }
 
     void start() {

@@ -3,8 +3,6 @@ package io.rabbitoutbox.sidecar.internal.worker;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.amqp.Inspector;
-import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.internal.SetupCheck;
 import io.rabbitoutbox.relay.Relay;
@@ -14,6 +12,7 @@ import io.rabbitoutbox.sidecar.internal.outbox.Connected;
 import io.rabbitoutbox.sidecar.internal.outbox.QueueCounts;
 import io.rabbitoutbox.sidecar.internal.outbox.QueueSurvey;
 import io.rabbitoutbox.sidecar.internal.outbox.TableCounts;
+import io.rabbitoutbox.spi.Inspector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +43,7 @@ public final class Worker implements AutoCloseable {
                 .map(rabbit -> config.relay(outbox.store, rabbit).build());
         gauges = new Gauges(meters, config.name);
         tables = new Reading<>(config.name, "database", UNASKED_PERIOD, this::readTables);
-        queues = outbox.rabbit.map(Rabbit::inspector).map(inspector -> {
+        queues = outbox.rabbit.map(rabbit -> rabbit.ports().inspector()).map(inspector -> {
             QueueSurvey survey = new QueueSurvey(config, inspector);
             return new Reading<>(config.name, "broker", Duration.ZERO, () -> readQueues(survey, inspector));
         });
@@ -105,10 +104,10 @@ public final class Worker implements AutoCloseable {
 
     private TableCounts readTables() {
         TableCounts counts = TableCounts.read(outbox.monitor, COUNT_CAP);
-        long moved = relay.isPresent() ? gauges.confirmed() : outbox.monitor.written();
+        long moved = relay.isPresent() ? gauges.confirmed() : outbox.diagnostics.written();
         history.add(new History.Sample(System.currentTimeMillis(), counts.pending(), counts.oldestAgeSeconds(), moved));
         if (queues.isPresent() && discoverAt.hasPassed()) {
-            subscriptions = outbox.monitor.subscriptions();
+            subscriptions = outbox.diagnostics.subscriptions();
             discoverAt = Deadline.after(DISCOVERY_PERIOD);
         }
         return counts;

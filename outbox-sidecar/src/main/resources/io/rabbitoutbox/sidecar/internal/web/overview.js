@@ -75,7 +75,7 @@ function relayTable(relays) {
 function heldTable(keys) {
   const inspect = id => button(`parked #${id}`, 'link', () => openDetail(id));
   return table([
-    ['Key', key => key.key, 'mono'],
+    ['Key', key => key.orderingKey, 'mono'],
     ['Held by', key => key.subscription ?? 'the relay'],
     ['Since', key => ago(key.since)],
     ['Waiting', key => number(key.waiting), 'right'],

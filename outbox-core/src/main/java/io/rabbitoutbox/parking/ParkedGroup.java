@@ -1,6 +1,5 @@
-package io.rabbitoutbox.monitor;
+package io.rabbitoutbox.parking;
 
-import io.rabbitoutbox.parking.ParkCause;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +15,7 @@ public interface ParkedGroup {
     /** The exchange that their producers named. */
     String exchange();
 
-    /** What their errors have in common, for {@link Monitor#parkedLike}. */
+    /** What their errors have in common, for {@link ParkedFilter#withErrorPattern}. */
     String pattern();
 
     /** The first line of one of their errors. It can quote a payload. */
@@ -25,7 +24,7 @@ public interface ParkedGroup {
     /** How many they are. */
     long count();
 
-    /** The highest row number among them. */
+    /** The highest row number among them, for {@link ParkedFilter#upTo}. */
     long lastId();
 
     /** When the latest was parked. */

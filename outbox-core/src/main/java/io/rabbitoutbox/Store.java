@@ -1,4 +1,6 @@
-package io.rabbitoutbox.spi;
+package io.rabbitoutbox;
+
+import io.rabbitoutbox.spi.StorePorts;
 
 /** A service's outbox, inbox and parking tables. */
 public interface Store {

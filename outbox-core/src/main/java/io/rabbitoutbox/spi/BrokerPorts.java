@@ -7,8 +7,8 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.function.Consumer;
 
-/** A RabbitMQ cluster. Its operations throw {@link SetupException} for a refusal, and otherwise OutboxException. */
-public interface Broker {
+/** A broker's operations. They throw {@link SetupException} for a refusal, and otherwise OutboxException. */
+public interface BrokerPorts {
     /** Declares an exchange with its capture queue and delay rungs. */
     void declare(Exchange exchange);
 

@@ -6,52 +6,64 @@ import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Inspector;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Asks a broker about its queues and exchanges, and changes nothing. It is thread-safe. Its methods throw
- * {@link SetupException} for a refusal, and otherwise {@link OutboxException}. The broker logs each name that it misses.
- */
-public final class Inspector {
-    /** A queue's counts at one moment. */
-    public interface Depth {
-        /** The messages that wait, not counting those that a consumer has and has not acknowledged. */
-        long messages();
-
-        /** Its consumers. */
-        int consumers();
-    }
-
-    private record Counts(long messages, int consumers) implements Depth {}
+/** Asks by passive declarations, which need no management plugin. */
+final class AmqpInspector implements Inspector {
 
     private final Consuming consuming;
     private final Connector connector;
     private final ScheduledExecutorService watchdog;
 
-    Inspector(Consuming consuming, Connector connector, ScheduledExecutorService watchdog) {
+    AmqpInspector(Consuming consuming, Connector connector, ScheduledExecutorService watchdog) {
         this.consuming = consuming;
         this.connector = connector;
         this.watchdog = watchdog;
     }
 
-    /** Checks that the broker accepts the login and answers. */
+    @Override
+    public List<Queue> ofQueue(String queue, Collection<Duration> retryDelays) {
+        List<Queue> all = new ArrayList<>();
+        all.add(new Queue(queue, Role.WORK));
+        retryDelays.forEach(delay -> all.add(new Queue(Names.retryRung(queue, delay), Role.RUNG)));
+        all.add(new Queue(Names.due(queue), Role.DUE));
+        all.add(new Queue(Names.dead(queue), Role.DEAD));
+        return List.copyOf(all);
+    }
+
+    @Override
+    public List<Queue> ofExchange(String exchange, Collection<Duration> delays) {
+        List<Queue> all = new ArrayList<>();
+        all.add(new Queue(Names.capture(exchange), Role.CAPTURE));
+        delays.forEach(delay -> all.add(new Queue(Names.delayRung(exchange, delay), Role.RUNG)));
+        all.add(new Queue(Names.dead(Names.capture(exchange)), Role.DEAD));
+        return List.copyOf(all);
+    }
+
+    @Override
     public void ping() {
         find("open a channel", (link, channel) -> true);
     }
 
-    /** The counts of a queue, or nothing if it does not exist. */
+    @Override
     public Optional<Depth> depth(String queue) {
         return find("describe queue " + Text.quote(queue), (link, channel) -> {
             AMQP.Queue.DeclareOk counts = channel.queueDeclarePassive(queue);
-            return new Counts(Integer.toUnsignedLong(counts.getMessageCount()), counts.getConsumerCount());
+            return new Depth(Integer.toUnsignedLong(counts.getMessageCount()), counts.getConsumerCount());
         });
     }
 
-    /** Whether an exchange exists. */
+    @Override
     public boolean hasExchange(String exchange) {
         return exchange.isEmpty()
                 || find(
@@ -60,10 +72,8 @@ public final class Inspector {
                         .isPresent();
     }
 
-    /**
-     * Checks that this login may publish to an exchange and that no alarm blocks it. It publishes on a connection of
-     * its own, in a transaction that it rolls back, so no queue receives anything.
-     */
+    /** It publishes on a connection of its own, in a transaction that it rolls back. */
+    @Override
     public void checkPublishing(String exchange) {
         Link link = connector.connect("checking", watchdog);
         AtomicReference<@Nullable String> alarm = new AtomicReference<>();

@@ -1,0 +1,73 @@
+package io.rabbitoutbox.amqp;
+
+import io.rabbitoutbox.spi.Incoming;
+import io.rabbitoutbox.spi.Inspector;
+import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.RabbitPorts;
+import io.rabbitoutbox.spi.Receiver;
+import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.function.Consumer;
+
+/** The connections and threads of one {@link Rabbit}, behind its ports. */
+final class Connections implements RabbitPorts {
+    private final ScheduledThreadPoolExecutor watchdog;
+    private final ScheduledExecutorService acks;
+    private final Publishing publishing;
+    private final Consuming consuming;
+    private final Topology topology;
+    private final Inspector inspector;
+
+    Connections(Connector connector, Duration confirmTimeout, boolean verifyOnly) {
+        watchdog = new ScheduledThreadPoolExecutor(1, Connector.threads("outbox-rabbit-watchdog"));
+        watchdog.setRemoveOnCancelPolicy(true);
+        acks = Executors.newSingleThreadScheduledExecutor(Connector.threads("outbox-rabbit-acks"));
+        publishing = new Publishing(connector, watchdog, confirmTimeout);
+        consuming = new Consuming(connector, watchdog);
+        topology = new Topology(consuming, verifyOnly);
+        inspector = new AmqpInspector(consuming, connector, watchdog);
+    }
+
+    @Override
+    public void declare(Exchange exchange) {
+        topology.declare(exchange);
+    }
+
+    @Override
+    public void declare(WorkQueue queue, boolean ordered) {
+        topology.declare(queue, ordered);
+    }
+
+    @Override
+    public void declareLadder(String queue, Collection<Duration> delays) {
+        topology.declareLadder(queue, delays);
+    }
+
+    @Override
+    public Publisher openPublisher() {
+        return publishing.open();
+    }
+
+    @Override
+    public Receiver receive(Source source, int prefetch, Consumer<Incoming> sink) {
+        return QueueReceiver.open(consuming, acks, source, prefetch, sink);
+    }
+
+    @Override
+    public Inspector inspector() {
+        return inspector;
+    }
+
+    void close() {
+        publishing.close();
+        consuming.close();
+        acks.shutdown();
+        watchdog.shutdown();
+    }
+}

@@ -1,0 +1,21 @@
+package io.rabbitoutbox.spi;
+
+import java.util.List;
+
+/** What the sidecar asks about a store that it knows only by its tables. */
+public interface Diagnostics {
+    /** The names of up to 100 subscriptions that have inbox rows or have lately parked a message. */
+    List<String> subscriptions();
+
+    /** The exchanges that the oldest 1,000 messages in the outbox go to. */
+    List<String> destinations();
+
+    /**
+     * The database's running estimate of rows written to the outbox, good for a rate only: it includes rollbacks, can
+     * lag by seconds, and can start again from zero.
+     */
+    long written();
+
+    /** Tries every kind of statement on the tables, changing no row, and describes each one that is refused. */
+    List<String> refusedStatements();
+}

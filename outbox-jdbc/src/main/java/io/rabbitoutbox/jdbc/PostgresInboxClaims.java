@@ -1,0 +1,42 @@
+package io.rabbitoutbox.jdbc;
+
+import io.rabbitoutbox.spi.InboxStore;
+import io.rabbitoutbox.spi.Subscriber;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** Claims ids and looks for holds in one round trip. */
+final class PostgresInboxClaims extends InboxClaims {
+    private static final String CLAIM_MANY = """
+            INSERT INTO outbox_inbox (subscription, message_id, expires_at)
+            SELECT ?, unnest(?), {now + ?} ON CONFLICT DO NOTHING RETURNING message_id""";
+
+    /** Cheaper to bind and to run than an array of one. */
+    private static final String CLAIM_ONE = CLAIM_MANY.replace("unnest(?)", "?");
+
+    PostgresInboxClaims(Dialect dialect) {
+        super(dialect, true);
+    }
+
+    @Override
+    InboxStore.Claim claim(
+            Connection connection, Subscriber subscriber, List<String> ids, List<String> keys, int waitSeconds)
+            throws SQLException {
+        Plain claim = new Plain(dialect)
+                .sql(
+                        ids.size() == 1 ? CLAIM_ONE : CLAIM_MANY,
+                        subscriber.name(),
+                        ids.size() == 1 ? ids.get(0) : ids.toArray(String[]::new),
+                        Dialect.micros(subscriber.retention()));
+        if (!keys.isEmpty()) {
+            claim.sql(
+                    "; SELECT ordering_key FROM outbox_subscription_hold WHERE subscription = ? AND ordering_key = ANY(?)",
+                    subscriber.name(),
+                    keys.toArray(String[]::new));
+        }
+        List<Set<String>> results = claim.within(waitSeconds).texts(connection);
+        return new InboxStore.Claim(results.get(0), keys.isEmpty() ? Set.of() : results.get(1));
+    }
+}

@@ -1,0 +1,18 @@
+package io.rabbitoutbox.jdbc;
+
+import io.rabbitoutbox.spi.StorePorts;
+import java.sql.Connection;
+import java.util.Set;
+import javax.sql.DataSource;
+
+/** Runs a store on one connection, whose session a test can then prepare and question. */
+final class OneConnection {
+    private OneConnection() {}
+
+    static StorePorts migratedStore(Connection connection) {
+        Connection shared = Migrations.ignoring(connection, Set.of("close"));
+        return JdbcStore.of(Proxies.of(DataSource.class, (proxy, method, arguments) -> shared))
+                .migrateWithoutFlyway()
+                .ports();
+    }
+}
