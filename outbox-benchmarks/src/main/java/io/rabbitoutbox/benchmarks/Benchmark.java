@@ -29,6 +29,7 @@ import picocli.CommandLine.Option;
         description = "Times Rabbit Outbox on servers that it starts itself. Exits with 1 if a run fails its checks.")
 final class Benchmark implements Callable<Integer> {
     private static final int LEAST_SIZE = 1000;
+    private static final double CALM_STOLEN = 0.05;
     private static final double WIDE_WARM_UP_SCALE = 0.2;
     private static final Set<String> NEED_NO_WARMTH = Set.of("idle", "report");
     private static final double WARM_UP_RUN_SECONDS = 1.5;
@@ -60,6 +61,13 @@ final class Benchmark implements Callable<Integer> {
 
     @Option(names = "--rounds", paramLabel = "N", description = "${DEFAULT-VALUE} by default.")
     private int rounds = 3;
+
+    @Option(
+            names = "--attempts",
+            paramLabel = "N",
+            description =
+                    "For a run that lost over 5%% of the processor to the host; the calmest counts. ${DEFAULT-VALUE} by default.")
+    private int attempts = 2;
 
     @Option(
             names = "--seconds",
@@ -164,12 +172,22 @@ final class Benchmark implements Callable<Integer> {
     private void time(Stage stage, Case each, int round, Results results) throws IOException, SQLException {
         Settings settings = sized(each, false);
         int messages = settings.number("size", 0);
-        run(stage, each, settings, results).ifPresent(result -> {
+        Optional<Settings> calmest = run(stage, each, settings, results);
+        for (int attempt = 1; attempt < attempts && stolen(calmest) > CALM_STOLEN; attempt++) {
+            Optional<Settings> again = run(stage, each, settings, results);
+            calmest = stolen(again) < stolen(calmest) ? again : calmest;
+        }
+        calmest.ifPresent(result -> {
             results.add(each, round, messages, result);
             System.err.printf(
                     "Round %d: %s size=%d %s%n",
                     round, each.name(), messages, result.line().replaceAll("(\\.\\d\\d)\\d+", "$1"));
         });
+    }
+
+    private static double stolen(Optional<Settings> result) {
+        return result.map(figures -> Double.valueOf(figures.text(Stopwatch.STOLEN, "0")))
+                .orElse(0.0);
     }
 
     private Settings sized(Case each, boolean warming) {

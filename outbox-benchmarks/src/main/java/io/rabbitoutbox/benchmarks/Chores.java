@@ -25,19 +25,19 @@ final class Chores {
             Producing producing = new Producing(rig, producer);
             Parking parking = park(rig, producing);
             producer.startRelay();
-            long started = System.nanoTime();
+            Stopwatch stopwatch = new Stopwatch();
             parking.replay(ParkedFilter.all());
             Progress.await("messages in the queue", rig.size, rig.queues::depth);
-            return producing.verified(Progress.rateSince(started, rig.size));
+            return producing.verified(stopwatch.rate(rig.size));
         }
     }
 
     static Settings discard(Rig rig) throws Exception {
         try (OurProducer producer = new OurProducer(rig)) {
             Parking parking = park(rig, new Producing(rig, producer));
-            long started = System.nanoTime();
+            Stopwatch stopwatch = new Stopwatch();
             parking.discard(ParkedFilter.all());
-            Settings result = Progress.rateSince(started, rig.size);
+            Settings result = stopwatch.rate(rig.size);
             rig.expect(0, "outbox_parked");
             return result;
         }

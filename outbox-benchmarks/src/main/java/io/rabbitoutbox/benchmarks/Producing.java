@@ -47,19 +47,19 @@ final class Producing {
     /** Writers at full speed beside a running relay, until all has reached the queue. */
     Settings sustained() throws Exception {
         startAndPrime();
-        long started = System.nanoTime();
+        Stopwatch stopwatch = new Stopwatch();
         write(0, n -> {});
         Progress.await("messages in the queue", rig.size, rig.queues::depth);
-        Settings result = Progress.rateSince(started, rig.size);
+        Settings result = stopwatch.rate(rig.size);
         Progress.await("an empty outbox", producer::isSettled);
         return verified(result);
     }
 
     /** Our writers at full speed, with no relay. */
     Settings writersAlone() throws Exception {
-        long started = System.nanoTime();
+        Stopwatch stopwatch = new Stopwatch();
         write(0, n -> {});
-        Settings result = Progress.rateSince(started, rig.size);
+        Settings result = stopwatch.rate(rig.size);
         rig.expect(rig.size, "orders");
         rig.expect(rig.size, "outbox_message");
         return result;
@@ -76,14 +76,16 @@ final class Producing {
                 ledger.note(n);
             }
         });
+        Stopwatch stopwatch = new Stopwatch();
         write(1_000_000_000 / PACED_PER_SECOND, n -> committed.set(n, System.nanoTime()));
+        Settings costs = stopwatch.costs(rig.size);
         Progress.await("messages received", rig.size, ledger::distinct);
         Progress.await("an empty outbox", producer::isSettled);
         double[] millis = IntStream.range(0, rig.size)
                 .mapToDouble(n -> (received.get(n) - committed.get(n)) / 1e6)
                 .sorted()
                 .toArray();
-        return Settings.parse("p50_ms=" + millis[rig.size / 2])
+        return costs.with("p50_ms", millis[rig.size / 2])
                 .with("p99_ms", millis[(int) (rig.size * 0.99)])
                 .with("duplicates", ledger.verify());
     }

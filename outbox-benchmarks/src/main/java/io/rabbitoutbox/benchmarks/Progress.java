@@ -39,17 +39,12 @@ final class Progress {
     static Settings rate(String what, Rig rig, Callable<? extends Number> count, Callable<Boolean> done)
             throws Exception {
         long goal = rig.size;
-        long called = System.nanoTime();
-        long first = await(what, 1, count);
-        long started = System.nanoTime();
+        Stopwatch called = new Stopwatch();
+        await(what, 1, count);
+        Stopwatch started = new Stopwatch();
+        long first = count.call().longValue();
         await(what, goal, count);
         await(what + ", and done", done);
-        return first > goal / 2 || rig.settings.is("fromStart")
-                ? rateSince(called, goal)
-                : rateSince(started, goal - first);
-    }
-
-    static Settings rateSince(long nanos, long count) {
-        return Settings.parse("messages/s=" + count * 1e9 / (System.nanoTime() - nanos));
+        return first > goal / 2 || rig.settings.is("fromStart") ? called.rate(goal) : started.rate(goal - first);
     }
 }
