@@ -26,7 +26,7 @@ import java.util.function.Consumer;
 
 /** One consumer on its own channel. A delivery belongs to this channel alone, so a stale tag is never acked elsewhere. */
 final class QueueReceiver extends DefaultConsumer implements Receiver {
-    private static final long LINGER_MILLIS = 5;
+    private static final long LINGER_MILLIS = 20;
 
     private final Link link;
     private final ScheduledExecutorService ackThread;

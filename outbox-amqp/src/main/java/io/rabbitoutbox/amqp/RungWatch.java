@@ -27,7 +27,9 @@ final class RungWatch {
         if (earlier != null && unchanged && !earlier.goneBy.hasPassed()) {
             return;
         }
-        rungs.put(rung.getQueue(), new Seen(rung.getMessageCount(), Deadline.after(delay.plus(SLACK))));
+        // A process that has just started cannot know how long a rung has stood still, and may not outlive its delay.
+        Duration wait = earlier == null ? SLACK : delay.plus(SLACK);
+        rungs.put(rung.getQueue(), new Seen(rung.getMessageCount(), Deadline.after(wait)));
         if (unchanged && rung.getMessageCount() != 0) {
             // What is overdue expires first. Any other goes back, with its time, when the caller closes the channel.
             // A basic.get would expire them too, but leave them unforwarded.

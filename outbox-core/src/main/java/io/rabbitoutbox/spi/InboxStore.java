@@ -4,6 +4,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The ids that each subscription has handled, and the transactions in which handlers run. */
 public interface InboxStore {
@@ -23,6 +24,15 @@ public interface InboxStore {
          * @throws InboxBusy if that wait is more than brief
          */
         Claim claim(Subscriber subscriber, Collection<String> ids, Collection<String> keys) throws SQLException;
+
+        /** Whether {@link #commitAndBegin} may be called. */
+        boolean canGoOn();
+
+        /**
+         * Commits as {@link #transact} would, and goes on as a new transaction whose claim will be of this id and key. It throws
+         * only if the commit has failed or may have.
+         */
+        void commitAndBegin(Subscriber subscriber, String id, @Nullable String key) throws SQLException;
 
         /** The connection for the handler, which cannot end the transaction through it. */
         Connection connection();

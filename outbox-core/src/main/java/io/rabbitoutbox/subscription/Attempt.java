@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One run of a group of jobs: claim their ids, check their keys, call the handlers, commit. */
+/** One run of a group of jobs: claim their ids, check their keys, call the handlers. */
 final class Attempt {
     /** Ends a transaction that found some of its keys held. */
     static final class KeysHeld extends Exception {
@@ -45,6 +46,10 @@ final class Attempt {
         }
     }
 
+    List<Job> jobs() {
+        return jobs;
+    }
+
     /** Whether the claim succeeded, so that a failure may be the message's fault. */
     boolean reachedHandlers() {
         return inHandlers;
@@ -64,13 +69,19 @@ final class Attempt {
         return route != null && route.mode() == Route.Mode.EXTERNAL;
     }
 
+    void runIn(InboxStore.Transaction transaction) throws Exception {
+        handle(transaction.claim(subscriber, ids, keys), transaction.connection());
+    }
+
     /** An external handler's id is left for {@link #recordIds}. */
-    void run() throws Exception {
-        if (isExternal()) {
-            handle(inbox.look(subscriber, ids, keys), null);
-        } else {
-            inbox.transact(transaction -> handle(transaction.claim(subscriber, ids, keys), transaction.connection()));
-        }
+    void runOutsideTransaction() throws Exception {
+        handle(inbox.look(subscriber, ids, keys), null);
+    }
+
+    /** Commits this attempt, and returns that of the job for which the transaction has begun anew. */
+    Attempt commitFor(Job successor, InboxStore.Transaction transaction) throws SQLException {
+        transaction.commitAndBegin(subscriber, requireNonNull(successor.id()), successor.waitsOnKey());
+        return new Attempt(inbox, subscriber, meters, List.of(successor));
     }
 
     void recordIds() throws Exception {

@@ -12,7 +12,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,7 @@ final class Dispatcher {
     private record Resting(Line line, Deadline until) {}
 
     private final int batchSize;
-    private final UnaryOperator<List<Job>> process;
+    private final Function<Turn, List<Job>> process;
 
     /** The lines that are ready, running or resting. */
     private final Map<String, Line> byKey = new HashMap<>();
@@ -51,7 +52,7 @@ final class Dispatcher {
     private int running;
     private boolean closed;
 
-    Dispatcher(int batchSize, UnaryOperator<List<Job>> process) {
+    Dispatcher(int batchSize, Function<Turn, List<Job>> process) {
         this.batchSize = batchSize;
         this.process = process;
     }
@@ -93,7 +94,7 @@ final class Dispatcher {
             if (task != null) {
                 task.run();
             } else {
-                putOff = process.apply(jobs);
+                putOff = process.apply(new Taken(lines, jobs));
             }
         } finally {
             finished(lines, putOff);
@@ -145,16 +146,18 @@ final class Dispatcher {
             tired.add(line);
         }
         tired.forEach(line -> resting.add(new Resting(line, Deadline.after(REST))));
-        for (Line line : lines) {
-            if (line.jobs.isEmpty()) {
-                byKey.remove(line.key);
-            } else if (!tired.contains(line)) {
-                offer(line);
-            }
-        }
+        lines.stream().filter(line -> !tired.contains(line)).forEach(this::release);
         if (!tired.isEmpty()) {
             // The idle workers must now wait with a time limit.
             notifyAll();
+        }
+    }
+
+    private void release(Line line) {
+        if (line.jobs.isEmpty()) {
+            byKey.remove(line.key);
+        } else {
+            offer(line);
         }
     }
 
@@ -167,5 +170,56 @@ final class Dispatcher {
     private void offer(Line line) {
         ready.add(line);
         notify();
+    }
+
+    /** A worker's turn. Its list of lines is the one that is finished afterwards. */
+    private final class Taken implements Turn {
+        private final List<Line> lines;
+        private List<Job> jobs;
+
+        Taken(List<Line> lines, List<Job> jobs) {
+            this.lines = lines;
+            this.jobs = jobs;
+        }
+
+        @Override
+        public List<Job> jobs() {
+            return jobs;
+        }
+
+        @Override
+        public boolean handOver(Predicate<Job> mayFollow, Handover handover) throws Exception {
+            boolean sameLine;
+            Line next;
+            Job successor;
+            synchronized (Dispatcher.this) {
+                sameLine = ready.isEmpty();
+                next = sameLine ? lines.get(0) : ready.getFirst();
+                if (closed || next.jobs.isEmpty() || !mayFollow.test(next.jobs.getFirst())) {
+                    return false;
+                }
+                ready.pollFirst();
+                successor = next.jobs.removeFirst();
+            }
+            try {
+                handover.run(successor);
+            } catch (Throwable e) {
+                synchronized (Dispatcher.this) {
+                    next.jobs.addFirst(successor);
+                    if (!sameLine) {
+                        ready.addFirst(next);
+                        Dispatcher.this.notify();
+                    }
+                }
+                throw e;
+            }
+            jobs = List.of(successor);
+            if (!sameLine) {
+                synchronized (Dispatcher.this) {
+                    release(lines.set(0, next));
+                }
+            }
+            return true;
+        }
     }
 }

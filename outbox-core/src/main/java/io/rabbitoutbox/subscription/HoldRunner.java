@@ -83,7 +83,7 @@ final class HoldRunner {
             List<HoldStore.Held> messages = new ArrayList<>();
             if (patience.insist(() -> true, () -> messages.addAll(holds.read(claim)))) {
                 Slice slice = new Slice(plan, claim, messages, () -> !patience.isClosing());
-                processor.process(slice.jobs());
+                processor.process(new Turn.Fixed(slice.jobs()));
                 patience.insist(() -> true, () -> finish(claim, slice.progress()));
             }
         } finally {

@@ -63,6 +63,11 @@ abstract class Job {
         return !single && route != null && route.mode() == Route.Mode.BATCH && defect == null && !suspect();
     }
 
+    /** Whether it can be part of a {@link Streak}. */
+    final boolean isOrdinary() {
+        return route != null && route.mode() == Route.Mode.SINGLE && defect == null && !suspect();
+    }
+
     /** The key whose hold it must wait behind, if that key has one. */
     abstract @Nullable String waitsOnKey();
 

@@ -48,20 +48,21 @@ final class Processor {
     }
 
     /** Returns the jobs that must be put off, in their order. Usually there is none. */
-    List<Job> process(List<Job> jobs) {
+    List<Job> process(Turn turn) {
         try {
-            inGroups(jobs);
+            inGroups(turn);
             return List.of();
         } catch (InboxBusy e) {
             // Someone else is at work on one of them, or frozen in it. Singly, that one holds up only its key.
-            jobs.forEach(Job::keepOutOfBatches);
+            turn.jobs().forEach(Job::keepOutOfBatches);
         } catch (RuntimeException | Error e) {
             patience.failed(e);
         }
-        return jobs.stream().filter(job -> !job.isSettled()).toList();
+        return turn.jobs().stream().filter(job -> !job.isSettled()).toList();
     }
 
-    private void inGroups(List<Job> jobs) {
+    private void inGroups(Turn turn) {
+        List<Job> jobs = turn.jobs();
         int from = 0;
         while (from < jobs.size()) {
             Job first = jobs.get(from);
@@ -77,6 +78,8 @@ final class Processor {
             try {
                 if (first.suspect() && first.id() != null) {
                     runSuspect(first, requireNonNull(first.id()));
+                } else if (jobs.size() == 1 && first.isOrdinary()) {
+                    run(turn);
                 } else {
                     run(List.copyOf(jobs.subList(from, to)));
                 }
@@ -107,22 +110,30 @@ final class Processor {
     }
 
     private void run(List<Job> group) {
+        run(new Turn.Fixed(group));
+    }
+
+    private void run(Turn turn) {
         Backoff backoff = new Backoff(Duration.ofMillis(5), Duration.ofSeconds(1));
         int reruns = 0;
-        for (List<Job> jobs = live(group); !jobs.isEmpty(); jobs = live(jobs)) {
-            Attempt attempt = new Attempt(inbox, plan.subscriber(), meters, jobs);
+        Turn open = turn;
+        for (List<Job> jobs = live(turn.jobs()); !jobs.isEmpty(); jobs = live(jobs)) {
+            Streak streak = new Streak(
+                    inbox, new Attempt(inbox, plan.subscriber(), meters, jobs), open, this::mayFollow, this::succeeded);
+            // A rerun has no successor, which would inherit its count.
+            open = new Turn.Fixed(jobs);
             try {
-                attempt.run();
-                succeeded(jobs, attempt);
+                streak.run();
                 return;
             } catch (InboxBusy e) {
                 throw e;
             } catch (Attempt.KeysHeld e) {
-                jobs = joinHolds(jobs, attempt.heldKeys());
+                jobs = joinHolds(streak.last().jobs(), streak.last().heldKeys());
             } catch (Throwable e) {
                 // Errors too: one message's StackOverflowError must not end a worker.
                 Thread.interrupted();
-                if (!attempt.reachedHandlers()) {
+                jobs = streak.last().jobs();
+                if (!streak.last().reachedHandlers()) {
                     patience.failed(e);
                     reruns = 0;
                 } else if (!(e instanceof TransientFailure) || ++reruns > FREE_RERUNS) {
@@ -137,7 +148,12 @@ final class Processor {
         }
     }
 
-    private void succeeded(List<Job> jobs, Attempt attempt) {
+    private boolean mayFollow(Job job) {
+        return job.isOrdinary() && job.isLive() && !patience.isClosing();
+    }
+
+    private void succeeded(Attempt attempt) {
+        List<Job> jobs = attempt.jobs();
         Thread.interrupted();
         patience.succeeded();
         // Even if the delivery is lost by now: the record is what stops its redelivery from calling out again.

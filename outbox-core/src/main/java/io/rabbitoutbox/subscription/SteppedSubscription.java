@@ -55,7 +55,7 @@ final class SteppedSubscription {
                 && arrived.element().canBatch()) {
             jobs.add(arrived.remove());
         }
-        processor.process(jobs);
+        processor.process(new Turn.Fixed(jobs));
         return true;
     }
 }

@@ -27,6 +27,8 @@ final class GuardedConnection {
     /** These lead to SQL that is not seen here. */
     private static final Set<String> ESCAPES = Set.of("unwrap", "getBlob", "getClob");
 
+    private static final Set<String> HARMLESS_SETTERS = Set.of("setAutoCommit", "setSavepoint");
+
     private final Connection connection;
     private final Guarded guarded;
     private volatile boolean doubtful;
@@ -43,7 +45,7 @@ final class GuardedConnection {
         return guarded;
     }
 
-    /** Whether the transaction must be checked before its commit is believed. */
+    /** Whether the transaction must be checked before its commit is believed, and be the last on this loan. */
     boolean isDoubtful() {
         return doubtful;
     }
@@ -81,7 +83,8 @@ final class GuardedConnection {
             fatal = refusal;
             throw refusal;
         }
-        doubtful |= name.equals("getMetaData");
+        // A changed setting must be undone by the pool before another handler gets this connection.
+        doubtful |= name.equals("getMetaData") || (name.startsWith("set") && !HARMLESS_SETTERS.contains(name));
         return watched(guarded, connection, method, arguments);
     }
 

@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Claims ids in the inbox with standard SQL, on anyone's transaction. */
@@ -46,6 +47,34 @@ class InboxClaims {
                 .rows("?", keys, List::of)
                 .sql(")");
         return new InboxStore.Claim(fresh, held.texts(connection).get(0));
+    }
+
+    /** Commits. Where it can, it claims the next transaction's id in the same round trip, and returns that claim. */
+    Optional<InboxStore.Claim> commitAndClaim(
+            Connection connection, Subscriber subscriber, String id, List<String> keys) throws SQLException {
+        connection.commit();
+        return Optional.empty();
+    }
+
+    /** On PostgreSQL this fails in an aborted transaction. Elsewhere the row is gone after a rollback. */
+    final void verify(Connection transaction, Subscriber subscriber, String id) throws SQLException {
+        try {
+            if (!has(transaction, subscriber, id)) {
+                throw new SQLException("The transaction was rolled back while the handler went on", "25000");
+            }
+        } catch (SQLException e) {
+            throw "25P02".equals(e.getSQLState())
+                    ? new SQLException(
+                            "An SQL error was caught and not rethrown, and it has aborted the transaction", "25P02", e)
+                    : e;
+        }
+    }
+
+    final boolean has(Connection connection, Subscriber subscriber, String id) throws SQLException {
+        return !new Plain(dialect)
+                .sql("SELECT 1 FROM outbox_inbox WHERE subscription = ? AND message_id = ?", subscriber.name(), id)
+                .read(connection, Columns::count)
+                .isEmpty();
     }
 
     private boolean insertIds(Connection connection, Subscriber subscriber, List<String> ids, int waitSeconds)

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A statement for someone else's transaction, built in parts and run by plain JDBC. */
+/** A statement for someone else's transaction or for a hot path, built in parts and run by plain JDBC. */
 final class Plain {
     private final Dialect dialect;
     private final StringBuilder text = new StringBuilder();
@@ -67,12 +67,25 @@ final class Plain {
         }
     }
 
-    /** The first column of each statement's result. */
+    /** Reads the second of two queries. */
+    <T> List<T> readSecond(Connection connection, Session.Reader<T> reader) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(text.toString())) {
+            bind(statement).execute();
+            statement.getMoreResults();
+            return Columns.readAll(statement.getResultSet(), dialect, reader);
+        }
+    }
+
+    /** The first column of each statement that gives rows. */
     List<Set<String>> texts(Connection connection) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(text.toString())) {
             List<Set<String>> results = new ArrayList<>(2);
-            for (boolean more = bind(statement).execute(); more; more = statement.getMoreResults()) {
-                results.add(new HashSet<>(Columns.readAll(statement.getResultSet(), dialect, Columns::text)));
+            for (boolean rows = bind(statement).execute();
+                    rows || statement.getUpdateCount() >= 0;
+                    rows = statement.getMoreResults()) {
+                if (rows) {
+                    results.add(new HashSet<>(Columns.readAll(statement.getResultSet(), dialect, Columns::text)));
+                }
             }
             return results;
         }

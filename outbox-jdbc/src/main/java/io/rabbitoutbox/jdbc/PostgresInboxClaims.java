@@ -5,6 +5,7 @@ import io.rabbitoutbox.spi.Subscriber;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Claims ids and looks for holds in one round trip. */
@@ -15,6 +16,16 @@ final class PostgresInboxClaims extends InboxClaims {
 
     /** Cheaper to bind and to run than an array of one. */
     private static final String CLAIM_ONE = CLAIM_MANY.replace("unnest(?)", "?");
+
+    /**
+     * The server limits the wait, and gives the handler its usual limit back. The driver's timeout is a cancel, which would
+     * also make the commit stop waiting for a synchronous standby and pass for done.
+     */
+    private static final String COMMIT_AND_CLAIM = """
+            COMMIT AND CHAIN;
+            WITH brief AS (SELECT current_setting('lock_timeout') AS usual, set_config('lock_timeout', '100ms', true))
+            INSERT INTO outbox_inbox (subscription, message_id, expires_at) SELECT ?, ?, {now + ?} FROM brief
+            ON CONFLICT DO NOTHING RETURNING message_id, set_config('lock_timeout', (SELECT usual FROM brief), true)""";
 
     PostgresInboxClaims(Dialect dialect) {
         super(dialect, true);
@@ -30,13 +41,26 @@ final class PostgresInboxClaims extends InboxClaims {
                         subscriber.name(),
                         ids.size() == 1 ? ids.get(0) : ids.toArray(String[]::new),
                         Dialect.micros(subscriber.retention()));
+        return run(connection, claim.within(waitSeconds), subscriber, keys);
+    }
+
+    @Override
+    Optional<InboxStore.Claim> commitAndClaim(
+            Connection connection, Subscriber subscriber, String id, List<String> keys) throws SQLException {
+        Plain claim =
+                new Plain(dialect).sql(COMMIT_AND_CLAIM, subscriber.name(), id, Dialect.micros(subscriber.retention()));
+        return Optional.of(run(connection, claim, subscriber, keys));
+    }
+
+    private static InboxStore.Claim run(Connection connection, Plain claim, Subscriber subscriber, List<String> keys)
+            throws SQLException {
         if (!keys.isEmpty()) {
             claim.sql(
                     "; SELECT ordering_key FROM outbox_subscription_hold WHERE subscription = ? AND ordering_key = ANY(?)",
                     subscriber.name(),
                     keys.toArray(String[]::new));
         }
-        List<Set<String>> results = claim.within(waitSeconds).texts(connection);
+        List<Set<String>> results = claim.texts(connection);
         return new InboxStore.Claim(results.get(0), keys.isEmpty() ? Set.of() : results.get(1));
     }
 }

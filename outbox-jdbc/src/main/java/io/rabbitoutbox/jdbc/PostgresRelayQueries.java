@@ -3,6 +3,7 @@ package io.rabbitoutbox.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.spi.RelayStore;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -20,17 +21,26 @@ final class PostgresRelayQueries extends RelayQueries {
         super(OutboxRows.FRESH);
     }
 
+    /** Left to choose, the server plans this anew each time, which costs it several times what running it does. */
     @Override
     List<RelayStore.Row> fresh(
-            Session session, String conditions, List<RelayStore.Range> ranges, List<Long> skipped, int limit) {
-        return session.query("SELECT m.* FROM unnest(:from, :to) AS r (lo, hi) CROSS JOIN LATERAL (" + freshRows
-                        + conditions + " AND m.id BETWEEN r.lo AND r.hi AND m.id NOT IN (SELECT unnest(:skipped))"
-                        + OutboxRows.FRESH_ORDER + " LIMIT :limit) m ORDER BY m.id LIMIT :limit")
-                .list("from", ranges.stream().map(RelayStore.Range::from).toList())
-                .list("to", ranges.stream().map(RelayStore.Range::to).toList())
-                .list("skipped", skipped)
-                .bind("limit", limit)
-                .read(OutboxRows::read);
+            Session session, String conditions, List<RelayStore.Range> ranges, List<Long> skipped, int limit)
+            throws SQLException {
+        return new Plain(session.dialect())
+                .sql(
+                        PostgresDialect.PLANNER + ", set_config('plan_cache_mode', 'force_generic_plan', true);"
+                                + " SELECT m.* FROM unnest(?, ?) AS r (lo, hi) CROSS JOIN LATERAL (",
+                        ranges.stream().mapToLong(RelayStore.Range::from).toArray(),
+                        ranges.stream().mapToLong(RelayStore.Range::to).toArray())
+                .sql(freshRows)
+                .sql(conditions)
+                .sql(
+                        " AND m.id BETWEEN r.lo AND r.hi AND m.id NOT IN (SELECT unnest(?))" + OutboxRows.FRESH_ORDER
+                                + " LIMIT ?) m ORDER BY m.id LIMIT ?",
+                        skipped.stream().mapToLong(Long::longValue).toArray(),
+                        limit,
+                        limit)
+                .readSecond(session.connection(), OutboxRows::read);
     }
 
     /** An inserter has this lock before it draws an id, and the snapshot is taken before the locks are listed. */
@@ -56,10 +66,11 @@ final class PostgresRelayQueries extends RelayQueries {
     /** A delete that a crash undoes only causes a duplicate, so it need not wait for the disk. */
     @Override
     void deleteConfirmed(Database database, List<Long> ids) {
-        database.prompt(
-                session -> session.update(PostgresDialect.PLANNER + ", set_config('synchronous_commit', 'off', true);"
-                                + " DELETE FROM outbox_message WHERE id {in :ids}")
-                        .list("ids", ids)
-                        .execute());
+        database.prompt(session -> new Plain(session.dialect())
+                .sql(
+                        PostgresDialect.PLANNER + ", set_config('synchronous_commit', 'off', true);"
+                                + " DELETE FROM outbox_message WHERE id = ANY(?)",
+                        ids.stream().mapToLong(Long::longValue).toArray())
+                .execute(session.connection()));
     }
 }

@@ -53,18 +53,12 @@ final class Session implements AutoCloseable {
     private final Connection connection;
     private final Dialect dialect;
     private final boolean inTransaction;
-    private final Handle handle;
+    private @Nullable Handle opened;
 
     Session(Connection connection, Dialect dialect, boolean inTransaction) {
         this.connection = connection;
         this.dialect = dialect;
         this.inTransaction = inTransaction;
-        OPENING.set(connection);
-        try {
-            this.handle = JDBI.open();
-        } finally {
-            OPENING.remove();
-        }
     }
 
     static Argument argument(Dialect dialect, @Nullable Object value) {
@@ -90,11 +84,12 @@ final class Session implements AutoCloseable {
     }
 
     private Bound query(String sql, @Nullable Bound scout) {
-        return new Bound(handle.createQuery((inTransaction ? "" : dialect.queryPreamble()) + dialect.sql(sql)), scout);
+        return new Bound(
+                handle().createQuery((inTransaction ? "" : dialect.queryPreamble()) + dialect.sql(sql)), scout);
     }
 
     Bound update(String sql) {
-        return new Bound(handle.createUpdate(dialect.sql(sql)), null);
+        return new Bound(handle().createUpdate(dialect.sql(sql)), null);
     }
 
     /** Runs a statement once for each item, whose values fill its question marks, in few round trips. */
@@ -102,7 +97,7 @@ final class Session implements AutoCloseable {
         if (items.isEmpty()) {
             return;
         }
-        try (PreparedBatch batch = handle.prepareBatch(dialect.sql(sql))) {
+        try (PreparedBatch batch = handle().prepareBatch(dialect.sql(sql))) {
             for (T item : items) {
                 int position = 0;
                 for (Object value : values.apply(item)) {
@@ -143,7 +138,22 @@ final class Session implements AutoCloseable {
 
     @Override
     public void close() {
-        handle.close();
+        if (opened != null) {
+            opened.close();
+        }
+    }
+
+    /** Opened at its first use, since the relay's polls do without. */
+    private Handle handle() {
+        if (opened == null) {
+            OPENING.set(connection);
+            try {
+                opened = JDBI.open();
+            } finally {
+                OPENING.remove();
+            }
+        }
+        return opened;
     }
 
     /** A statement with its parameters. */
