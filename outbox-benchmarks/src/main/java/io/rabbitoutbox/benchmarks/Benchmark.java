@@ -30,7 +30,7 @@ import picocli.CommandLine.Option;
 final class Benchmark implements Callable<Integer> {
     private static final int LEAST_SIZE = 1000;
     private static final double CALM_STOLEN = 0.05;
-    private static final double WIDE_WARM_UP_SCALE = 0.2;
+    private static final double WIDE_WARM_UP_SCALE = 0.5;
     private static final Set<String> NEED_NO_WARMTH = Set.of("idle", "report");
     private static final double WARM_UP_RUN_SECONDS = 1.5;
 
@@ -81,9 +81,10 @@ final class Benchmark implements Callable<Integer> {
 
     @Option(
             names = "--scale",
+            split = ",",
             paramLabel = "FACTOR",
-            description = "Multiply the sizes of the wide suite. Its millions of other rows can only shrink.")
-    private double scale = 1;
+            description = "Run the wide suite at these multiples of its sizes; 1 by default.")
+    private List<Integer> scales = List.of(1);
 
     @Option(
             names = "--jvm",
@@ -106,7 +107,7 @@ final class Benchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        List<Case> cases = (wide ? Wide.cases() : Comparison.cases())
+        List<Case> cases = (wide ? Wide.cases(scales) : Comparison.cases())
                 .stream().filter(this::isChosen).toList();
         if (cases.isEmpty()) {
             System.err.println("No case matches; --list prints them all.");
@@ -160,6 +161,8 @@ final class Benchmark implements Callable<Integer> {
         long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(warmUp) * (wide ? 3 : Math.max(3, cases.size())) / 3;
         List<Case> active = cases.stream()
                 .filter(each -> !NEED_NO_WARMTH.contains(each.workload()))
+                // The sizes of one case warm the same code.
+                .filter(each -> each.settings().number("scale", 1) == scales.get(0))
                 .toList();
         for (int i = 0;
                 !active.stream().allMatch(results::hasFailed) && (i < active.size() || System.nanoTime() < end);
@@ -195,8 +198,8 @@ final class Benchmark implements Callable<Integer> {
         if (!wide) {
             return settings.with("size", sizeByTime(each, warming));
         }
-        double messages = settings.number("size", 0) * (warming ? Math.min(scale, WIDE_WARM_UP_SCALE) : scale);
-        double rows = settings.number("rows", 0) * Math.min(scale, warming ? 0.01 : 1);
+        double messages = settings.number("size", 0) * (warming ? WIDE_WARM_UP_SCALE : settings.number("scale", 1));
+        double rows = settings.number("rows", 0) * (warming ? 0.01 : 1);
         return settings.with("size", (int) Math.ceil(messages)).with("rows", (int) Math.ceil(rows));
     }
 

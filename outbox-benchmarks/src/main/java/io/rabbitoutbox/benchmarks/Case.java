@@ -14,6 +14,19 @@ record Case(String workload, Contender contender, String variant, String base, S
         return new Case(workload, contender, variant, base, all);
     }
 
+    /** With that many times the messages, and compared with a base of that size. */
+    Case times(int scale) {
+        String mark = "x" + scale;
+        return scale == 1
+                ? this
+                : new Case(
+                        workload,
+                        contender,
+                        variant.isEmpty() ? mark : variant + "/" + mark,
+                        base.isEmpty() ? "" : base + "/" + mark,
+                        settings.with("scale", scale));
+    }
+
     String name() {
         return workload + "/" + contender.id() + (variant.isEmpty() ? "" : "/" + variant);
     }

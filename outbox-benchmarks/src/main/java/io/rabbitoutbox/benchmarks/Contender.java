@@ -8,7 +8,7 @@ enum Contender {
     SIDECAR("Rabbit Outbox sidecar", "", "SqlProducer", ""),
     SQL("SQL by hand", "", "SqlProducer", ""),
     BROKER("The broker alone", "", "BrokerAlone", ""),
-    SPRING_JPA("Rabbit Outbox with JPA", "peers/spring", "SpringJpa", ""),
+    SPRING_JPA("Rabbit Outbox with JPA", "peers/spring", "SpringJpa", "SpringJpaListener"),
     SPRING_AMQP("Spring AMQP", "peers/spring", "", "SpringAmqp"),
     NAMASTACK("Namastack", "peers/namastack", "Namastack", ""),
     GRUELBOX("gruelbox", "peers/gruelbox", "Gruelbox", ""),

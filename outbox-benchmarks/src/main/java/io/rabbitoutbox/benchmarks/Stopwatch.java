@@ -41,8 +41,8 @@ final class Stopwatch {
     Settings costs(long messages) throws IOException {
         long[] ticks = ticks();
         long all = Arrays.stream(ticks).sum() - Arrays.stream(ticksBefore).sum();
-        Settings costs =
-                Settings.parse(STOLEN + "=" + (ticks[STEAL_COLUMN] - ticksBefore[STEAL_COLUMN]) / Math.max(1.0, all));
+        Settings costs = Settings.parse(
+                STOLEN + "=" + (ticks[STEAL_COLUMN] - ticksBefore[STEAL_COLUMN]) / (double) Math.max(1, all));
         Map<String, Long> nanos = processes()
                 .collect(Collectors.groupingBy(
                         Stopwatch::costOf,

@@ -20,6 +20,14 @@ final class Stores {
     static JdbcStore of(Rig rig) {
         JdbcStore.Builder builder = JdbcStore.builder(rig.pool);
         if (rig.settings.is("observed")) {
+            Observed.observe(builder);
+        }
+        return builder.build().migrateWithoutFlyway();
+    }
+
+    /** A class of its own, because the peers' class paths have no tracer. */
+    private static final class Observed {
+        static void observe(JdbcStore.Builder builder) {
             PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
             // The spans are recorded and then dropped, since exporting them is not the library's cost.
             Tracing brave =
@@ -36,6 +44,5 @@ final class Stores {
                             DefaultMeterObservationHandler.builder(meters).build());
             builder.meterRegistry(meters).observationRegistry(observations);
         }
-        return builder.build().migrateWithoutFlyway();
     }
 }

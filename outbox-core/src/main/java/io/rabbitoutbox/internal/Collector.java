@@ -15,7 +15,7 @@ import java.util.function.Function;
 
 /** Files the messages of a dead or capture queue in the parking table, and acks them once that has committed. */
 public final class Collector {
-    private static final int PREFETCH = 16;
+    private static final int PREFETCH = 128;
     private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final StorePorts store;

@@ -32,16 +32,19 @@ final class SpringJpa implements Producer {
 
     SpringJpa(Rig rig) {
         this.rig = rig;
-        context = new SpringApplicationBuilder(Application.class)
+        context = application(rig).run();
+        transactions = context.getBean(TransactionTemplate.class);
+        entities = context.getBean(EntityManager.class);
+        outbox = context.getBean(OutboxTemplate.class);
+    }
+
+    static SpringApplicationBuilder application(Rig rig) {
+        return new SpringApplicationBuilder(Application.class)
                 .initializers(starting -> starting.getBeanFactory().registerSingleton("dataSource", rig.pool))
                 .properties(
                         "spring.main.banner-mode=off",
                         "spring.jpa.hibernate.ddl-auto=none",
-                        "spring.rabbitmq.addresses=" + rig.amqpUri().replaceFirst("/%2F$", ""))
-                .run();
-        transactions = context.getBean(TransactionTemplate.class);
-        entities = context.getBean(EntityManager.class);
-        outbox = context.getBean(OutboxTemplate.class);
+                        "spring.rabbitmq.addresses=" + rig.amqpUri());
     }
 
     @Override
