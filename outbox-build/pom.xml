@@ -282,6 +282,9 @@
                 <excludes>
                   <exclude>io.rabbitoutbox.internal</exclude>
                   <exclude>io.rabbitoutbox.spi</exclude>
+                  <!-- Public for Spring alone. The names of the properties are what users depend on. -->
+                  <exclude>io.rabbitoutbox.spring.OutboxProperties*</exclude>
+                  <exclude>io.rabbitoutbox.spring.OutboxRuntime</exclude>
                 </excludes>
               </parameter>
             </configuration>

@@ -120,7 +120,10 @@ public final class Message {
         return with(copy -> copy.priority = priority);
     }
 
-    /** Sets how long the message may wait in a queue before it is parked. The time starts after any delay. */
+    /**
+     * Sets how long the message may wait in a queue, from the end of any delay. A queue of the library's then parks it.
+     * Any other dead-letters or drops it, as it was declared.
+     */
     public Message withTimeToLive(@Nullable Duration timeToLive) {
         return with(copy -> copy.timeToLive = timeToLive);
     }

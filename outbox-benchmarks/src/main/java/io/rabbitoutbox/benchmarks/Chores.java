@@ -59,7 +59,7 @@ final class Chores {
         producing.storeBacklog();
         String columns = "exchange, routing_key, message_id, ordering_key, content_type, headers, properties, payload";
         rig.execute(
-                "INSERT INTO outbox_parked (outbox_id, attempts, cause, error, " + columns + ")"
+                "INSERT INTO outbox_parked (row_id, attempts, cause, error, " + columns + ")"
                         + " SELECT id, 7, 'RETURNED', 'NO_ROUTE', " + columns + " FROM outbox_message ORDER BY id",
                 "TRUNCATE outbox_message",
                 "VACUUM ANALYZE");

@@ -1,7 +1,5 @@
 package io.rabbitoutbox.monitor;
 
-import static java.util.Objects.requireNonNull;
-
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.parking.ParkCause;
@@ -45,14 +43,7 @@ public final class Monitor {
 
     /** The messages whose time has not come, soonest first. */
     public List<ScheduledMessage> scheduled(int limit) {
-        return store.monitor().scheduled(null, checkedLimit(limit));
-    }
-
-    /** Whether a message with this id waits for its time. */
-    public boolean isScheduled(String messageId) {
-        return !store.monitor()
-                .scheduled(requireNonNull(messageId, "messageId"), 1)
-                .isEmpty();
+        return store.monitor().scheduled(checkedLimit(limit));
     }
 
     /** The running relays. */
@@ -61,10 +52,10 @@ public final class Monitor {
         return view.members().stream()
                 .<RelayInfo>map(member -> new Running(
                         member.name(),
-                        member.ready(),
+                        member.connected(),
                         view.partitions().stream()
                                 .filter(partition ->
-                                        member.ready() && member.name().equals(partition.owner()))
+                                        member.connected() && member.name().equals(partition.owner()))
                                 .map(LeaseStore.Partition::number)
                                 .toList()))
                 .toList();
@@ -80,5 +71,5 @@ public final class Monitor {
         return limit;
     }
 
-    private record Running(String name, boolean ready, List<Integer> partitions) implements RelayInfo {}
+    private record Running(String name, boolean connected, List<Integer> partitions) implements RelayInfo {}
 }

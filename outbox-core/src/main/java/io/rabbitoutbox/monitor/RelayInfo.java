@@ -8,7 +8,7 @@ public interface RelayInfo {
     String name();
 
     /** Whether it has a connection to the broker. */
-    boolean ready();
+    boolean connected();
 
     /** The partitions that it owns. A standby has none. */
     List<Integer> partitions();

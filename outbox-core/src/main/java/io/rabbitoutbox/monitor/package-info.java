@@ -1,4 +1,4 @@
-/** Read-only views of an outbox for operators. */
+/** Read-only views of an outbox for operators. Only the library implements these interfaces. */
 @NullMarked
 package io.rabbitoutbox.monitor;
 

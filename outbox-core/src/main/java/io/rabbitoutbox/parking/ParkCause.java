@@ -6,7 +6,7 @@ public enum ParkCause {
     RETURNED,
     /** Relay: the broker rejected it at every attempt, as for a missing exchange or permission. */
     REJECTED,
-    /** Relay: its row, written by SQL, is not a valid message. */
+    /** Relay: its row is not a valid message, or its payload is over the relay's limit. */
     INVALID,
     /** Relay: it matched no binding, and the alternate exchange captured it. */
     CAPTURED,

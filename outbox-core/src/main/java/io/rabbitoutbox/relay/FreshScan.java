@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -23,12 +24,11 @@ final class FreshScan {
     private static final int PAGE_ROWS = 1000;
     private static final long BUSY_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final long IDLE_PROBE_NANOS = TimeUnit.SECONDS.toNanos(2);
-    private static final long AUDIT_NANOS = TimeUnit.SECONDS.toNanos(5);
-    private static final int AUDIT_PAUSE_FACTOR = 200;
 
     private final RelayStore store;
     private final Lease lease;
     private final LongSupplier clock;
+    private final Audit audit;
 
     /** The rows that were read and may still be fresh in the table. Their number is the window's bound. */
     private final NavigableSet<Long> taken = new TreeSet<>();
@@ -38,14 +38,13 @@ final class FreshScan {
     private long highestSeen;
     private RelayStore.@Nullable Writers candidate;
     private long probedAt;
-    private long auditAt;
 
-    FreshScan(RelayStore store, Lease lease, LongSupplier clock) {
+    FreshScan(RelayStore store, Lease lease, LongSupplier clock, Executor background) {
         this.store = store;
         this.lease = lease;
         this.clock = clock;
         this.probedAt = clock.getAsLong() - IDLE_PROBE_NANOS;
-        this.auditAt = clock.getAsLong() + AUDIT_NANOS;
+        this.audit = new Audit(store, lease, clock, background);
     }
 
     boolean hasRoom() {
@@ -54,7 +53,7 @@ final class FreshScan {
 
     /** Whether it is sure that nothing has been written since the last read, not even a scheduled message. */
     boolean isQuiet() {
-        audit();
+        startAgainIfIdsHave();
         // Without the proof that closes gaps, one waiting row would make this a wasted statement for good.
         List<RelayStore.Range> ranges = unseen.ranges();
         return settled >= 0
@@ -63,7 +62,7 @@ final class FreshScan {
     }
 
     Page next() {
-        audit();
+        startAgainIfIdsHave();
         probe();
         int limit = Math.min(PAGE_ROWS, WINDOW_ROWS - taken.size());
         List<RelayStore.Row> rows = read(unseen.ranges(), limit);
@@ -108,16 +107,11 @@ final class FreshScan {
         });
     }
 
-    /** Ids can start again, after a restore or a TRUNCATE, so look at the whole table as often as that is cheap. */
-    private void audit() {
-        long start = clock.getAsLong();
-        if (start - auditAt < 0) {
-            return;
-        }
-        List<RelayStore.Row> first = read(Unseen.EVERYTHING, 1);
-        long end = clock.getAsLong();
-        auditAt = end + Math.max(AUDIT_NANOS, AUDIT_PAUSE_FACTOR * (end - start));
-        if (!first.isEmpty() && !unseen.contains(first.get(0).id())) {
+    private void startAgainIfIdsHave() {
+        long id = audit.poll(taken);
+        if (id != 0
+                && !unseen.contains(id)
+                && !read(List.of(new RelayStore.Range(id, id)), 1).isEmpty()) {
             LOG.warn("The outbox has a row below the ids already relayed, so it is read from the start again");
             unseen = new Unseen();
             settled = -1;

@@ -8,12 +8,14 @@ import io.rabbitoutbox.spi.StorePorts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Refreshes the backlog gauges, so that a scrape costs no query, and deletes idle key locks. */
+/** Refreshes the backlog gauges, so that a scrape costs no query, deletes idle key locks, and runs slow reads. */
 final class Housekeeping {
     private static final long COUNT_CAP = 100_000;
     private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(4);
@@ -27,6 +29,7 @@ final class Housekeeping {
     private final BooleanSupplier leads;
     private final Loop loop;
     private final List<Runnable> removals = new ArrayList<>();
+    private final Queue<Runnable> errands = new ConcurrentLinkedQueue<>();
     private volatile @Nullable Reading reading;
     private Deadline refreshAt = Deadline.after(Duration.ZERO);
     private Deadline purgeAt = refreshAt;
@@ -48,6 +51,11 @@ final class Housekeeping {
         loop.start();
     }
 
+    void runSoon(Runnable errand) {
+        errands.add(errand);
+        loop.wake();
+    }
+
     void close(Deadline deadline) {
         loop.stop(deadline);
         removals.forEach(Runnable::run);
@@ -60,6 +68,9 @@ final class Housekeeping {
     }
 
     private long step() {
+        for (Runnable errand = errands.poll(); errand != null; errand = errands.poll()) {
+            errand.run();
+        }
         if (refreshAt.hasPassed()) {
             long start = System.nanoTime();
             Backlog backlog = store.monitor().backlog(COUNT_CAP);

@@ -27,7 +27,7 @@ final class Leases {
     private static final Duration LIFETIME = Duration.ofMillis(3500);
     private static final long OWNER_PERIOD = TimeUnit.SECONDS.toNanos(1);
     private static final long STANDBY_PERIOD = TimeUnit.MILLISECONDS.toNanos(400);
-    private static final long READINESS_PERIOD = TimeUnit.MILLISECONDS.toNanos(20);
+    private static final long CONNECTING_PERIOD = TimeUnit.MILLISECONDS.toNanos(20);
 
     /** A reconnect that takes less than this is not worth a handover. */
     private static final Duration OUTAGE_GRACE = Duration.ofSeconds(3);
@@ -39,10 +39,10 @@ final class Leases {
     private final Runnable changed;
     private final Loop loop;
     private Deadline nextPass = Deadline.after(Duration.ZERO);
-    private Deadline readyUntil = nextPass;
+    private Deadline connectedUntil = nextPass;
     private volatile Deadline aliveUntil = nextPass;
     private volatile @Nullable Lease lease;
-    private volatile boolean ready;
+    private volatile boolean connected;
     private volatile boolean leaving;
     private volatile boolean left;
 
@@ -79,7 +79,7 @@ final class Leases {
             if (aliveUntil.hasPassed()) {
                 return Optional.of(new OutboxException("The database has not answered the relay's heartbeat"));
             }
-            return ready ? Optional.empty() : Optional.of(new OutboxException("The relay waits for the broker"));
+            return connected ? Optional.empty() : Optional.of(new OutboxException("The relay waits for the broker"));
         });
     }
 
@@ -103,25 +103,25 @@ final class Leases {
             return OWNER_PERIOD;
         }
         if (canPublish.getAsBoolean()) {
-            readyUntil = Deadline.after(OUTAGE_GRACE);
+            connectedUntil = Deadline.after(OUTAGE_GRACE);
         }
-        boolean readyNow = !readyUntil.hasPassed();
-        if (readyNow != ready || nextPass.hasPassed()) {
-            pass(readyNow);
+        boolean connectedNow = !connectedUntil.hasPassed();
+        if (connectedNow != connected || nextPass.hasPassed()) {
+            pass(connectedNow);
         }
-        return ready ? nextPass.nanosLeft() : READINESS_PERIOD;
+        return connected ? nextPass.nanosLeft() : CONNECTING_PERIOD;
     }
 
-    private void pass(boolean readyNow) {
+    private void pass(boolean connectedNow) {
         long start = System.nanoTime();
-        store.heartbeat(new LeaseStore.Member(name, partitions, readyNow), LIFETIME);
+        store.heartbeat(new LeaseStore.Member(name, partitions, connectedNow), LIFETIME);
         LeaseStore.View view = agreed(store.view());
-        Map<Integer, Long> owned = readyNow ? balance(view) : Map.of();
+        Map<Integer, Long> owned = connectedNow ? balance(view) : Map.of();
         Lease before = current();
         lease = owned.isEmpty() ? null : new Lease(name, partitions, owned);
         aliveUntil = new Deadline(start + LIFETIME.toNanos());
         nextPass = new Deadline(start + (owned.size() == partitions ? OWNER_PERIOD : STANDBY_PERIOD));
-        ready = readyNow;
+        connected = connectedNow;
         if (!Objects.equals(before, lease)) {
             changed.run();
         }
@@ -146,7 +146,7 @@ final class Leases {
 
     private Map<Integer, Long> balance(LeaseStore.View view) {
         List<String> able = view.members().stream()
-                .filter(member -> member.ready() && member.partitions() == partitions)
+                .filter(member -> member.connected() && member.partitions() == partitions)
                 .map(LeaseStore.Member::name)
                 .toList();
         if (!able.contains(name)) {

@@ -8,6 +8,7 @@ import io.rabbitoutbox.spi.StorePorts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ final class Pump {
     private final Leases leases;
     private final Policy policy;
     private final Runnable redeclare;
+    private final Executor background;
     private final RelayMeters meters;
     private final PollPacer pacer = new PollPacer(System::nanoTime);
     private final Loop loop;
@@ -34,12 +36,20 @@ final class Pump {
     private volatile @Nullable Deadline closing;
     private volatile boolean closed;
 
-    Pump(String name, StorePorts store, BrokerPorts broker, Leases leases, Policy policy, Runnable redeclare) {
+    Pump(
+            String name,
+            StorePorts store,
+            BrokerPorts broker,
+            Leases leases,
+            Policy policy,
+            Runnable redeclare,
+            Executor background) {
         this.store = store;
         this.broker = broker;
         this.leases = leases;
         this.policy = policy;
         this.redeclare = redeclare;
+        this.background = background;
         this.meters = new RelayMeters(store);
         this.loop = new Loop(name, this::step);
     }
@@ -91,8 +101,8 @@ final class Pump {
             return IDLE_NANOS;
         }
         if (current == null) {
-            Session.Hooks hooks =
-                    new Session.Hooks(() -> lease.equals(leases.current()), leases::refused, loop::wake, redeclare);
+            Session.Hooks hooks = new Session.Hooks(
+                    () -> lease.equals(leases.current()), leases::refused, loop::wake, redeclare, background);
             current = new Session(store.relay(), broker.openPublisher(), lease, policy, meters, pacer, hooks);
             session = current;
         }

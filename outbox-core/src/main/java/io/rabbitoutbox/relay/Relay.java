@@ -73,8 +73,8 @@ public final class Relay implements AutoCloseable {
                 declarer::redeclare);
         leases = new Leases(name + "-lease", store.leases(), builder.partitions, this::canPublish, this::leaseChanged);
         Policy policy = new Policy(builder.retryDelays, declared.discarding(), store.maxPayloadBytes());
-        pump = new Pump(name, store, broker, leases, policy, declarer::redeclare);
         housekeeping = new Housekeeping(name + "-housekeeping", store, () -> leases.current() != null);
+        pump = new Pump(name, store, broker, leases, policy, declarer::redeclare, housekeeping::runSoon);
         stepped = broker instanceof ManualBroker manual
                 ? new SteppedRelay(store, manual, declared, policy, builder.collect)
                 : null;

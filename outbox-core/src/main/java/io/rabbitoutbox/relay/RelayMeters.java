@@ -37,7 +37,7 @@ final class RelayMeters {
             outcomes.put(kind, meters.counter(kind.name().toLowerCase(Locale.ROOT)));
         }
         unknown = meters.counter("unknown");
-        discarded = meters.counter("discarded");
+        discarded = meters.counter("unroutable.discarded");
         confirmTime = meters.timer("confirm.time");
     }
 

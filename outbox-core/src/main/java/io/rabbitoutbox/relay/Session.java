@@ -4,6 +4,7 @@ import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
@@ -19,8 +20,14 @@ final class Session {
      * What a session needs from its relay.
      *
      * @param wake asks for a step soon
+     * @param background runs reads that may be slow
      */
-    record Hooks(BooleanSupplier leaseIsCurrent, Runnable leaseRefused, Runnable wake, Runnable redeclare) {}
+    record Hooks(
+            BooleanSupplier leaseIsCurrent,
+            Runnable leaseRefused,
+            Runnable wake,
+            Runnable redeclare,
+            Executor background) {}
 
     private static final long DELETE_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
@@ -52,7 +59,7 @@ final class Session {
         this.hooks = hooks;
         this.pacer = pacer;
         this.window = new Window(publisher, policy, meters, hooks);
-        this.scan = new FreshScan(store, lease, pacer::now);
+        this.scan = new FreshScan(store, lease, pacer::now, hooks.background());
         this.lanes = new Lanes(store, lease, window, pacer::now);
         this.promoter = new Promoter(store, pacer::now);
         this.settlement = new Settlement(policy, lanes, meters);

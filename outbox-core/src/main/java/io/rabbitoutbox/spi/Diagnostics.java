@@ -7,6 +7,9 @@ public interface Diagnostics {
     /** The names of up to 100 subscriptions that have inbox rows or have lately parked a message. */
     List<String> subscriptions();
 
+    /** Whether a message with this id waits for its time. */
+    boolean isScheduled(String messageId);
+
     /** The exchanges that the oldest 1,000 messages in the outbox go to. */
     List<String> destinations();
 

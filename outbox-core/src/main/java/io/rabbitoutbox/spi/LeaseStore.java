@@ -9,9 +9,9 @@ public interface LeaseStore {
     /**
      * A relay whose heartbeat has not run out.
      *
-     * @param ready whether it can publish; one that cannot owns nothing
+     * @param connected whether it can publish; one that cannot owns nothing
      */
-    record Member(String name, int partitions, boolean ready) {}
+    record Member(String name, int partitions, boolean connected) {}
 
     /** A partition and its last owner, who may have died. */
     record Partition(int number, @Nullable String owner, long epoch) {}

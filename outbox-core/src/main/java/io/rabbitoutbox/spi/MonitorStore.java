@@ -6,7 +6,6 @@ import io.rabbitoutbox.monitor.ScheduledMessage;
 import io.rabbitoutbox.parking.ParkCause;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Read-only questions for operators. */
 public interface MonitorStore {
@@ -19,6 +18,6 @@ public interface MonitorStore {
     /** A count for every cause, each up to the cap. */
     Map<ParkCause, Long> parkedByCause(long cap);
 
-    /** Messages whose time has not come, soonest first, and only those with the id if one is given. */
-    List<ScheduledMessage> scheduled(@Nullable String messageId, int limit);
+    /** Messages whose time has not come, soonest first. */
+    List<ScheduledMessage> scheduled(int limit);
 }

@@ -41,7 +41,10 @@ public final class Inbox implements AutoCloseable {
         this.purge = InboxPurge.loop("outbox-" + subscriber.name(), store);
     }
 
-    /** An inbox that remembers ids for 7 days. The name must stay the same; each name has its own ids. */
+    /**
+     * An inbox that remembers ids for 7 days. The name must stay the same. Each name has its own ids, which it
+     * shares with a subscription of that name.
+     */
     public static Inbox of(String name, Store store) {
         return of(name, store, DEFAULT_RETENTION);
     }

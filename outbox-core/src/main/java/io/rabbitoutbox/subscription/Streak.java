@@ -10,7 +10,7 @@ import java.util.function.Predicate;
 /**
  * Attempts that follow each other on one connection, each in a transaction of its own. That spares them the pool, and
  * lets a commit share its round trip with the next claim. A successor is taken only when the handler before it has
- * returned, so a slow handler holds up no other message. The first failure ends the streak.
+ * returned, so it can wait for that one's commit but never for its handler. The first failure ends the streak.
  */
 final class Streak {
     /** Then the connection goes back, since others may be waiting for the pool. */

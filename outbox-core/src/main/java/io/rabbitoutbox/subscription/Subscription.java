@@ -216,9 +216,9 @@ public final class Subscription implements AutoCloseable {
         }
 
         /**
-         * Sets how many unacknowledged messages are kept in memory; 250 by default, or 1,000 with a batch handler.
-         * It is lowered by itself while they are too large for the heap, except in an ordered subscription, which
-         * then receives them again and again, so lower it there yourself. Its instances must all have the same value.
+         * Sets how many unacknowledged messages are kept from each of the work and due queues; 250 by default, or 1,000
+         * with a batch handler. It is lowered by itself while they are too large for the heap. An ordered subscription
+         * instead receives them again and again, so lower it there yourself, to the same value in all instances.
          */
         public Builder prefetch(int prefetch) {
             this.prefetch = prefetch;

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 /**
  * A durable queue and its bindings. It is immutable. What the broker removes from it, for age, length or too many
  * deliveries, goes to the queue {@code <name>.dead}, and from there to the subscription's parking table.
+ * An existing queue keeps its own dead-lettering; without any, the broker drops such a message.
  */
 public final class WorkQueue {
     /** The queue's type. */

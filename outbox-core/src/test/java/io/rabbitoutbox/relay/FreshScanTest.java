@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class FreshScanTest {
     private final List<List<RelayStore.Range>> asked = new ArrayList<>();
+    private final List<Runnable> background = new ArrayList<>();
     private long clock;
     private final ModelOutbox store = new ModelOutbox(() -> clock, () -> {}, true) {
         @Override
@@ -22,7 +23,8 @@ class FreshScanTest {
             return super.fresh(lease, ranges, skipped, limit);
         }
     };
-    private final FreshScan scan = new FreshScan(store, new Lease("relay", 1, Map.of(0, 0L)), () -> clock);
+    private final FreshScan scan =
+            new FreshScan(store, new Lease("relay", 1, Map.of(0, 0L)), () -> clock, background::add);
 
     @Test
     void readsCoverAGapOnlyWhileItsWriterIsOpen() {
@@ -37,6 +39,22 @@ class FreshScanTest {
         rangesAfterASecond();
 
         assertThat(rangesAfterASecond()).containsExactly(new RelayStore.Range(5, Long.MAX_VALUE));
+    }
+
+    @Test
+    void idsThatStartAgainAreFoundByAReadThatNoPollWaitsFor() {
+        store.rows.put(9L, new ModelOutbox.Stored(9, Message.to("", "", new byte[0]), false));
+        assertThat(scan.next().rows()).hasSize(1);
+        store.rows.clear();
+        scan.forget(List.of(9L));
+        store.rows.put(1L, new ModelOutbox.Stored(1, Message.to("", "", new byte[0]), false));
+
+        for (int second = 0; second < 20; second++) {
+            assertThat(rangesAfterASecond()).containsExactly(new RelayStore.Range(10, Long.MAX_VALUE));
+        }
+        assertThat(background).hasSize(1).allSatisfy(Runnable::run);
+
+        assertThat(scan.next().rows()).extracting(RelayStore.Row::id).containsExactly(1L);
     }
 
     private List<RelayStore.Range> rangesAfterASecond() {

@@ -1,6 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Diagnostics;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +44,16 @@ final class JdbcDiagnostics implements Diagnostics {
         return database.lone(session -> session.query("""
                         SELECT DISTINCT exchange FROM (SELECT exchange FROM outbox_message ORDER BY id LIMIT 1000) oldest
                         ORDER BY exchange""").read(Columns::text));
+    }
+
+    @Override
+    public boolean isScheduled(String messageId) {
+        return database.lone(session -> session.query(
+                        "SELECT m.id FROM outbox_message m {index outbox_message_cancel}" + JdbcMonitorStore.SCHEDULED
+                                + " AND m.message_id = " + session.dialect().asText(":id") + " LIMIT 1")
+                .bind("id", Text.key(messageId))
+                .first(Columns::number)
+                .isPresent());
     }
 
     @Override

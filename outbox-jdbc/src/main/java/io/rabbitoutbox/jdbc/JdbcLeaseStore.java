@@ -22,8 +22,8 @@ final class JdbcLeaseStore implements LeaseStore {
     public void heartbeat(Member member, Duration lifetime) {
         database.prompt(session -> {
             int updated = session.update(
-                            "UPDATE outbox_relay SET ready = :ready, expires_at = {now + :lifetime} WHERE name = :name")
-                    .bind("ready", member.ready())
+                            "UPDATE outbox_relay SET connected = :connected, expires_at = {now + :lifetime} WHERE name = :name")
+                    .bind("connected", member.connected())
                     .bind("lifetime", lifetime)
                     .bind("name", member.name())
                     .execute();
@@ -32,11 +32,11 @@ final class JdbcLeaseStore implements LeaseStore {
             }
             forget(session, member.name());
             return session.update("""
-                            INSERT INTO outbox_relay (name, partitions, ready, expires_at)
-                            VALUES (:name, :partitions, :ready, {now + :lifetime})""")
+                            INSERT INTO outbox_relay (name, partitions, connected, expires_at)
+                            VALUES (:name, :partitions, :connected, {now + :lifetime})""")
                     .bind("name", member.name())
                     .bind("partitions", member.partitions())
-                    .bind("ready", member.ready())
+                    .bind("connected", member.connected())
                     .bind("lifetime", lifetime)
                     .execute();
         });
@@ -48,7 +48,7 @@ final class JdbcLeaseStore implements LeaseStore {
         // One statement, so that an owner is never seen without its heartbeat.
         List<Row> rows = database.prompt(session -> new Plain(session.dialect())
                 .sql("""
-                        SELECT 0 AS kind, partitions AS n, name, CASE WHEN ready THEN 1 ELSE 0 END
+                        SELECT 0 AS kind, partitions AS n, name, CASE WHEN connected THEN 1 ELSE 0 END
                         FROM outbox_relay WHERE expires_at > {now}
                         UNION ALL SELECT 1, partition_no, owner, epoch FROM outbox_lease
                         ORDER BY 1, 2, 3""")

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class JdbcMonitorStore implements MonitorStore {
     private static final long WAITING_CAP = 100_000;
 
-    private static final String SCHEDULED = " WHERE m.hold_id IS NULL AND m.deliver_at > {now}";
+    static final String SCHEDULED = " WHERE m.hold_id IS NULL AND m.deliver_at > {now}";
 
     private static final List<String> PENDING = List.of(
             OutboxRows.IS_FRESH + OutboxRows.FRESH_ORDER,
@@ -149,16 +149,10 @@ final class JdbcMonitorStore implements MonitorStore {
     }
 
     @Override
-    public List<ScheduledMessage> scheduled(@Nullable String messageId, int limit) {
+    public List<ScheduledMessage> scheduled(int limit) {
         return database.lone(session -> session.query(
                         "SELECT m.message_id, m.exchange, m.routing_key, m.ordering_key, m.deliver_at FROM "
-                                + (messageId == null
-                                        ? OutboxRows.LINE + SCHEDULED + OutboxRows.SCHEDULED_ORDER
-                                        : "outbox_message m {index outbox_message_cancel}" + SCHEDULED
-                                                + " AND m.message_id = "
-                                                + session.dialect().asText(":id"))
-                                + " LIMIT :limit")
-                .bind("id", MessageColumns.keyColumn(messageId))
+                                + OutboxRows.LINE + SCHEDULED + OutboxRows.SCHEDULED_ORDER + " LIMIT :limit")
                 .bind("limit", limit)
                 .<ScheduledMessage>read(
                         row -> new Waiting(row.text(), row.text(), row.text(), row.optionalText(), row.time())));

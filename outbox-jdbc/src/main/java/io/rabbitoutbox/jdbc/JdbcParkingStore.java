@@ -186,7 +186,7 @@ final class JdbcParkingStore implements ParkingStore {
         String parked = " FROM outbox_parked {index PRIMARY} WHERE id {in :ids} ORDER BY id";
         // Its old id puts it ahead of the rows that wait for it.
         session.updateIds(
-                "INSERT INTO outbox_message (id, hold_id, " + MessageColumns.NAMES + ") SELECT outbox_id, hold_id, "
+                "INSERT INTO outbox_message (id, hold_id, " + MessageColumns.NAMES + ") SELECT row_id, hold_id, "
                         + MessageColumns.NAMES + parked,
                 ids(only(rows, Taken::holdsKey)));
         // Another client's captured message may have come without an id.

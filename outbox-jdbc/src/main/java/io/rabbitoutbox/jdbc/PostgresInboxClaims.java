@@ -19,10 +19,12 @@ final class PostgresInboxClaims extends InboxClaims {
 
     /**
      * The server limits the wait, and gives the handler its usual limit back. The driver's timeout is a cancel, which would
-     * also make the commit stop waiting for a synchronous standby and pass for done.
+     * also make the commit stop waiting for a synchronous standby and pass for done. AND CHAIN would begin
+     * nothing after a refused commit, and in the simple protocol the claim would then commit by itself.
      */
     private static final String COMMIT_AND_CLAIM = """
-            COMMIT AND CHAIN;
+            COMMIT;
+            BEGIN;
             WITH brief AS (SELECT current_setting('lock_timeout') AS usual, set_config('lock_timeout', '100ms', true))
             INSERT INTO outbox_inbox (subscription, message_id, expires_at) SELECT ?, ?, {now + ?} FROM brief
             ON CONFLICT DO NOTHING RETURNING message_id, set_config('lock_timeout', (SELECT usual FROM brief), true)""";
@@ -47,6 +49,9 @@ final class PostgresInboxClaims extends InboxClaims {
     @Override
     Optional<InboxStore.Claim> commitAndClaim(
             Connection connection, Subscriber subscriber, String id, List<String> keys) throws SQLException {
+        if (!toleratesCommitAsSql(connection)) {
+            return super.commitAndClaim(connection, subscriber, id, keys);
+        }
         Plain claim =
                 new Plain(dialect).sql(COMMIT_AND_CLAIM, subscriber.name(), id, Dialect.micros(subscriber.retention()));
         return Optional.of(run(connection, claim, subscriber, keys));
@@ -62,5 +67,16 @@ final class PostgresInboxClaims extends InboxClaims {
         }
         List<Set<String>> results = claim.texts(connection);
         return new InboxStore.Claim(results.get(0), keys.isEmpty() ? Set.of() : results.get(1));
+    }
+
+    /** The standard driver does, unless it keeps savepoints of its own. A wrapper may track transactions itself. */
+    private static boolean toleratesCommitAsSql(Connection connection) throws SQLException {
+        Connection driver = connection.unwrap(Connection.class);
+        try {
+            return String.valueOf(driver.getClass().getMethod("getAutosave").invoke(driver))
+                    .equals("NEVER");
+        } catch (ReflectiveOperationException e) {
+            return false;
+        }
     }
 }

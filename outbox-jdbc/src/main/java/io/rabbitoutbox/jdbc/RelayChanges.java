@@ -92,7 +92,7 @@ final class RelayChanges {
                 parks.stream().map(RelayStore.Park::rowId).sorted().toList()));
         // Copied by SQL, since the row may be one that cannot be decoded or is too large to load.
         session.batch(
-                "INSERT INTO outbox_parked (outbox_id, hold_id, cause, attempts, error, " + MessageColumns.NAMES
+                "INSERT INTO outbox_parked (row_id, hold_id, cause, attempts, error, " + MessageColumns.NAMES
                         + ") SELECT id, NULLIF(?, 0), ?, ?, ?, " + MessageColumns.NAMES
                         + " FROM outbox_message WHERE id = ?",
                 parks,

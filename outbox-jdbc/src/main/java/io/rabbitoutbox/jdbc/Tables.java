@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
 record Tables(@Nullable String schema, String prefix) {
     static final String DEFAULT_PREFIX = "outbox_";
 
-    private static final Pattern NAME = Pattern.compile("\\b" + DEFAULT_PREFIX + "(?!id\\b)(\\w+)");
+    private static final Pattern NAME = Pattern.compile("\\b" + DEFAULT_PREFIX + "(\\w+)");
 
     /** Every table, without the prefix. The other names with the prefix are those of indexes, which take no schema. */
     static final Map<String, String> A_COLUMN_OF_EACH = Map.ofEntries(
             Map.entry("message", "hold_id"),
             Map.entry("key", "used_at"),
             Map.entry("relay_hold", "attempts"),
-            Map.entry("relay", "ready"),
+            Map.entry("relay", "connected"),
             Map.entry("lease", "epoch"),
             Map.entry("inbox", "expires_at"),
             Map.entry("suspect", "starts"),

@@ -92,7 +92,7 @@ class WorkerIT {
         try (Site site = new Site(Site.Engine.MYSQL, folder)) {
             site.configure(QUEUE + """
                     migrate: true
-                    relay: {max-payload-bytes: 10}
+                    max-payload-bytes: 10
                     outboxes:
                       shop:
                       audit:

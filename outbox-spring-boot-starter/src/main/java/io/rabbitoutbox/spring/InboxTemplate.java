@@ -33,14 +33,14 @@ public class InboxTemplate implements AutoCloseable {
      * Records the id in the current transaction and runs the work, unless the id is recorded already. If the work throws,
      * the transaction can only roll back.
      *
-     * @param consumer a constant that names who handles the message; each name has its own ids
+     * @param name a constant, as for {@link Inbox#of}
      * @return false for a duplicate, whose work was not run
      */
-    public <E extends Exception> boolean runOnce(String consumer, String id, Inbox.Work<E> work) throws E {
+    public <E extends Exception> boolean runOnce(String name, String id, Inbox.Work<E> work) throws E {
         Connection transaction = dataSource.transaction();
         OpenTransaction open = requireNonNull(OpenTransaction.current());
         Inbox inbox = inboxes.computeIfAbsent(
-                consumer, name -> retention == null ? Inbox.of(name, store) : Inbox.of(name, store, retention));
+                name, absent -> retention == null ? Inbox.of(name, store) : Inbox.of(name, store, retention));
         try {
             return inbox.runOnce(transaction, id, () -> {
                 try {

@@ -61,7 +61,7 @@ public final class OutboxAutoConfiguration {
         ifSet(properties.schema(), builder::schema);
         ifSet(properties.tablePrefix(), builder::tablePrefix);
         ifSet(properties.name(), builder::name);
-        ifSet(properties.maxPayloadSize(), size -> builder.maxPayloadBytes(Math.toIntExact(size.toBytes())));
+        ifSet(properties.maxPayloadBytes(), size -> builder.maxPayloadBytes(Math.toIntExact(size.toBytes())));
         meters.ifUnique(builder::meterRegistry);
         observations.ifUnique(builder::observationRegistry);
         return properties.migrate() ? builder.build().migrateWithoutFlyway() : builder.build();

@@ -13,13 +13,14 @@ import org.springframework.util.unit.DataSize;
 
 /**
  * The {@code outbox.*} settings. Null leaves a setting at the library's default, and an unknown one fails the start.
+ * These records are public for Spring alone, and can change in any release.
  *
  * @param dataSource Name of the DataSource bean that holds the tables. By default, the primary one.
  * @param schema Schema of the tables, which on MySQL is a database. By default, the connection's.
  * @param tablePrefix What the names of the tables start with. By default, "outbox_".
  * @param name Value of the "outbox" tag of the metrics. By default, it comes from the schema and the prefix.
  * @param migrate Whether to create or upgrade the tables at the start, after the application's own migrations.
- * @param maxPayloadSize Largest payload to send. By default, 16MB.
+ * @param maxPayloadBytes Largest payload to send. By default, 16MB.
  * @param startupTimeout How long the start waits for the broker before it goes on in the background. A refusal in this
  *     time, such as of a password, fails the start. Zero does not wait.
  */
@@ -30,7 +31,7 @@ public record OutboxProperties(
         @Nullable String tablePrefix,
         @Nullable String name,
         @DefaultValue("true") boolean migrate,
-        @Nullable DataSize maxPayloadSize,
+        @Nullable DataSize maxPayloadBytes,
         @DefaultValue("5s") Duration startupTimeout,
         @DefaultValue AmqpSettings amqp,
         @DefaultValue RelaySettings relay,

@@ -23,7 +23,10 @@ import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.Ordered;
 
-/** Starts the subscriptions and the relay with the application, and drains them before its connection pool closes. */
+/**
+ * Starts the subscriptions and the relay with the application, and drains them before its connection pool closes. It is
+ * public for Spring alone, and can change in any release.
+ */
 public final class OutboxRuntime
         implements SmartLifecycle, DisposableBean, ApplicationListener<ContextClosedEvent>, Ordered {
     private static final Logger LOG = LoggerFactory.getLogger(OutboxRuntime.class);

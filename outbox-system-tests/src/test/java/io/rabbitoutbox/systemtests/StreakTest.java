@@ -19,6 +19,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A backlog is handled in streaks on one connection. Each message must still fare as it would alone. */
@@ -62,9 +63,14 @@ class StreakTest {
         }
     }
 
-    @Test
-    void aRefusedCommitIsChargedToItsMessageAndNotToTheNext() throws Exception {
-        try (Service service = counting(Engine.POSTGRES)) {
+    @ParameterizedTest
+    @CsvSource({"extended, never", "simple, never", "extended, always"})
+    void aRefusedCommitIsChargedToItsMessageAndNotToTheNext(String protocol, String autosave) throws Exception {
+        try (Service service = new Service(Engine.POSTGRES, pool -> {
+            pool.addDataSourceProperty("preferQueryMode", protocol);
+            pool.addDataSourceProperty("autosave", autosave);
+            pool.addDataSourceProperty("cleanupSavepoints", "true");
+        })) {
             service.execute("CREATE TABLE effect (n integer UNIQUE DEFERRABLE INITIALLY DEFERRED)");
 
             handleBacklog(
@@ -127,7 +133,7 @@ class StreakTest {
     @EnumSource(names = {"POSTGRES", "MARIADB"})
     void oneKeyKeepsItsOrderAndStopsAtAFailure(Engine engine) throws Exception {
         try (Service service = counting(engine)) {
-            handleBacklog(service, service.subscription(queue).orderedBy(message -> "key"), (number, transaction) -> {
+            handleBacklog(service, service.subscription(queue).ordered(), (number, transaction) -> {
                 if (number == 80) {
                     throw new IOException();
                 }
@@ -186,9 +192,13 @@ class StreakTest {
                     calls.add(number);
                     handler.handle(number, transaction);
                 }));
-        for (int number : ALL) {
-            client.publish("", queue, PlainClient.withId(String.valueOf(number)), "");
-        }
+        service.enqueue(Messages.numbered(
+                MESSAGES,
+                number -> Messages.toQueue(queue, "")
+                        .withId(String.valueOf(number))
+                        .withOrderingKey("key")));
+        service.start(service.relay());
+        service.awaitEmptyOutbox();
         Service.eventually().until(() -> client.depth(queue) == 0);
         delivered.countDown();
     }

@@ -100,7 +100,7 @@ class TopologyTest {
 
         service.awaitEmptyOutbox();
         assertThat(service.parked()).isEmpty();
-        assertThat(service.count("discarded")).isOne();
+        assertThat(service.count("unroutable.discarded")).isOne();
     }
 
     @Test

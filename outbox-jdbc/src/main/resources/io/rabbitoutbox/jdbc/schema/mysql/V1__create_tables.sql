@@ -42,7 +42,7 @@ CREATE TABLE IF NOT EXISTS outbox_relay_hold (
 CREATE TABLE IF NOT EXISTS outbox_relay (
     name       varbinary(100) PRIMARY KEY,
     partitions integer NOT NULL,
-    ready      boolean NOT NULL,
+    connected  boolean NOT NULL,
     expires_at datetime(6) NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
@@ -105,7 +105,7 @@ CREATE TABLE IF NOT EXISTS outbox_held_message (
 CREATE TABLE IF NOT EXISTS outbox_parked (
     id               bigint AUTO_INCREMENT PRIMARY KEY,
     parked_at        datetime(6) NOT NULL DEFAULT (utc_timestamp(6)),
-    outbox_id        bigint,
+    row_id           bigint,
     hold_id          bigint,
     retention_millis bigint,
     attempts         integer NOT NULL,

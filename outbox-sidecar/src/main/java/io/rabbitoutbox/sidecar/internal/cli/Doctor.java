@@ -32,7 +32,8 @@ final class Doctor implements Action {
         } else {
             for (Examination.Finding finding : findings) {
                 String subject = (outboxes.size() > 1 ? finding.outbox() + ": " : "") + finding.subject();
-                call.out.printf("%-4s  %s%n", finding.result(), Text.line(subject + ": " + finding.detail()));
+                String result = finding.result().replace(Examination.FAIL, "FAIL");
+                call.out.printf("%-4s  %s%n", result, Text.line(subject + ": " + finding.detail()));
                 if (!finding.fix().isEmpty()) {
                     call.out.println("      " + Text.line(finding.fix()));
                 }

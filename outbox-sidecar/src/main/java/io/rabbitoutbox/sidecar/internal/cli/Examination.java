@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 
 /** The doctor's checks of one outbox. They create no table, queue or exchange, and deliver no message. */
 final class Examination {
-    static final String FAIL = "FAIL";
+    static final String FAIL = "fail";
     private static final String WARN = "warn";
     private static final String OK = "ok";
 
@@ -59,14 +59,14 @@ final class Examination {
                 "permissions",
                 statement,
                 "Grant SELECT, INSERT, UPDATE and DELETE on that table, on a server that takes writes."));
-        if (counts.readyRelays() == 0) {
+        if (counts.connectedRelays() == 0) {
             note(
                     WARN,
                     "relays",
                     "none is connected to the broker",
                     "Start the run command, or the service that embeds a relay.");
         } else {
-            note(OK, "relays", counts.readyRelays() + " connected to the broker", "");
+            note(OK, "relays", counts.connectedRelays() + " connected to the broker", "");
         }
         if (counts.parked() > 0) {
             note(WARN, "parking", Terminal.messages(counts.parked()) + " parked", "See why with parked list --group.");

@@ -28,7 +28,7 @@ final class ScheduledCancel implements Action {
         Result result = new Result(new ArrayList<>(), new ArrayList<>(), dryRun);
         try (Connected outbox = call.connect()) {
             for (String id : new LinkedHashSet<>(ids)) {
-                boolean cancelled = outbox.monitor.isScheduled(id) && (dryRun || outbox.cancel(id));
+                boolean cancelled = outbox.diagnostics.isScheduled(id) && (dryRun || outbox.cancel(id));
                 (cancelled ? result.cancelled : result.notScheduled).add(id);
                 if (!cancelled) {
                     call.err.println(

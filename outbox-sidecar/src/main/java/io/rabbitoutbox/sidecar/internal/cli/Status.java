@@ -93,7 +93,7 @@ final class Status implements Action {
                 tables.relays(),
                 relay -> Terminal.row(
                         relay.name(),
-                        !relay.ready() ? "no broker" : relay.partitions().isEmpty() ? "standby" : "leading",
+                        !relay.connected() ? "no broker" : relay.partitions().isEmpty() ? "standby" : "leading",
                         relay.partitions().stream().map(String::valueOf).collect(Collectors.joining(","))));
         section(
                 out,

@@ -59,7 +59,7 @@ public final class OutboxConfig {
         tablePrefix = layers.get(Setting.JDBC_TABLE_PREFIX, text -> accepted(text, store -> store.tablePrefix(text)));
         poolSize = layers.get(Setting.JDBC_POOL_SIZE, text -> Parse.number(text, 1, 1000))
                 .orElse(8);
-        maxPayloadBytes = layers.get(Setting.RELAY_MAX_PAYLOAD_BYTES, text -> Parse.number(text, 1, 512 << 20));
+        maxPayloadBytes = layers.get(Setting.MAX_PAYLOAD_BYTES, text -> Parse.number(text, 1, 512 << 20));
         amqpUri = layers.get(Setting.AMQP_URI, text -> {
             Rabbit.builder(text);
             return text;

@@ -19,7 +19,7 @@ public enum Setting {
     RELAY_RETRY_DELAYS("relay.retry-delays", Kind.LIST, "TIMES", "The waits before parking, such as 1s,10s,1m."),
     RELAY_PARTITIONS("relay.partitions", Kind.TEXT, "N", "How many relays can work at once (1)."),
     RELAY_CLOSE_TIMEOUT("relay.close-timeout", Kind.TEXT, "TIME", "How long SIGTERM waits for confirms (10s)."),
-    RELAY_MAX_PAYLOAD_BYTES("relay.max-payload-bytes", Kind.TEXT, "N", "Larger payloads are parked (16777216)."),
+    MAX_PAYLOAD_BYTES("max-payload-bytes", Kind.TEXT, "N", "Larger payloads are parked (16777216)."),
     OBSERVE_ONLY("observe-only", Kind.SWITCH, "", "Run no relay and declare nothing."),
     MIGRATE("migrate", Kind.SWITCH, "", "Let run create or upgrade the tables first."),
     WATCH_QUEUES("watch.queues", Kind.LIST, "NAMES", "Work queues to measure, beside those declared or found."),

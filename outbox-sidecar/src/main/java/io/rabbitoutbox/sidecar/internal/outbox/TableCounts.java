@@ -35,7 +35,7 @@ public record TableCounts(
                 monitor.heldKeys(HELD_KEYS).stream().map(Views.Key::of).toList());
     }
 
-    public long readyRelays() {
-        return relays.stream().filter(Views.Member::ready).count();
+    public long connectedRelays() {
+        return relays.stream().filter(Views.Member::connected).count();
     }
 }

@@ -123,9 +123,9 @@ public final class Views {
         }
     }
 
-    public record Member(String name, boolean ready, List<Integer> partitions) {
+    public record Member(String name, boolean connected, List<Integer> partitions) {
         static Member of(RelayInfo relay) {
-            return new Member(relay.name(), relay.ready(), relay.partitions());
+            return new Member(relay.name(), relay.connected(), relay.partitions());
         }
     }
 

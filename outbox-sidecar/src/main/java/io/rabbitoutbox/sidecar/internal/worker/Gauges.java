@@ -60,7 +60,7 @@ final class Gauges {
                 "relays",
                 "Relays that are connected to the broker",
                 tags,
-                () -> tables.fresh().map(TableCounts::readyRelays));
+                () -> tables.fresh().map(TableCounts::connectedRelays));
         for (ParkCause cause : ParkCause.values()) {
             String name = Parse.name(cause);
             gauge(

@@ -87,7 +87,7 @@ public final class Worker implements AutoCloseable {
         queues.flatMap(Reading::problem).ifPresent(problems::add);
         queues().ifPresent(counts -> problems.addAll(counts.problems()));
         if (relay.isEmpty()
-                && tables().filter(counts -> counts.readyRelays() == 0 && counts.pending() > 0)
+                && tables().filter(counts -> counts.connectedRelays() == 0 && counts.pending() > 0)
                         .isPresent()) {
             problems.add("No relay is connected to the broker, and messages wait in the outbox");
         }

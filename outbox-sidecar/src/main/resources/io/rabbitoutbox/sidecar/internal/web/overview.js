@@ -16,7 +16,7 @@ export function showFlow({tables, queues, countCap}) {
     const found = queues?.filter(test) ?? [];
     return found.length === 0 ? null : sum(found, field);
   };
-  const relays = tables?.relays.filter(relay => relay.ready).length;
+  const relays = tables?.relays.filter(relay => relay.connected).length;
   const work = inBroker(queue => queue.role === 'work');
   const consumers = inBroker(queue => queue.role === 'work', 'consumers');
   node('outbox', tables?.pending, tables?.oldestAgeSeconds > 60 ? 'warn' : '', capped);
@@ -63,8 +63,8 @@ function queueTable(queues) {
 }
 
 function relayTable(relays) {
-  const state = ({ready, partitions}) =>
-    !ready ? pill('no broker', 'bad') : partitions.length > 0 ? pill('leading', 'good') : pill('standby');
+  const state = ({connected, partitions}) =>
+    !connected ? pill('no broker', 'bad') : partitions.length > 0 ? pill('leading', 'good') : pill('standby');
   return table([
     ['Name', relay => el('span', {className: 'clip name', title: relay.name}, relay.name)],
     ['State', state],
