@@ -12,10 +12,10 @@ import java.util.Set;
 final class PostgresInboxClaims extends InboxClaims {
     private static final String CLAIM_MANY = """
             INSERT INTO outbox_inbox (subscription, message_id, expires_at)
-            SELECT ?, unnest(?), {now + ?} ON CONFLICT DO NOTHING RETURNING message_id""";
+            SELECT ?, unnest(CAST(? AS text[])), {now + ?} ON CONFLICT DO NOTHING RETURNING message_id""";
 
     /** Cheaper to bind and to run than an array of one. */
-    private static final String CLAIM_ONE = CLAIM_MANY.replace("unnest(?)", "?");
+    private static final String CLAIM_ONE = CLAIM_MANY.replace("unnest(CAST(? AS text[]))", "?");
 
     /**
      * The server limits the wait, and gives the handler its usual limit back. The driver's timeout is a cancel, which would

@@ -29,14 +29,15 @@ final class PostgresRelayQueries extends RelayQueries {
         return new Plain(session.dialect())
                 .sql(
                         PostgresDialect.PLANNER + ", set_config('plan_cache_mode', 'force_generic_plan', true);"
-                                + " SELECT m.* FROM unnest(?, ?) AS r (lo, hi) CROSS JOIN LATERAL (",
+                                + " SELECT m.* FROM unnest(CAST(? AS bigint[]), CAST(? AS bigint[])) AS r (lo, hi)"
+                                + " CROSS JOIN LATERAL (",
                         ranges.stream().mapToLong(RelayStore.Range::from).toArray(),
                         ranges.stream().mapToLong(RelayStore.Range::to).toArray())
                 .sql(freshRows)
                 .sql(conditions)
                 .sql(
-                        " AND m.id BETWEEN r.lo AND r.hi AND m.id NOT IN (SELECT unnest(?))" + OutboxRows.FRESH_ORDER
-                                + " LIMIT ?) m ORDER BY m.id LIMIT ?",
+                        " AND m.id BETWEEN r.lo AND r.hi" + " AND m.id NOT IN (SELECT unnest(CAST(? AS bigint[])))"
+                                + OutboxRows.FRESH_ORDER + " LIMIT ?) m ORDER BY m.id LIMIT ?",
                         skipped.stream().mapToLong(Long::longValue).toArray(),
                         limit,
                         limit)

@@ -69,6 +69,26 @@ class DatabasePitfallsTest {
     }
 
     @Test
+    void listsReachPostgresInTheSimpleProtocolToo() throws Exception {
+        try (Service service =
+                new Service(Engine.POSTGRES, pool -> pool.addDataSourceProperty("preferQueryMode", "simple"))) {
+            service.start(service.subscription(queue)
+                    .ordered()
+                    .onAnyBatch(
+                            Codec.text(),
+                            (deliveries, transaction) ->
+                                    deliveries.forEach(delivery -> handled.add(delivery.payload()))));
+            service.enqueue(
+                    Messages.numbered(300, n -> Messages.toQueue(queue, "m" + n).withOrderingKey("key" + n)));
+            service.start(service.relay());
+
+            service.awaitEmptyOutbox();
+            Service.eventually().until(() -> service.count("handled") == 300);
+            assertThat(handled).containsExactlyInAnyOrderElementsOf(Messages.labels("m", 300));
+        }
+    }
+
+    @Test
     void aLostRaceSpendsNoAttemptWhateverItsCode() throws Exception {
         Map<String, SQLException> races = new ConcurrentHashMap<>(Map.of(
                 "serialization", new SQLException("", "40001"),
