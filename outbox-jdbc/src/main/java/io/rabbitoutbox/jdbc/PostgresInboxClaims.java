@@ -18,9 +18,9 @@ final class PostgresInboxClaims extends InboxClaims {
     private static final String CLAIM_ONE = CLAIM_MANY.replace("unnest(CAST(? AS text[]))", "?");
 
     /**
-     * The server limits the wait, and gives the handler its usual limit back. The driver's timeout is a cancel, which would
-     * also make the commit stop waiting for a synchronous standby and pass for done. AND CHAIN would begin
-     * nothing after a refused commit, and in the simple protocol the claim would then commit by itself.
+     * The server limits the wait, and gives the handler its usual limit back. The driver's timeout is a cancel, which
+     * would also make the commit stop waiting for a synchronous standby and pass for done. AND CHAIN would begin nothing
+     * after a refused commit, and in the simple protocol the claim would then commit by itself.
      */
     private static final String COMMIT_AND_CLAIM = """
             COMMIT;

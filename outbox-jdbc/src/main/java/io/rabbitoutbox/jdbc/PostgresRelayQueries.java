@@ -36,7 +36,7 @@ final class PostgresRelayQueries extends RelayQueries {
                 .sql(freshRows)
                 .sql(conditions)
                 .sql(
-                        " AND m.id BETWEEN r.lo AND r.hi" + " AND m.id NOT IN (SELECT unnest(CAST(? AS bigint[])))"
+                        " AND m.id BETWEEN r.lo AND r.hi AND m.id NOT IN (SELECT unnest(CAST(? AS bigint[])))"
                                 + OutboxRows.FRESH_ORDER + " LIMIT ?) m ORDER BY m.id LIMIT ?",
                         skipped.stream().mapToLong(Long::longValue).toArray(),
                         limit,
