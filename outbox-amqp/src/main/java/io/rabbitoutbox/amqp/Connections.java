@@ -56,7 +56,7 @@ final class Connections implements RabbitPorts {
 
     @Override
     public Receiver receive(Source source, int prefetch, Consumer<Incoming> sink) {
-        return QueueReceiver.open(consuming, acks, source, prefetch, sink);
+        return QueueReceiver.open(consuming, topology, acks, source, prefetch, sink);
     }
 
     @Override

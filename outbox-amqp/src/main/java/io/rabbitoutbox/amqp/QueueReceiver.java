@@ -29,6 +29,7 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
     private static final long LINGER_MILLIS = 20;
 
     private final Link link;
+    private final Silence silence;
     private final ScheduledExecutorService ackThread;
     private final int ackBatch;
     private final Source.Kind kind;
@@ -41,6 +42,7 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
 
     private QueueReceiver(
             Link link,
+            Silence silence,
             Channel channel,
             ScheduledExecutorService ackThread,
             int prefetch,
@@ -48,6 +50,7 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
             Consumer<Incoming> sink) {
         super(channel);
         this.link = link;
+        this.silence = silence;
         this.ackThread = ackThread;
         this.ackBatch = Math.max(1, prefetch / 4);
         this.kind = kind;
@@ -56,13 +59,16 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
 
     static Receiver open(
             Consuming consuming,
+            Topology topology,
             ScheduledExecutorService ackThread,
             Source source,
             int prefetch,
             Consumer<Incoming> sink) {
         String queue = Names.of(source);
         return consuming.onChannel("consume from queue " + Text.quote(queue), (link, channel) -> {
-            QueueReceiver receiver = new QueueReceiver(link, channel, ackThread, prefetch, source.kind(), sink);
+            Silence silence = new Silence(link, () -> topology.answers(queue));
+            QueueReceiver receiver =
+                    new QueueReceiver(link, silence, channel, ackThread, prefetch, source.kind(), sink);
             channel.basicQos(prefetch);
             channel.basicConsume(queue, false, receiver);
             return receiver;
@@ -72,6 +78,11 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
     @Override
     public boolean isOpen() {
         return !ended && getChannel().isOpen() && link.isOpen();
+    }
+
+    @Override
+    public boolean needsRenewal() {
+        return unacked.isEmpty() && silence.isSuspicious();
     }
 
     @Override
@@ -91,6 +102,7 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
     @Override
     public void handleDelivery(String consumerTag, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
         unacked.add(envelope.getDeliveryTag());
+        silence.broken();
         boolean passedOn = false;
         try {
             if (isOpen()) {

@@ -2,6 +2,7 @@ package io.rabbitoutbox.amqp;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
@@ -87,6 +88,16 @@ final class Topology {
                 rungs.check(channel, queue(channel, Names.retryRung(queue, delay), rung), delay);
             }
         });
+    }
+
+    boolean answers(String queue) {
+        try {
+            run("queue " + Text.quote(queue), channel -> channel.queueDeclarePassive(queue));
+            return true;
+        } catch (OutboxException e) {
+            // The next declaration reports it.
+            return false;
+        }
     }
 
     private static Map<String, Object> arguments(WorkQueue queue, boolean ordered) {

@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A consumer on one queue, which is opened again whenever it is found lost or needs another prefetch count. */
+/** A consumer on one queue, which is opened again whenever it is or may be lost, or needs another prefetch count. */
 public final class Feed {
     private final BrokerPorts broker;
     private final Source source;
@@ -60,13 +60,22 @@ public final class Feed {
     }
 
     private void keepOpen() {
-        if (isOpen()) {
-            return;
+        Receiver old = receiver;
+        if (old == null || !isOpen()) {
+            closeReceiver();
+            open();
+        } else if (old.needsRenewal()) {
+            // In this order, so that the queue always has a consumer.
+            open();
+            old.close();
         }
-        closeReceiver();
-        scales = new Scales();
+    }
+
+    private void open() {
+        Scales fresh = new Scales();
         try {
-            receiver = broker.receive(source, prefetch.count(), scales);
+            receiver = broker.receive(source, prefetch.count(), fresh);
+            scales = fresh;
         } catch (SetupException e) {
             // The queue may have been deleted, and is then about to be declared again.
             redeclare.run();

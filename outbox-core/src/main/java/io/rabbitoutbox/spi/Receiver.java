@@ -5,6 +5,11 @@ public interface Receiver extends AutoCloseable {
     /** False for good once the connection, the channel or the consumer is lost. */
     boolean isOpen();
 
+    /** Whether it may have been lost without notice, so that a new one should take its place. This can ask the broker. */
+    default boolean needsRenewal() {
+        return false;
+    }
+
     /** Sends the outstanding acks and closes the channel, which returns the other deliveries in their order. */
     @Override
     void close();

@@ -118,8 +118,10 @@ final class Running {
         if (!declarer.isDeclared()) {
             return STARTING_NANOS;
         }
-        if (!patience.isClosing() && !feeds.stream().allMatch(Feed::isOpen)) {
-            dispatcher.dropDead();
+        if (!patience.isClosing()) {
+            if (!feeds.stream().allMatch(Feed::isOpen)) {
+                dispatcher.dropDead();
+            }
             Feed.keepOpen(feeds);
         }
         return SUPERVISE_NANOS;

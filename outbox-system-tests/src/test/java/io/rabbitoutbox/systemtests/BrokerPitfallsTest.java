@@ -256,6 +256,25 @@ class BrokerPitfallsTest {
         assertThat(handled).containsExactly("slow", "next");
     }
 
+    @Test
+    void aQueueThatIsDeletedAndAtOnceDeclaredAgainIsStillConsumed() throws Exception {
+        Map<String, Object> quorum = Map.of("x-queue-type", "quorum");
+        client.queue(queue, quorum);
+        service.start(service.subscription(queue)
+                .queue(WorkQueue.existing(queue))
+                .onAny(Codec.text(), (delivery, transaction) -> handled.add(delivery.id())));
+
+        for (String id : List.of("first", "second")) {
+            client.channel.queueDelete(queue);
+            client.queue(queue, quorum);
+            try (PlainClient publisher = new PlainClient()) {
+                publisher.publish("", queue, PlainClient.withId(id), "");
+            }
+
+            Service.eventually().untilAsserted(() -> assertThat(handled).contains(id));
+        }
+    }
+
     private Subscription.Builder failingOnce(String name) {
         return service.subscription(name).onAny(Codec.text(), (delivery, transaction) -> {
             if (delivery.attempt() == 1) {

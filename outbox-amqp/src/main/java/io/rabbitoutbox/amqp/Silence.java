@@ -1,0 +1,39 @@
+package io.rabbitoutbox.amqp;
+
+import io.rabbitoutbox.internal.Deadline;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Says when a silent consumer can no longer be trusted. If a quorum queue is deleted and at once declared again,
+ * RabbitMQ 3 may neither cancel its consumers nor deliver to them, and nothing tells them from those of an empty queue.
+ */
+final class Silence {
+    private static final Duration LONGEST = Duration.ofSeconds(5);
+
+    private final boolean brokerLosesConsumers;
+    private final BooleanSupplier queueAnswers;
+    private volatile Deadline trustedUntil = Deadline.after(LONGEST);
+
+    Silence(Link link, BooleanSupplier queueAnswers) {
+        this.brokerLosesConsumers = String.valueOf(
+                        link.connection().getServerProperties().get("version"))
+                .startsWith("3.");
+        this.queueAnswers = queueAnswers;
+    }
+
+    void broken() {
+        trustedUntil = Deadline.after(LONGEST);
+    }
+
+    /** Not while the queue has no leader: consuming from it would then end the connection that others share. */
+    boolean isSuspicious() {
+        if (!brokerLosesConsumers || !trustedUntil.hasPassed()) {
+            return false;
+        }
+        boolean answers = queueAnswers.getAsBoolean();
+        boolean stillSilent = trustedUntil.hasPassed();
+        broken();
+        return answers && stillSilent;
+    }
+}
