@@ -60,12 +60,16 @@ abstract class Job {
     }
 
     final boolean canBatch() {
-        return !single && route != null && route.mode() == Route.Mode.BATCH && defect == null && !suspect();
+        return !single && isFitFor(Route.Mode.BATCH);
     }
 
     /** Whether it can be part of a {@link Streak}. */
     final boolean isOrdinary() {
-        return route != null && route.mode() == Route.Mode.SINGLE && defect == null && !suspect();
+        return isFitFor(Route.Mode.SINGLE);
+    }
+
+    private boolean isFitFor(Route.Mode mode) {
+        return route != null && route.mode() == mode && defect == null && !suspect();
     }
 
     /** The key whose hold it must wait behind, if that key has one. */
