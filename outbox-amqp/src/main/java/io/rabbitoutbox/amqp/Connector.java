@@ -95,6 +95,12 @@ final class Connector {
         }
     }
 
+    /** Addresses cannot tell brokers apart, since one cluster has many. Every node reports its cluster's name. */
+    String destination(Link link) {
+        Object cluster = link.connection().getServerProperties().get("cluster_name");
+        return "virtual host " + Text.quote(uri.virtualHost()) + " of cluster " + Text.quote(String.valueOf(cluster));
+    }
+
     private OutboxException failure(Exception e) {
         String broker = "The broker at " + uri;
         if (e instanceof AuthenticationFailureException) {

@@ -196,6 +196,11 @@ final class Publishing {
         }
 
         @Override
+        public Optional<String> destination() {
+            return Optional.ofNullable(link).map(connector::destination);
+        }
+
+        @Override
         public Optional<Throwable> failure() {
             String reason = blocked;
             if (closed) {

@@ -19,6 +19,11 @@ public interface Publisher extends AutoCloseable {
     /** Whether there is a connection, blocked or not. */
     boolean isConnected();
 
+    /** Names the virtual host and the cluster that it publishes to, or nothing before its first connection. */
+    default Optional<String> destination() {
+        return Optional.empty();
+    }
+
     /** Why nothing can be published now. */
     Optional<Throwable> failure();
 
