@@ -1,8 +1,8 @@
 /** The broker on RabbitMQ. */
-@SuppressWarnings("requires-automatic") // The client has no descriptor.
+@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"}) // The client has no descriptor.
 module io.rabbitoutbox.amqp {
     requires transitive io.rabbitoutbox;
-    requires com.rabbitmq.client;
+    requires transitive com.rabbitmq.client;
     requires org.slf4j;
 
     exports io.rabbitoutbox.amqp;

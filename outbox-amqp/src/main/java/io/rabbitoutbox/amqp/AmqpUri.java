@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * for a host name with an underscore, so it gets only the query.
  */
 record AmqpUri(boolean tls, String user, String password, List<Address> addresses, String virtualHost, String query) {
-    private static final Pattern PARTS =
-            Pattern.compile("(?i)(amqps?)://(?:([^:@/]*)(?::([^/?#]*))?@)?([^/?#@]*)(?:/([^/?#@]*))?(?:\\?([^#@]*))?");
+    private static final Pattern PARTS = Pattern.compile(
+            "(?i)(amqps?)://(?:([^:@/]*)(?::([^/?#]*))?@)?([^/?#@]*)(?:/(/?[^/?#@]*))?(?:\\?([^#@]*))?");
     private static final Pattern HOST = Pattern.compile("(?:\\[([0-9a-fA-F:.]+)]|([\\w.-]*))(?::(\\d{1,5}))?");
 
     static AmqpUri parse(String uri) {

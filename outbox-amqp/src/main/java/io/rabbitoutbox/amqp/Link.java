@@ -75,6 +75,10 @@ final class Link {
     }
 
     void drop() {
+        abort(socket);
+    }
+
+    static void abort(Socket socket) {
         try {
             // Without this, closing a TLS socket would wait for the blocked write.
             socket.setSoLinger(true, 0);

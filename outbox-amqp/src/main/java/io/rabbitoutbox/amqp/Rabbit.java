@@ -2,10 +2,16 @@ package io.rabbitoutbox.amqp;
 
 import static java.util.Objects.requireNonNull;
 
+import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.DefaultSaslConfig;
+import com.rabbitmq.client.impl.CredentialsProvider;
+import com.rabbitmq.client.impl.CredentialsRefreshService;
 import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.spi.RabbitPorts;
 import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -17,9 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class Rabbit implements Broker, AutoCloseable {
     private final Connections connections;
 
-    private Rabbit(Builder builder) {
-        connections = new Connections(
-                new Connector(builder.settings(), builder.name), builder.confirmTimeout, builder.verifyOnly);
+    private Rabbit(Connections connections) {
+        this.connections = connections;
     }
 
     /**
@@ -34,7 +39,7 @@ public final class Rabbit implements Broker, AutoCloseable {
     /**
      * Starts to describe the broker at a URI such as {@code amqp://user:password@host:5672/vhost}. Several hosts may
      * stand between commas, and are tried in random order. With {@code amqps}, the certificate chain and the host name
-     * are verified. No path, or {@code /} alone, means the virtual host {@code /}.
+     * are verified. No path, {@code /} or {@code //} means the virtual host {@code /}.
      *
      * @throws IllegalArgumentException if it is not such a URI; the message never quotes the password
      */
@@ -56,8 +61,10 @@ public final class Rabbit implements Broker, AutoCloseable {
     /** Describes a broker. It is not thread-safe. */
     public static final class Builder {
         private final AmqpUri uri;
-        private String user;
-        private String password;
+        private CredentialsProvider credentials;
+        private @Nullable CredentialsRefreshService refreshService;
+        private boolean certificateLogin;
+        private Consumer<ConnectionFactory> customizer = factory -> {};
         private String virtualHost;
         private @Nullable SSLContext tls;
         private String name = "rabbit-outbox";
@@ -66,15 +73,58 @@ public final class Rabbit implements Broker, AutoCloseable {
 
         private Builder(AmqpUri uri) {
             this.uri = uri;
-            this.user = uri.user();
-            this.password = uri.password();
+            this.credentials = new SuppliedLogin(uri::user, uri::password);
             this.virtualHost = uri.virtualHost();
         }
 
         /** Sets the login in place of the URI's, so that it needs no percent-encoding. */
         public Builder credentials(String user, String password) {
-            this.user = requireNonNull(user, "user");
-            this.password = requireNonNull(password, "password");
+            requireNonNull(user, "user");
+            requireNonNull(password, "password");
+            return credentials(() -> user, () -> password);
+        }
+
+        /**
+         * Sets a login that is read whenever a connection is opened, such as a password that is rotated. The suppliers
+         * must be thread-safe. While one throws, or the broker refuses the login, the broker counts as unreachable.
+         */
+        public Builder credentials(Supplier<String> user, Supplier<String> password) {
+            return credentialsProvider(
+                    new SuppliedLogin(requireNonNull(user, "user"), requireNonNull(password, "password")));
+        }
+
+        /**
+         * Takes the login from one of the client's providers, such as that for OAuth 2. It is asked whenever a connection
+         * is opened, and told to refresh when the broker has refused its login. One that reports a time of expiry also
+         * needs {@link #credentialsRefreshService}.
+         */
+        public Builder credentialsProvider(CredentialsProvider provider) {
+            this.credentials = requireNonNull(provider, "provider");
+            return this;
+        }
+
+        /** Sets what renews an expiring login on the open connections. Closing the service is left to the caller. */
+        public Builder credentialsRefreshService(CredentialsRefreshService service) {
+            this.refreshService = requireNonNull(service, "service");
+            return this;
+        }
+
+        /**
+         * Logs in by the client certificate of {@link #tls}, with the mechanism {@code EXTERNAL} and no password. It needs
+         * {@code amqps}, and the broker's plugin {@code rabbitmq_auth_mechanism_ssl}.
+         */
+        public Builder certificateLogin() {
+            this.certificateLogin = true;
+            return this;
+        }
+
+        /**
+         * Adds a step that adjusts the client's factory, once in {@link #build} and after all other settings. Host names
+         * are still verified, and messages of any size are still received. {@code build} refuses a step that turns on
+         * automatic recovery, NIO or Netty, turns TLS on or off, or sets the host, port or virtual host.
+         */
+        public Builder customizeConnectionFactory(Consumer<ConnectionFactory> step) {
+            this.customizer = customizer.andThen(requireNonNull(step, "step"));
             return this;
         }
 
@@ -120,16 +170,22 @@ public final class Rabbit implements Broker, AutoCloseable {
          * @throws IllegalArgumentException with every mistake in the description
          */
         public Rabbit build() {
-            new Problems("Rabbit")
+            Problems problems = new Problems("Rabbit")
                     .checkBrokerTime("confirmTimeout", confirmTimeout)
                     .check(tls == null || uri.tls(), "tls is set, so the URI must start with amqps://")
-                    .throwIfAny();
-            return new Rabbit(this);
-        }
-
-        private Connector.Settings settings() {
-            return new Connector.Settings(
-                    new AmqpUri(uri.tls(), user, password, uri.addresses(), virtualHost, uri.query()), tls);
+                    .check(
+                            !certificateLogin || uri.tls(),
+                            "certificateLogin is set, so the URI must start with amqps://");
+            TolerantFactory factory = ClientSettings.defaults(uri, tls);
+            factory.setVirtualHost(virtualHost);
+            factory.setCredentialsProvider(credentials);
+            factory.setCredentialsRefreshService(refreshService);
+            if (certificateLogin) {
+                factory.setSaslConfig(DefaultSaslConfig.EXTERNAL);
+            }
+            ClientSettings.customize(factory, customizer, problems);
+            problems.throwIfAny();
+            return new Rabbit(new Connections(new Connector(uri, factory, name), confirmTimeout, verifyOnly));
         }
     }
 }

@@ -9,6 +9,9 @@ import com.rabbitmq.client.impl.AMQConnection;
 import com.rabbitmq.client.impl.ConnectionParams;
 import com.rabbitmq.client.impl.Frame;
 import com.rabbitmq.client.impl.FrameHandler;
+import com.rabbitmq.client.impl.SocketFrameHandlerFactory;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
@@ -48,6 +51,15 @@ final class TolerantFactory extends ConnectionFactory {
         Object tolerant =
                 Proxy.newProxyInstance(FrameHandler.class.getClassLoader(), new Class<?>[] {FrameHandler.class}, calls);
         return super.createConnection(settings, (FrameHandler) tolerant, metrics);
+    }
+
+    /** The factory has no getter for its kind of I/O. */
+    boolean usesBlockingSockets() {
+        try {
+            return createFrameHandlerFactory() instanceof SocketFrameHandlerFactory;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Older clients have a field where newer ones have a getter. */

@@ -68,7 +68,14 @@ class AmqpUriTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"amqp://broker", "amqp://broker/", "amqp://broker/%2F", " AMQP://broker:5672/\n"})
+    @ValueSource(
+            strings = {
+                "amqp://broker",
+                "amqp://broker/",
+                "amqp://broker//",
+                "amqp://broker/%2F",
+                " AMQP://broker:5672/\n"
+            })
     void noPathAndATrailingSlashBothMeanTheDefaultVirtualHost(String uri) {
         assertThat(AmqpUri.parse(uri).virtualHost()).isEqualTo("/");
     }
@@ -82,7 +89,7 @@ class AmqpUriTest {
                 "amqp://broker:65536",
                 "amqp://broker,",
                 "amqp://a,,b",
-                "amqp://broker//",
+                "amqp://broker///",
                 "amqp://broker?heartbeat=soon"
             })
     void whatCannotMeanWhatItSaysIsRefused(String uri) {

@@ -82,6 +82,30 @@ public final class RabbitServer implements AutoCloseable {
         return tls().caCertificate();
     }
 
+    /** As {@link #sslContext()}, and it presents {@link #clientCertificate()}. */
+    public SSLContext sslContextWithClientCertificate() {
+        return tls().client().context();
+    }
+
+    /** The PEM file of a certificate for the user of {@link #uri()}, signed by this broker's CA. */
+    public Path clientCertificate() {
+        return tls().client().certificate();
+    }
+
+    /** The PEM file of that certificate's key, in PKCS #8. */
+    public Path clientKey() {
+        return tls().client().key();
+    }
+
+    /** The management plugin's address with an administrator's login, as {@code http://user:password@host:port}. */
+    public String managementUrl() {
+        String url = node().managementUrl();
+        if (url == null) {
+            throw new IllegalStateException("This broker was started without the plugin rabbitmq_management");
+        }
+        return url;
+    }
+
     /** Runs {@code rabbitmqctl} and returns its output, or throws with that output if it fails. */
     public String ctl(String... arguments) {
         return node().ctl(arguments);
