@@ -14,11 +14,31 @@ classpath() {
   echo "$root/$1/target/classes:$(<"$root/$1/target/classpath")"
 }
 
+# Prints the folder of the newest servers' commands, and unpacks them first if need be.
+newest_servers() {
+  local sudo=()
+  [[ -e ${NEWEST_SERVERS_HOME:-/var/cache/newest-servers}/installed ]] || ((EUID == 0)) ||
+    sudo=(sudo --preserve-env=NEWEST_SERVERS_HOME)
+  "${sudo[@]}" "$root/scripts/newest-servers"
+}
+
+# Takes pairs of need=package, and prints the packages whose need is not met.
+unmet() {
+  "$java" -cp "$(classpath outbox-dev-servers)" -Dorg.slf4j.simpleLogger.defaultLogLevel=off \
+    io.rabbitoutbox.servers.MissingPackages "$@"
+}
+
+# Debian's stable release has no MySQL, so it comes with the newest servers, unless there is one on the PATH.
+provide_mysql() {
+  local report
+  report=$(unmet mysqld=mysql)
+  [[ -z $report ]] || newest_servers >/dev/null
+}
+
 # Takes pairs of need=package, as the class MissingPackages does, and installs the packages whose need is not met.
 provide() {
   local report missing sudo=()
-  report=$("$java" -cp "$(classpath outbox-dev-servers)" -Dorg.slf4j.simpleLogger.defaultLogLevel=off \
-    io.rabbitoutbox.servers.MissingPackages "$@")
+  report=$(unmet "$@")
   [[ -n $report ]] || return 0
   read -ra missing <<<"${report//$'\n'/ }"
 

@@ -33,6 +33,10 @@ final class Containers {
         return startDatabase(Engine.MARIADB, "mariadb:11.4", "", "root", "MARIADB_ROOT_PASSWORD");
     }
 
+    static JdbcAddress startMysql() {
+        return startDatabase(Engine.MYSQL, "mysql:8.4", "", "root", "MYSQL_ROOT_PASSWORD");
+    }
+
     private static JdbcAddress startDatabase(
             Engine engine, String image, String database, String user, String passwordVariable) {
         String password = Tokens.random();

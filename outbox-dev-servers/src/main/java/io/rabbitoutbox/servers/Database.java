@@ -4,6 +4,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One test's own database. */
@@ -45,12 +46,27 @@ public final class Database implements AutoCloseable {
         return address().via(proxyPort).url();
     }
 
-    /** The URL by which MySQL Connector/J reaches this database, which must be on MariaDB. */
+    /** The URL by which MySQL Connector/J reaches this database, which must be on MySQL or MariaDB. */
     public String mysqlJdbcUrl() {
+        if (address().engine() == Engine.MYSQL) {
+            return jdbcUrl;
+        }
         return address(Engine.MARIADB)
                 .url()
                 .replaceFirst("^jdbc:mariadb:", "jdbc:mysql:")
                 .replaceFirst("sslMode=disable\\b", "sslMode=DISABLED");
+    }
+
+    /** The URL by which MariaDB's driver reaches this database, which must be on MariaDB or MySQL. */
+    public String mariadbJdbcUrl() {
+        if (address().engine() == Engine.MARIADB) {
+            return jdbcUrl;
+        }
+        // The server's certificate is self-signed.
+        return address(Engine.MYSQL)
+                .withParameters(List.of("sslMode=trust"))
+                .url()
+                .replaceFirst("^jdbc:mysql:", "jdbc:mariadb:");
     }
 
     /** The user, who may create tables and schemas. */

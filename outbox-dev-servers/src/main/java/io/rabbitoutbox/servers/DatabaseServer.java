@@ -2,11 +2,12 @@ package io.rabbitoutbox.servers;
 
 import java.sql.Connection;
 import java.sql.Statement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A PostgreSQL or MariaDB server. On a shared one, each test takes its own {@link Database}; ending the server needs a
- * private one, and throws {@link IllegalStateException} otherwise.
+ * A PostgreSQL, MariaDB or MySQL server. On a shared one, each test takes its own {@link Database}; ending the server
+ * needs a private one, and throws {@link IllegalStateException} otherwise.
  */
 public final class DatabaseServer implements AutoCloseable {
     private final JdbcAddress admin;
@@ -21,16 +22,27 @@ public final class DatabaseServer implements AutoCloseable {
         return new DatabaseServer(admin, null);
     }
 
-    /** Starts a private PostgreSQL server from installed binaries. */
-    public static DatabaseServer startPrivatePostgres() {
-        DatabaseNode node = DatabaseNode.startPostgres();
+    static DatabaseServer startPrivate(Engine engine, String... options) {
+        DatabaseNode node = DatabaseNode.start(engine, List.of(options));
         return new DatabaseServer(node.address(), node.daemon());
     }
 
-    /** Starts a private MariaDB server from installed binaries. */
-    public static DatabaseServer startPrivateMariadb() {
-        DatabaseNode node = DatabaseNode.startMariadb();
-        return new DatabaseServer(node.address(), node.daemon());
+    /** Starts a private PostgreSQL server from installed binaries, with options such as {@code --timezone=Asia/Tokyo}. */
+    public static DatabaseServer startPrivatePostgres(String... options) {
+        return startPrivate(Engine.POSTGRES, options);
+    }
+
+    /** Starts a private MariaDB server from installed binaries, with options such as {@code --log-bin}. */
+    public static DatabaseServer startPrivateMariadb(String... options) {
+        return startPrivate(Engine.MARIADB, options);
+    }
+
+    /**
+     * Starts a private MySQL server from installed binaries, with options such as {@code --binlog-format=STATEMENT}.
+     * Like a new installation it has a binary log, a self-signed certificate and {@code caching_sha2_password}.
+     */
+    public static DatabaseServer startPrivateMysql(String... options) {
+        return startPrivate(Engine.MYSQL, options);
     }
 
     /** Creates an empty database with a unique name. */

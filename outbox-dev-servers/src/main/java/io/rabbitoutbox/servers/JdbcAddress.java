@@ -17,7 +17,7 @@ import java.util.Objects;
 record JdbcAddress(
         Engine engine, String host, int port, String database, List<String> parameters, String user, String password) {
 
-    /** The address of a throwaway server, which has no TLS. MariaDB's driver demands TLS unless told otherwise. */
+    /** The address of a throwaway server. MariaDB's may have no TLS, which its driver demands unless told otherwise. */
     static JdbcAddress plain(Engine engine, String host, int port, String database, String user, String password) {
         List<String> parameters = engine == Engine.MARIADB ? List.of("sslMode=disable") : List.of();
         return new JdbcAddress(engine, host, port, database, parameters, user, password);

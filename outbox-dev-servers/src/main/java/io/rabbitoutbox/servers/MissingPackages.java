@@ -5,8 +5,8 @@ import java.nio.file.Path;
 
 /**
  * {@code MissingPackages need=package...} prints the package of each need that is not met, one to a line. A need is a
- * server ({@code rabbit}, {@code postgres} or {@code mariadb}), met in any way that {@link Servers} knows; or the name
- * of a program; or an absolute path.
+ * server ({@code rabbit}, {@code postgres}, {@code mariadb} or {@code mysql}), met in any way that {@link Servers}
+ * knows; or the name of a program; or an absolute path.
  */
 public final class MissingPackages {
     private MissingPackages() {}

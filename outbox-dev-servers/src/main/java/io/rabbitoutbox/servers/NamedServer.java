@@ -9,7 +9,8 @@ import java.util.stream.Stream;
 enum NamedServer {
     RABBIT,
     POSTGRES,
-    MARIADB;
+    MARIADB,
+    MYSQL;
 
     static Optional<NamedServer> named(String name) {
         return Stream.of(values())
@@ -22,6 +23,7 @@ enum NamedServer {
             case RABBIT -> Servers.RABBIT.canBeFound();
             case POSTGRES -> Servers.POSTGRES.canBeFound();
             case MARIADB -> Servers.MARIADB.canBeFound();
+            case MYSQL -> Servers.MYSQL.canBeFound();
         };
     }
 
@@ -35,6 +37,7 @@ enum NamedServer {
             case POSTGRES ->
                 Map.of(Servers.POSTGRES.variable(), Servers.postgres().adminUrl());
             case MARIADB -> Map.of(Servers.MARIADB.variable(), Servers.mariadb().adminUrl());
+            case MYSQL -> Map.of(Servers.MYSQL.variable(), Servers.mysql().adminUrl());
         };
     }
 }

@@ -14,16 +14,22 @@ final class Programs {
     private static final Path POSTGRESQL = Path.of("/usr/lib/postgresql");
     private static final List<Path> SYSTEM = List.of(Path.of("/usr/sbin"), Path.of("/usr/bin"));
 
+    // Where scripts/newest-servers unpacks. Debian's stable release has no MySQL, so that one usually comes from here.
+    private static final Path NEWEST =
+            Path.of(System.getenv().getOrDefault("NEWEST_SERVERS_HOME", "/var/cache/newest-servers"), "bin");
+
     private Programs() {}
 
     static Optional<Path> find(String name) {
         Stream<Path> path = Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
                 .filter(folder -> !folder.isEmpty())
                 .map(Path::of);
-        return Stream.of(path, SYSTEM.stream(), postgresFolders().stream())
+        Stream<Path> newest = name.equals(DatabaseNode.MYSQL_PROGRAM) ? Stream.of(NEWEST) : Stream.empty();
+        return Stream.of(path, SYSTEM.stream(), postgresFolders().stream(), newest)
                 .flatMap(folders -> folders)
                 .map(folder -> folder.resolve(name).toAbsolutePath())
                 .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
+                .filter(file -> !isMariadbPosingAsMysql(file))
                 .findFirst()
                 .map(Programs::unwrapped);
     }
@@ -32,6 +38,12 @@ final class Programs {
         return find(name)
                 .orElseThrow(() -> new IllegalStateException(
                         name + " is not installed. Put it on the PATH; on Debian, scripts/test installs it."));
+    }
+
+    /** MariaDB installs {@code mysqld} as a link to its own server. */
+    private static boolean isMariadbPosingAsMysql(Path program) {
+        return program.endsWith(DatabaseNode.MYSQL_PROGRAM)
+                && Unchecked.get(program::toRealPath).endsWith(DatabaseNode.MARIADB_PROGRAM);
     }
 
     /** A distribution's RabbitMQ commands are wrappers that switch to the system server's user and folders. */

@@ -15,14 +15,20 @@ public final class Servers {
             "OUTBOX_TEST_POSTGRES_URL",
             DatabaseNode.POSTGRES_PROGRAM,
             url -> JdbcAddress.parse(Engine.POSTGRES, url),
-            () -> DatabaseNode.startPostgres().address(),
+            () -> DatabaseNode.startWithoutSyncing(Engine.POSTGRES).address(),
             Containers::startPostgres);
     static final SharedServer<JdbcAddress> MARIADB = new SharedServer<>(
             "OUTBOX_TEST_MARIADB_URL",
             DatabaseNode.MARIADB_PROGRAM,
             url -> JdbcAddress.parse(Engine.MARIADB, url),
-            () -> DatabaseNode.startMariadb().address(),
+            () -> DatabaseNode.startWithoutSyncing(Engine.MARIADB).address(),
             Containers::startMariadb);
+    static final SharedServer<JdbcAddress> MYSQL = new SharedServer<>(
+            "OUTBOX_TEST_MYSQL_URL",
+            DatabaseNode.MYSQL_PROGRAM,
+            url -> JdbcAddress.parse(Engine.MYSQL, url),
+            () -> DatabaseNode.startWithoutSyncing(Engine.MYSQL).address(),
+            Containers::startMysql);
 
     private Servers() {}
 
@@ -39,5 +45,10 @@ public final class Servers {
     /** The shared MariaDB server; {@code OUTBOX_TEST_MARIADB_URL} names an existing one. */
     public static DatabaseServer mariadb() {
         return DatabaseServer.shared(MARIADB.address());
+    }
+
+    /** The shared MySQL server; {@code OUTBOX_TEST_MYSQL_URL} names an existing one. */
+    public static DatabaseServer mysql() {
+        return DatabaseServer.shared(MYSQL.address());
     }
 }

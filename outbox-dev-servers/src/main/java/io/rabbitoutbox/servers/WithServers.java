@@ -7,12 +7,12 @@ import java.lang.ProcessBuilder.Redirect;
 import java.util.List;
 
 /**
- * {@code WithServers [rabbit] [postgres] [mariadb] -- command...} finds or starts the named servers, runs the command
- * with their URLs in its environment, and exits with its status. The URLs are in the variables that {@link Servers}
- * reads, and the broker's is also in {@code OUTBOX_AMQP_URI}.
+ * {@code WithServers [rabbit] [postgres] [mariadb] [mysql] -- command...} finds or starts the named servers, runs the
+ * command with their URLs in its environment, and exits with its status. The URLs are in the variables that
+ * {@link Servers} reads, and the broker's is also in {@code OUTBOX_AMQP_URI}.
  */
 public final class WithServers {
-    private static final String USAGE = "Usage: WithServers [rabbit] [postgres] [mariadb] -- command...";
+    private static final String USAGE = "Usage: WithServers [rabbit] [postgres] [mariadb] [mysql] -- command...";
     private static final int GRACE_SECONDS = 10;
 
     private WithServers() {}

@@ -10,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -21,9 +22,7 @@ class DatabaseServerTest {
     @ParameterizedTest
     @EnumSource
     void keepsACommitThroughKillAndRestart(Engine engine) throws Exception {
-        try (DatabaseServer server = engine == Engine.POSTGRES
-                        ? DatabaseServer.startPrivatePostgres()
-                        : DatabaseServer.startPrivateMariadb();
+        try (DatabaseServer server = DatabaseServer.startPrivate(engine);
                 Database database = server.newDatabase()) {
             try (Connection connection = database.connect()) {
                 createTable(connection);
@@ -42,12 +41,14 @@ class DatabaseServerTest {
     @ParameterizedTest
     @EnumSource
     void dropsADatabaseDespiteAnOpenTransaction(Engine engine) throws Exception {
-        Database database = (engine == Engine.POSTGRES ? Servers.postgres() : Servers.mariadb()).newDatabase();
+        Database database = shared(engine).newDatabase();
         try (Connection connection = database.connect()) {
             createTable(connection);
             connection.setAutoCommit(false);
             assertThat(query(connection, "SELECT n FROM t FOR UPDATE")).isEqualTo(7);
             database.close();
+            // Connector/J would roll back on closing, and throw because the link is gone.
+            connection.abort(Runnable::run);
         }
         assertThatThrownBy(database::connect).hasMessageContaining("outbox_");
     }
@@ -77,6 +78,23 @@ class DatabaseServerTest {
     }
 
     @Test
+    void mysqlIsMysqlAsInstalledAndBothDriversReachIt() throws Exception {
+        try (Database database = Servers.mysql().newDatabase()) {
+            for (String url : List.of(database.mysqlJdbcUrl(), database.mariadbJdbcUrl())) {
+                try (Connection connection = DriverManager.getConnection(url, database.user(), database.password())) {
+                    assertThat(connection.getMetaData().getDatabaseProductVersion())
+                            .doesNotContain("MariaDB");
+                    assertThat(query(connection, "SELECT @@log_bin")).isOne();
+                    assertThat(query(
+                                    connection,
+                                    "SELECT plugin = 'caching_sha2_password' FROM mysql.user WHERE user = 'outbox'"))
+                            .isOne();
+                }
+            }
+        }
+    }
+
+    @Test
     void pgBouncerMovesOneClientBetweenTwoBackends() throws Exception {
         try (Database database = Servers.postgres().newDatabase();
                 Database pooled = PgBouncer.start(database);
@@ -87,6 +105,14 @@ class DatabaseServerTest {
                 assertThat(backends).hasSize(2);
             });
         }
+    }
+
+    private static DatabaseServer shared(Engine engine) {
+        return switch (engine) {
+            case POSTGRES -> Servers.postgres();
+            case MARIADB -> Servers.mariadb();
+            case MYSQL -> Servers.mysql();
+        };
     }
 
     private static void createTable(Connection connection) throws SQLException {

@@ -33,7 +33,7 @@ class CommitOrderTest {
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
     static Stream<Arguments> isolations() {
-        return Stream.of(Engine.values())
+        return Engine.DATABASES.stream()
                 .flatMap(engine -> Stream.of("READ_COMMITTED", "REPEATABLE_READ", "SERIALIZABLE")
                         .map(level -> Arguments.of(engine, "TRANSACTION_" + level)));
     }
@@ -79,7 +79,7 @@ class CommitOrderTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void anOpenTransactionDelaysNoOtherKeyAndIsSentInItsPlaceWhenItCommits(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Connection late = service.begin()) {

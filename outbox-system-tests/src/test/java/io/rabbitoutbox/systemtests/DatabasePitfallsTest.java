@@ -46,7 +46,7 @@ class DatabasePitfallsTest {
     private final List<String> handled = new CopyOnWriteArrayList<>();
 
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL_DRIVER"})
+    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
     void onlyTheInboxsOwnConflictMeansADuplicate(Engine engine) throws Exception {
         try (Service service = new Service(engine, pool -> pool.addDataSourceProperty("useAffectedRows", "true"))) {
             service.execute("CREATE TABLE effect (name varchar(50) PRIMARY KEY)");

@@ -2,20 +2,26 @@ package io.rabbitoutbox.systemtests;
 
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
+import java.util.List;
 
 /** The databases and drivers that the tests run on. */
 enum Engine {
     H2,
     POSTGRES,
     MARIADB,
-    /** MariaDB through MySQL's Connector/J. */
+    MYSQL,
+    /** MariaDB through MySQL's Connector/J. The store's contract covers this pair, so few tests here need it. */
     MYSQL_DRIVER;
+
+    /** Each database with its own driver. */
+    static final List<Engine> DATABASES = List.of(H2, POSTGRES, MARIADB, MYSQL);
 
     Database newDatabase() {
         return switch (this) {
             case H2 -> Database.h2();
             case POSTGRES -> Servers.postgres().newDatabase();
             case MARIADB, MYSQL_DRIVER -> Servers.mariadb().newDatabase();
+            case MYSQL -> Servers.mysql().newDatabase();
         };
     }
 

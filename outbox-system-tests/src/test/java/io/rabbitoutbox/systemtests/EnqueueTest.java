@@ -32,7 +32,7 @@ class EnqueueTest {
     private final PlainClient client = new PlainClient();
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void everyPropertyAndEveryByteArrives(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();
@@ -100,7 +100,7 @@ class EnqueueTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void jdbiTransactionsDecideTheMessagesFate(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             JdbiOutbox outbox = JdbiOutbox.of(service.store);
@@ -145,7 +145,7 @@ class EnqueueTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void rowsWrittenBySqlAreSentAndBadOnesAreParkedBesideThem(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();

@@ -38,7 +38,7 @@ class InboxTest {
     private final String queue = Service.unique("s");
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void concurrentCopiesTakeEffectOnceEvenIfTheFirstFails(Engine engine) throws Exception {
         try (Service service = withEffects(engine)) {
             AtomicInteger calls = new AtomicInteger();
@@ -61,7 +61,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void idsCompareByteForByteAndPerSubscription(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             List<String> ids =
@@ -105,7 +105,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL_DRIVER"})
+    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
     void aSwallowedDeadlockNeverCommitsHalfAHandler(Engine engine) throws Exception {
         try (Service service = withEffects(engine)) {
             service.execute("CREATE TABLE latch (id int PRIMARY KEY, n int)");
@@ -180,7 +180,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void theInboxAloneFollowsTheCallersTransaction(Engine engine) throws Exception {
         try (Service service = withEffects(engine);
                 Inbox inbox = Inbox.of("webhook", service.store)) {
@@ -204,7 +204,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void eachInboxIsPurgedByItsOwnRetention(Engine engine) {
         try (Service service = new Service(engine)) {
             Inbox brief = Inbox.of("brief", service.store, ofMillis(1));
@@ -227,7 +227,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void transactionsThatAreFrozenWithTheirIdsHoldUpNoOtherMessage(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Inbox inbox = Inbox.of(queue, service.store);

@@ -69,7 +69,7 @@ class LargeMessageTest {
 
     /** Both drivers write a zero byte as two, and a server with no SQL mode would cut a value without an error. */
     @ParameterizedTest
-    @EnumSource(names = {"MARIADB", "MYSQL_DRIVER"})
+    @EnumSource(names = {"MARIADB", "MYSQL"})
     void aPayloadThatEscapingWouldPushOverThePacketLimitIsEnqueuedHeldAndParkedWhole(Engine engine) {
         byte[] payload = new byte[16 << 20];
         IntStream.range(0, 4096).forEach(n -> payload[n * 4095] = (byte) n);

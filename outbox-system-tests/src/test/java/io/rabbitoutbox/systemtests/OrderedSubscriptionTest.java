@@ -44,7 +44,7 @@ class OrderedSubscriptionTest {
     private final String queue = Service.unique("s");
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aParkedMessageHoldsItsKeyVisiblyUntilItIsDiscarded(Engine engine) throws Exception {
         try (Service service = withEffects(engine)) {
             service.start(service.subscription(queue)
@@ -108,7 +108,7 @@ class OrderedSubscriptionTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"H2, false", "POSTGRES, false", "MARIADB, false", "H2, true", "POSTGRES, true", "MYSQL_DRIVER, true"})
+    @CsvSource({"H2, false", "POSTGRES, false", "MARIADB, false", "H2, true", "POSTGRES, true", "MYSQL, true"})
     void orderHoldsAcrossInstancesThroughFailuresLostChannelsAndHandovers(Engine engine, boolean batches)
             throws Exception {
         int keys = 6;
@@ -179,7 +179,7 @@ class OrderedSubscriptionTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aFailingBatchIsSplitUntilTheBadMessageClimbsTheLadderAlone(Engine engine) throws Exception {
         try (Service service = withEffects(engine)) {
             service.start(service.relay().declare(WorkQueue.quorum(queue)));

@@ -44,7 +44,7 @@ class ParkedFilterTest {
     private final Random random = new Random(1);
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aFilterMatchesItsValuesExactlyAndReadsNoneAsSql(Engine engine) {
         try (Service service = new Service(engine)) {
             service.enqueue(Messages.numbered(

@@ -34,7 +34,7 @@ class ParkingTest {
     private final List<String> handled = new CopyOnWriteArrayList<>();
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aParkedMessageIsKeptWholeOnceAndFoundByEveryFilter(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             service.start(failing(service).concurrency(1));
@@ -86,7 +86,7 @@ class ParkingTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aLateDuplicateOfADiscardedMessageDoesNotRun(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             service.start(failing(service));

@@ -34,7 +34,7 @@ class RelayFailureTest {
     private final PlainClient client = new PlainClient();
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aReturnedMessageHoldsOnlyItsKeyAndGoesThroughOnceBound(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             Exchange exchange = Exchange.direct(Service.unique("x")).withUnroutable(Unroutable.RETRY);
@@ -70,7 +70,7 @@ class RelayFailureTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aParkedMessageHoldsItsKeyAcrossRestartsUntilReplayedAheadOrDiscarded(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();
@@ -121,7 +121,7 @@ class RelayFailureTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aFullQueueSpendsNoAttemptsAndKeepsTheOrder(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String full = client.queue(Service.unique("full"), ROOM_FOR_ONE);

@@ -32,7 +32,7 @@ class SchedulingTest {
 
     /** The session is put in a zone that is neither UTC nor the JVM's. */
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void messagesAreNeverEarlyAndBlockNoKeyWhateverTheTimeZone(Engine engine) throws Exception {
         String zone = engine == Engine.H2
                 ? "SET TIME ZONE '-11:00'"
@@ -84,7 +84,7 @@ class SchedulingTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void cancelSharesItsTransactionsFateAndHoldsUpNoOtherMessage(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Connection committing = service.begin();
@@ -113,7 +113,7 @@ class SchedulingTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aCancelThatRacesTheRelayIsTrueExactlyWhenTheMessageIsNeverSent(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Migrations, names, and the refusals of a wrong set-up. */
 class SchemaTest {
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void instancesMigrateTogetherBesideTheHostsTablesAndLeaveEachOutboxApart(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 PlainClient client = new PlainClient()) {
@@ -60,7 +60,7 @@ class SchemaTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void thePlainSqlMakesTablesThatNeedNoMigration(Engine engine) {
         try (Service service = new Service(engine)) {
             JdbcStore store =

@@ -30,7 +30,7 @@ class SeveralRelaysTest {
     private final PlainClient client = new PlainClient();
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void relaysShareThePartitionsAndKeepEachKeysOrderAsTheyComeAndGo(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();
@@ -70,7 +70,7 @@ class SeveralRelaysTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void theNumberOfPartitionsChangesOnlyWhileAllRelaysAreStopped(Engine engine) {
         try (Service service = new Service(engine)) {
             Relay running = service.start(service.relay().partitions(2));

@@ -46,7 +46,7 @@ class WholePathTest {
     record Step(String order, int number) {}
 
     static Stream<Arguments> setUps() {
-        return Stream.of(Engine.values())
+        return Engine.DATABASES.stream()
                 .flatMap(engine -> Stream.of(Pool.values()).map(pool -> Arguments.of(engine, pool)));
     }
 
