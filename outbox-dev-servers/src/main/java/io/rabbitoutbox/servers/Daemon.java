@@ -24,6 +24,11 @@ final class Daemon {
         return current.isRunning();
     }
 
+    /** Repeats a check of the running program until it passes. */
+    synchronized void await(Unchecked.Action check) {
+        current.awaitReady(check);
+    }
+
     synchronized void kill() {
         current.end("KILL");
     }

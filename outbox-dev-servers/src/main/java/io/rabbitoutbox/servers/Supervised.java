@@ -68,7 +68,7 @@ final class Supervised {
         try {
             Readiness.await(probe, this::isRunning);
         } catch (IllegalStateException e) {
-            throw new IllegalStateException(report("did not start (" + e.getCause() + ")"), e);
+            throw new IllegalStateException(report("did not become ready (" + e.getCause() + ")"), e);
         }
     }
 

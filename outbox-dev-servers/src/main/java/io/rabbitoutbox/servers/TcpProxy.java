@@ -13,10 +13,10 @@ import org.slf4j.LoggerFactory;
 public final class TcpProxy implements AutoCloseable {
     private record Listener(ServerSocket socket, Thread acceptor) {}
 
-    private final InetSocketAddress target;
     private final int port = Loopback.freePort();
     private final LinkConditions conditions = new LinkConditions();
     private final Set<Link> links = ConcurrentHashMap.newKeySet();
+    private volatile InetSocketAddress target;
     private Listener listener;
     private int refusals;
 
@@ -75,6 +75,11 @@ public final class TcpProxy implements AutoCloseable {
     @Override
     public void close() {
         refuse();
+    }
+
+    /** Leads new links to another port of the same host. */
+    void redirect(int serverPort) {
+        target = new InetSocketAddress(target.getAddress(), serverPort);
     }
 
     private synchronized void endRefusal() {
