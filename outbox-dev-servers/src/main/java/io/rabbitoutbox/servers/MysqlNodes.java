@@ -39,7 +39,8 @@ final class MysqlNodes {
         });
     }
 
-    private static DatabaseNode start(JdbcAddress address, List<String> options, Function<Sandbox, Path> fillData) {
+    /** Starts a server on the data folder that the function returns. */
+    static DatabaseNode start(JdbcAddress address, List<String> options, Function<Sandbox, Path> fillData) {
         boolean mysql = address.engine() == Engine.MYSQL;
         Path server = Programs.require(mysql ? DatabaseNode.MYSQL_PROGRAM : DatabaseNode.MARIADB_PROGRAM);
         return Sandbox.open(address.engine().scheme, sandbox -> {
@@ -78,7 +79,7 @@ final class MysqlNodes {
         return data;
     }
 
-    private static Path installMariadb(Sandbox sandbox) {
+    static Path installMariadb(Sandbox sandbox) {
         try {
             return installMariadb(sandbox, "data");
         } catch (IllegalStateException crashed) {

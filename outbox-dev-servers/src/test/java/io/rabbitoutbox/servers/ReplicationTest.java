@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -31,6 +32,21 @@ class ReplicationTest {
             run(database, "INSERT INTO t (n) VALUES (3)");
 
             assertThat(run(database, "SELECT n FROM t ORDER BY id")).containsExactly(1, 2, 3);
+        }
+    }
+
+    @Test
+    void bothGaleraNodesTakeWritesAndSeeEachOthers() throws Exception {
+        try (GaleraCluster cluster = GaleraCluster.start("--wsrep-sync-wait=7")) {
+            List<Database> nodes = cluster.newDatabase();
+            run(nodes.get(0), "CREATE TABLE t (id SERIAL PRIMARY KEY, n INT)");
+            run(nodes.get(0), "INSERT INTO t (n) VALUES (1)");
+            run(nodes.get(1), "INSERT INTO t (n) VALUES (2)");
+
+            for (Database node : nodes) {
+                assertThat(run(node, "SELECT n FROM t ORDER BY n")).containsExactly(1, 2);
+                assertThat(run(node, "SELECT @@auto_increment_increment")).containsExactly(2);
+            }
         }
     }
 
