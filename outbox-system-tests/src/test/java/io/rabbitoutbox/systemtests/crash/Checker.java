@@ -13,6 +13,8 @@ import java.util.Set;
 final class Checker {
     private final History history;
     private final Map<Long, Note> committed = new LinkedHashMap<>();
+    /** Those that may be seen: the committed ones, and those that a failover undid, which need not be. */
+    private final Map<Long, Note> permitted = new HashMap<>();
     /** When each note first took effect. */
     private final Map<Long, Integer> handledAt = new HashMap<>();
 
@@ -22,6 +24,8 @@ final class Checker {
     private Checker(History history) {
         this.history = history;
         history.committed().forEach(note -> committed.put(note.number(), note));
+        permitted.putAll(committed);
+        history.undoneNotes().forEach(note -> permitted.put(note.number(), note));
     }
 
     static List<Violation> check(History history) {
@@ -36,7 +40,7 @@ final class Checker {
 
     private void checkEffects() {
         for (long number : history.effects()) {
-            Note note = committed.get(number);
+            Note note = permitted.get(number);
             if (note == null) {
                 report(Violation.Kind.PHANTOM, "note " + number + " was handled but never committed");
             } else if (note.nature().neverSucceeds()) {
@@ -49,7 +53,7 @@ final class Checker {
 
     private void checkParkings() {
         for (History.Parking parking : history.parkings()) {
-            Note note = committed.get(parking.note());
+            Note note = permitted.get(parking.note());
             // While its bindings are gone, an exchange can only capture.
             boolean excused =
                     parking.cause() == ParkCause.CAPTURED && history.faults().contains(FaultKind.EXCHANGE_DELETED);

@@ -11,14 +11,17 @@ import io.rabbitoutbox.systemtests.crash.Violation.Kind;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class CheckerTest {
     private final List<History.Transaction> transactions = new ArrayList<>();
     private final Map<Long, Long> places = new HashMap<>();
+    private final Set<Long> undone = new HashSet<>();
     private final List<History.Parking> parkings = new ArrayList<>();
     private final Map<String, Long> stuck = new HashMap<>();
     private final List<FaultKind> faults = new ArrayList<>(List.of(FaultKind.RELAY_KILLED));
@@ -66,6 +69,53 @@ class CheckerTest {
         assertThat(check(1)).isEmpty();
         assertThat(check()).containsExactly(Kind.LOST);
         assertThat(check(1, 2)).containsExactly(Kind.PHANTOM);
+    }
+
+    @Test
+    void letsWhatAFailoverUndidBeSeenOrNotButNeverTwice() {
+        commit(keyed(1, "a"));
+        undo(COMMITTED, keyed(2, "a"), keyed(3, "a"));
+        undo(UNKNOWN, keyed(4, "a"));
+        commit(keyed(5, "a"));
+
+        assertThat(check(1, 5)).isEmpty();
+        assertThat(check(1, 2, 5)).isEmpty();
+        assertThat(check(1, 2, 3, 4, 5)).isEmpty();
+        assertThat(check(1, 2, 2, 5)).containsExactly(Kind.REPEATED);
+    }
+
+    @Test
+    void aFailoverExcusesNothingThatTheNewPrimaryHas() {
+        commit(keyed(1, "a"));
+        undo(COMMITTED, keyed(2, "a"));
+        commit(keyed(3, "a"));
+
+        assertThat(check(2, 3)).containsExactly(Kind.LOST);
+        assertThat(check(1, 2)).containsExactly(Kind.LOST);
+        assertThat(check(1, 2, 1, 3)).containsExactly(Kind.REPEATED);
+        assertThat(check(3, 2, 1)).containsExactly(Kind.REORDERED);
+    }
+
+    @Test
+    void aFailoverExcusesOnlyTheTransactionsThatItUndid() {
+        undo(COMMITTED, keyed(1, "a"));
+        write(COMMITTED, false, keyed(2, "b"));
+        write(UNKNOWN, false, keyed(3, "c"));
+
+        assertThat(check()).containsExactly(Kind.LOST);
+        assertThat(check(2, 3)).containsExactly(Kind.PHANTOM);
+    }
+
+    @Test
+    void anUndoneNoteIsParkedByTheSameRulesAsAnyOther() {
+        commit(keyed(1, "a"));
+        undo(COMMITTED, loose(2, Nature.POISON), loose(3, Nature.PLAIN));
+        parkings.add(new History.Parking(2, ParkCause.EXHAUSTED, false));
+
+        assertThat(check(1)).isEmpty();
+        assertThat(check(1, 2)).containsExactly(Kind.PHANTOM);
+        parkings.add(new History.Parking(3, ParkCause.EXHAUSTED, false));
+        assertThat(check(1)).containsExactly(Kind.WRONGLY_PARKED);
     }
 
     @Test
@@ -150,6 +200,11 @@ class CheckerTest {
         write(COMMITTED, true, notes);
     }
 
+    private void undo(History.Outcome outcome, Note... notes) {
+        write(outcome, false, notes);
+        undone.add(notes[0].number());
+    }
+
     private void write(History.Outcome outcome, boolean hasBusinessRow, Note... notes) {
         long id = notes[0].number();
         transactions.add(new History.Transaction(id, List.of(notes), outcome));
@@ -159,8 +214,8 @@ class CheckerTest {
     }
 
     private List<Kind> check(long... effects) {
-        History history =
-                new History(transactions, places, LongStream.of(effects).boxed().toList(), parkings, stuck, faults);
+        History history = new History(
+                transactions, places, undone, LongStream.of(effects).boxed().toList(), parkings, stuck, faults);
         return Checker.check(history).stream().map(Violation::kind).toList();
     }
 }

@@ -9,7 +9,6 @@ import java.sql.DatabaseMetaData;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -56,7 +55,13 @@ final class CrashRun {
         rig.seats(Role.WRITER).forEach(Seat::kill);
         Map<String, Long> stuck = Drain.run(rig);
         History history = new History(
-                transactions(), rig.books.places(), rig.books.effects(), rig.operator.parkings(), stuck, fired);
+                rig.transactions(),
+                rig.books.places(),
+                rig.undoneIds(),
+                rig.books.effects(),
+                rig.operator.parkings(),
+                stuck,
+                fired);
         violations.addAll(Checker.check(history));
         return new Report(
                 title(),
@@ -82,17 +87,10 @@ final class CrashRun {
             rig.awaitDelivery(step.kind());
             rig.awaitHealth();
             rig.operator.work();
-            rig.await("the writers", () -> rig.books.messages() >= quota * scenario.writers());
+            rig.await(
+                    "the writers",
+                    () -> rig.books.messages() + rig.undoneNotes().size() >= quota * scenario.writers());
         }
-    }
-
-    /** A journal's later entry for a transaction replaces the earlier one. */
-    private List<History.Transaction> transactions() {
-        Map<Long, History.Transaction> byId = new HashMap<>();
-        for (int process = 0; process <= stage.processes().get(); process++) {
-            stage.folder().transactions(process).read().forEach(entry -> byId.put(entry.id(), entry));
-        }
-        return List.copyOf(byId.values());
     }
 
     private long duplicates() {

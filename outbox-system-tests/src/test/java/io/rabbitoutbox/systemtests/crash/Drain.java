@@ -2,8 +2,10 @@ package io.rabbitoutbox.systemtests.crash;
 
 import io.rabbitoutbox.monitor.Backlog;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -31,7 +33,7 @@ final class Drain {
                 boolean replayed = rig.operator.work();
                 long before = settled;
                 settled = rig.books.handled() + rig.monitor.backlog().parked();
-                boolean missing = awaitsMissing && settled < rig.books.messages();
+                boolean missing = awaitsMissing && settled - undoneButSettled(rig) < rig.books.messages();
                 boolean calm = settled == before
                         && !replayed
                         && !missing
@@ -47,6 +49,15 @@ final class Drain {
             }
             return waiting(rig, broker);
         }
+    }
+
+    /** These must not make up for committed notes that are still on their way. */
+    private static long undoneButSettled(Rig rig) throws SQLException {
+        List<Note> undone = rig.undoneNotes();
+        long parked = undone.stream()
+                .filter(note -> note.nature().neverSucceeds() && rig.operator.isParked(note))
+                .count();
+        return undone.isEmpty() ? 0 : rig.books.handledOf(undone) + parked;
     }
 
     private static Map<String, Long> waiting(Rig rig, BrokerView broker) throws IOException {

@@ -11,6 +11,8 @@ enum FaultKind {
     SUBSCRIBER_FROZEN(32),
     BROKER_KILLED(3),
     DATABASE_KILLED(4),
+    /** Its length is how far the replica is behind. */
+    DATABASE_FAILOVER(2),
     BROKER_LINK_CUT(4),
     DATABASE_LINK_CUT(4),
     BROKER_LINK_SILENT(25),

@@ -37,6 +37,7 @@ record Faults(Rig rig) {
                 stage.server().kill();
                 hold(millis, List.of(stage.server()::restart));
             }
+            case DATABASE_FAILOVER -> new Failover(rig).fire(millis);
             case BROKER_LINK_CUT -> cutBrokerLinks(victims(Role.RELAY, Role.SUBSCRIBER), millis);
             case DATABASE_LINK_CUT -> cut(toDatabase(victims(Role.values())), List.of(), millis);
             case BROKER_LINK_SILENT -> silence(toBroker(victims(Role.RELAY, Role.SUBSCRIBER)), millis);

@@ -64,9 +64,13 @@ enum Flow {
         return UNORDERED.name(run) + ".delay.2s";
     }
 
+    static String captureQueue(String run) {
+        return UNORDERED.name(run) + ".capture";
+    }
+
     /** Every queue in which a message of the run can wait. */
     static List<String> queues(String run) {
-        List<String> queues = new ArrayList<>(List.of(delayRung(run), UNORDERED.name(run) + ".capture"));
+        List<String> queues = new ArrayList<>(List.of(delayRung(run), captureQueue(run)));
         for (Flow flow : values()) {
             String name = flow.name(run);
             queues.addAll(List.of(name, name + ".due", name + ".dead"));

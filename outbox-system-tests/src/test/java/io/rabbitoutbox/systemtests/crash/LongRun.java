@@ -14,8 +14,13 @@ import java.util.stream.Stream;
 
 /** The main class of {@code scripts/crash}, which documents its system properties. */
 final class LongRun {
-    private static final Map<String, Supplier<DatabaseServer>> DATABASES =
-            Map.of("postgres", DatabaseServer::startPrivatePostgres, "mariadb", DatabaseServer::startPrivateMariadb);
+    private static final Map<String, Supplier<DatabaseServer>> DATABASES = Map.of(
+            "postgres",
+            DatabaseServer::startPostgresForFailover,
+            "mariadb",
+            DatabaseServer::startMariadbForFailover,
+            "mysql",
+            DatabaseServer::startMysqlForFailover);
     private static final int WRITERS = 2;
     private static final int COPIES = 2;
     private static final int CLUSTER_SIZE = 3;
@@ -30,8 +35,9 @@ final class LongRun {
     private LongRun() {}
 
     public static void main(String[] arguments) throws Exception {
-        List<Supplier<DatabaseServer>> databases =
-                list("databases", "postgres,mariadb").map(LongRun::database).toList();
+        List<Supplier<DatabaseServer>> databases = list("databases", "postgres,mariadb,mysql")
+                .map(LongRun::database)
+                .toList();
         List<RabbitOptions> brokers = list("brokers", "installed")
                 .map(name -> name.equals("installed") ? Stage.BROKER : Stage.BROKER.withProgramsIn(Path.of(name)))
                 .toList();
@@ -77,7 +83,7 @@ final class LongRun {
 
     private static Supplier<DatabaseServer> database(String name) {
         if (!DATABASES.containsKey(name)) {
-            throw new IllegalArgumentException("databases has '" + name + "'; it takes postgres and mariadb");
+            throw new IllegalArgumentException("databases has '" + name + "'; it takes postgres, mariadb and mysql");
         }
         return DATABASES.get(name);
     }

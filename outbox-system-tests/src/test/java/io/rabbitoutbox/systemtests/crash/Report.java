@@ -53,7 +53,7 @@ record Report(
         ToLongFunction<ToLongFunction<Report>> sum =
                 figure -> reports.stream().mapToLong(figure).sum();
         return ("%,d messages, %d faults, %d s: %d lost, %d repeated, %d reordered, %,d absorbed as duplicates."
-                        + " Transactions: %,d rolled back, %,d of unknown outcome.")
+                        + " Transactions: %,d rolled back, %,d of unknown outcome, %,d undone by failover.")
                 .formatted(
                         sum.applyAsLong(report -> report.history.committed().size()),
                         sum.applyAsLong(report -> report.history.faults().size()),
@@ -63,7 +63,8 @@ record Report(
                         sum.applyAsLong(report -> report.count(Violation.Kind.REORDERED)),
                         sum.applyAsLong(Report::duplicates),
                         sum.applyAsLong(report -> report.history.count(History.Outcome.ROLLED_BACK)),
-                        sum.applyAsLong(report -> report.history.count(History.Outcome.UNKNOWN)));
+                        sum.applyAsLong(report -> report.history.count(History.Outcome.UNKNOWN)),
+                        sum.applyAsLong(report -> report.history.undone().size()));
     }
 
     String describe() {

@@ -12,12 +12,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 
 /** The processes of a run, and the means to watch them. One thread uses it. */
 final class Rig implements AutoCloseable {
@@ -35,6 +38,7 @@ final class Rig implements AutoCloseable {
     private final Writer writer;
     private final List<Seat> seats = new ArrayList<>();
     private final List<Report.Resumption> resumptions = new ArrayList<>();
+    private final List<History.Transaction> undone = new ArrayList<>();
     private Instant queuesDeclaredAt = Instant.now();
     private int keys;
 
@@ -91,6 +95,41 @@ final class Rig implements AutoCloseable {
                     "The run's own transaction " + transaction.id() + " is " + transaction.outcome());
         }
         return transaction.notes();
+    }
+
+    /** A journal's later entry for a transaction replaces the earlier one. */
+    List<History.Transaction> transactions() {
+        Map<Long, History.Transaction> byId = new HashMap<>();
+        for (int process = 0; process <= stage.processes().get(); process++) {
+            stage.folder().transactions(process).read().forEach(entry -> byId.put(entry.id(), entry));
+        }
+        return List.copyOf(byId.values());
+    }
+
+    /** Notes that a failover has undone these transactions, and returns how many notes they had. */
+    int recordUndone(Set<Long> ids) {
+        List<History.Transaction> found = transactions().stream()
+                .filter(transaction -> ids.contains(transaction.id()))
+                .toList();
+        undone.addAll(found);
+        return found.stream()
+                .mapToInt(transaction -> transaction.notes().size())
+                .sum();
+    }
+
+    Set<Long> undoneIds() {
+        return undone.stream().map(History.Transaction::id).collect(Collectors.toSet());
+    }
+
+    List<Note> undoneNotes() {
+        return undone.stream()
+                .flatMap(transaction -> transaction.notes().stream())
+                .toList();
+    }
+
+    /** Drops the run's own connections, which the pool would take for alive just after their server's end. */
+    void reconnect() {
+        pool.getHikariPoolMXBean().softEvictConnections();
     }
 
     /** Records how long it takes from now until each busy flow has handled a message written from now on. */

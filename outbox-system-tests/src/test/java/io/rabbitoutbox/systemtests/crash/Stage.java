@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * Where a run takes place.
  *
+ * @param server one that was started for failover, if the scenario has that fault
  * @param processes counts those started so far; number 0 is the run's own
  */
 record Stage(
