@@ -51,7 +51,11 @@ public final class Limits {
         checkDuration("timeToLive", message.timeToLive(), MAX_TIME_TO_LIVE);
         checkDuration("delay", message.delay(), MAX_DELAY);
         checkTime("deliverAt", message.deliverAt());
-        checkTime("timestamp", message.timestamp());
+        Instant timestamp = message.timestamp();
+        // Some clients write milliseconds there, and a handler may forward their messages.
+        if (timestamp != null && Math.abs(timestamp.getEpochSecond()) > Long.MAX_VALUE / 1000) {
+            throw invalid("timestamp is " + timestamp + ", which the client cannot send");
+        }
         checkPayload(message.payload().length, maxPayloadBytes);
         checkHeaders(message.headers());
     }

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.relay;
 
-import io.rabbitoutbox.internal.Limits;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.RelayStore;
 import org.jspecify.annotations.Nullable;
@@ -40,10 +39,7 @@ final class Entry {
 
     void decode(RelayStore.Content content, int maxPayloadBytes) {
         try {
-            Outgoing decoded = content.decode();
-            // Any program may have written the row.
-            Limits.check(decoded.message(), maxPayloadBytes);
-            outgoing = decoded;
+            outgoing = content.decode(maxPayloadBytes);
         } catch (IllegalArgumentException e) {
             defect = String.valueOf(e.getMessage());
         }

@@ -65,7 +65,11 @@ final class FreshScan {
         startAgainIfIdsHave();
         probe();
         int limit = Math.min(PAGE_ROWS, WINDOW_ROWS - taken.size());
-        List<RelayStore.Row> rows = read(unseen.ranges(), limit);
+        List<RelayStore.Row> rows = read(unseen.rangesWithOverlap(), limit);
+        if (rows.stream().anyMatch(row -> !unseen.contains(row.id()))) {
+            startAgain();
+            rows = read(unseen.ranges(), limit);
+        }
         boolean full = rows.size() == limit;
         unseen.read(rows, full, settled);
         for (RelayStore.Row row : rows) {
@@ -112,11 +116,16 @@ final class FreshScan {
         if (id != 0
                 && !unseen.contains(id)
                 && !read(List.of(new RelayStore.Range(id, id)), 1).isEmpty()) {
-            LOG.warn("The outbox has a row below the ids already relayed, so it is read from the start again");
-            unseen = new Unseen();
-            settled = -1;
-            highestSeen = 0;
-            candidate = null;
+            startAgain();
         }
+    }
+
+    private void startAgain() {
+        LOG.warn("The outbox has a row below the ids already relayed, so it is read from the start again");
+        store.requireRisingIds();
+        unseen = new Unseen();
+        settled = -1;
+        highestSeen = 0;
+        candidate = null;
     }
 }

@@ -34,6 +34,7 @@ final class Leases {
 
     private final String name = ProcessHandle.current().pid() + "-" + MessageIds.next();
     private final LeaseStore store;
+    private final Admission admission;
     private final int partitions;
     private final BooleanSupplier canPublish;
     private final Runnable changed;
@@ -46,8 +47,15 @@ final class Leases {
     private volatile boolean leaving;
     private volatile boolean left;
 
-    Leases(String threadName, LeaseStore store, int partitions, BooleanSupplier canPublish, Runnable changed) {
+    Leases(
+            String threadName,
+            LeaseStore store,
+            Admission admission,
+            int partitions,
+            BooleanSupplier canPublish,
+            Runnable changed) {
         this.store = store;
+        this.admission = admission;
         this.partitions = partitions;
         this.canPublish = canPublish;
         this.changed = changed;
@@ -75,7 +83,7 @@ final class Leases {
     }
 
     Optional<Throwable> failure() {
-        return loop.failure().or(() -> {
+        return loop.failure().or(admission::failure).or(() -> {
             if (aliveUntil.hasPassed()) {
                 return Optional.of(new OutboxException("The database has not answered the relay's heartbeat"));
             }
@@ -114,11 +122,21 @@ final class Leases {
 
     private void pass(boolean connectedNow) {
         long start = System.nanoTime();
-        store.heartbeat(new LeaseStore.Member(name, partitions, connectedNow), LIFETIME);
-        LeaseStore.View view = agreed(store.view());
+        LeaseStore.View view;
+        String destination = connectedNow ? admission.destination() : null;
+        try {
+            admission.beforeJoining(name, destination);
+            store.heartbeat(new LeaseStore.Member(name, partitions, connectedNow, destination), LIFETIME);
+            view = agreed(store.view());
+            admission.afterJoining(name, destination, view);
+        } catch (SetupException e) {
+            lease = null;
+            store.leave(name);
+            throw e;
+        }
         Map<Integer, Long> owned = connectedNow ? balance(view) : Map.of();
         Lease before = current();
-        lease = owned.isEmpty() ? null : new Lease(name, partitions, owned);
+        lease = owned.isEmpty() ? null : new Lease(name, partitions, owned, view.serverRun());
         aliveUntil = new Deadline(start + LIFETIME.toNanos());
         nextPass = new Deadline(start + (owned.size() == partitions ? OWNER_PERIOD : STANDBY_PERIOD));
         connected = connectedNow;
@@ -135,7 +153,6 @@ final class Leases {
         lease = null;
         for (LeaseStore.Member member : view.members()) {
             if (member.partitions() != partitions) {
-                store.leave(name);
                 throw new SetupException("This relay has partitions set to " + partitions + ", but a running one has "
                         + member.partitions() + ". Stop all relays of this outbox before you change the number.");
             }

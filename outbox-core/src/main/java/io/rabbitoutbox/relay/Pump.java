@@ -6,7 +6,6 @@ import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.StorePorts;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -30,7 +29,7 @@ final class Pump {
     private final Loop loop;
 
     /** Confirmed rows outlive their session, so that a database outage does not send them again. */
-    private final List<Long> undeleted = new ArrayList<>();
+    private @Nullable Runnable deleteLeftovers;
 
     private volatile @Nullable Session session;
     private volatile @Nullable Deadline closing;
@@ -101,6 +100,7 @@ final class Pump {
             return IDLE_NANOS;
         }
         if (current == null) {
+            store.relay().requireRisingIds();
             Session.Hooks hooks = new Session.Hooks(
                     () -> lease.equals(leases.current()), leases::refused, loop::wake, redeclare, background);
             current = new Session(store.relay(), broker.openPublisher(), lease, policy, meters, pacer, hooks);
@@ -121,14 +121,15 @@ final class Pump {
         Session current = session;
         session = null;
         if (current != null) {
-            undeleted.addAll(current.close());
+            List<Long> confirmed = current.close();
+            deleteLeftovers = confirmed.isEmpty() ? null : () -> store.relay().delete(current.lease(), confirmed);
         }
     }
 
     private void deleteLeftovers() {
-        if (!undeleted.isEmpty()) {
-            store.relay().delete(undeleted);
-            undeleted.clear();
+        if (deleteLeftovers != null) {
+            deleteLeftovers.run();
+            deleteLeftovers = null;
         }
     }
 }

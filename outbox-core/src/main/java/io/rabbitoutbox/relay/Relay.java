@@ -71,7 +71,10 @@ public final class Relay implements AutoCloseable {
                 Relay::captured,
                 declarer::isAnswered,
                 declarer::redeclare);
-        leases = new Leases(name + "-lease", store.leases(), builder.partitions, this::canPublish, this::leaseChanged);
+        Admission admission =
+                new Admission(store, () -> requireNonNull(connection).destination());
+        leases = new Leases(
+                name + "-lease", store.leases(), admission, builder.partitions, this::canPublish, this::leaseChanged);
         Policy policy = new Policy(builder.retryDelays, declared.discarding(), store.maxPayloadBytes());
         housekeeping = new Housekeeping(name + "-housekeeping", store, () -> leases.current() != null);
         pump = new Pump(name, store, broker, leases, policy, declarer::redeclare, housekeeping::runSoon);
@@ -90,7 +93,7 @@ public final class Relay implements AutoCloseable {
     /**
      * Starts relaying in the background, and returns this. A broker or database that is away is waited for.
      *
-     * @throws SetupException if the tables are missing, or running relays use another number of partitions
+     * @throws SetupException if the tables are missing or hide rows, or running relays use another number of partitions
      */
     public Relay start() {
         lifecycle.start(() -> {

@@ -4,6 +4,7 @@ import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -117,6 +118,10 @@ final class Session {
             return;
         }
         FreshScan.Page page = scan.next();
+        if (page.rows().stream().anyMatch(row -> row.id() <= row.holdId())) {
+            // A hold is named after an earlier row of its key.
+            store.requireRisingIds();
+        }
         promoter.lookSoon();
         pacer.polled(page.rows().size(), page.full());
         RelayStore.Changes changes = new RelayStore.Changes();
@@ -128,7 +133,7 @@ final class Session {
         Window.Results results = window.results(deleteIsDue);
         if (!results.confirmed().isEmpty()) {
             // Before the holds, whose release depends on these rows being gone.
-            store.delete(results.confirmed());
+            store.delete(lease, results.confirmed());
             window.deleted(results.confirmed().size());
             scan.forget(results.confirmed());
             deleteAt = pacer.now() + DELETE_NANOS;
@@ -145,9 +150,10 @@ final class Session {
     private void loadLarge() {
         List<Chain> chains = window.awaitingContent();
         if (!chains.isEmpty()) {
-            window.loaded(
-                    chains,
-                    store.load(chains.stream().map(chain -> chain.head().id).toList()));
+            Map<Long, RelayStore.Content> contents =
+                    store.load(chains.stream().map(chain -> chain.head().id).toList());
+            // After a failover the same ids may be those of other messages.
+            window.loaded(chains, store.owns(lease) ? contents : Map.of());
         }
     }
 

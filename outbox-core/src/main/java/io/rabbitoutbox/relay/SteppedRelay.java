@@ -35,12 +35,12 @@ final class SteppedRelay {
     }
 
     void start() {
-        Lease lease = takeLease();
+
         RelayMeters meters = new RelayMeters(store);
         declared.declarations(broker).forEach(Runnable::run);
         captureSources.forEach(source -> onClose.add(broker.receive(source, 1, captured::add)::close));
         onClose.add(broker.addRelay(store, () -> {
-            publish(lease, meters);
+            publish(takeLease(), meters);
             collect(meters);
         }));
     }
@@ -59,7 +59,8 @@ final class SteppedRelay {
         if (!OWNER.equals(partition.owner())) {
             leases.assign(partition, OWNER);
         }
-        return new Lease(OWNER, 1, Map.of(0, leases.view().partitions().get(0).epoch()));
+        LeaseStore.View view = leases.view();
+        return new Lease(OWNER, 1, Map.of(0, view.partitions().get(0).epoch()), view.serverRun());
     }
 
     /** A new session looks at everything once, and with a clock that stands still it then comes to rest. */

@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 final class Unseen {
     static final List<RelayStore.Range> EVERYTHING = List.of(new RelayStore.Range(1, Long.MAX_VALUE));
 
+    private static final int OVERLAP = 16;
     private static final int MAX_GAPS = 256;
     private static final int MAX_GAPS_WITHOUT_PROOF = 16;
 
@@ -26,8 +27,22 @@ final class Unseen {
         return ranges;
     }
 
+    /** With some of the ids that were seen last. If ids have started again and caught up, a read finds new rows there. */
+    List<RelayStore.Range> rangesWithOverlap() {
+        List<RelayStore.Range> wider = new ArrayList<>(ranges);
+        int last = wider.size() - 1;
+        long lowest = last == 0 ? 1 : wider.get(last - 1).to() + 1;
+        wider.set(last, new RelayStore.Range(Math.max(lowest, wider.get(last).from() - OVERLAP), Long.MAX_VALUE));
+        return wider;
+    }
+
     boolean contains(long id) {
-        return ranges.stream().anyMatch(range -> range.from() <= id && id <= range.to());
+        // From the end, where nearly all rows are.
+        int at = ranges.size() - 1;
+        while (at > 0 && ranges.get(at).from() > id) {
+            at--;
+        }
+        return ranges.get(at).from() <= id && id <= ranges.get(at).to();
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.rabbitoutbox.spi;
 
 import java.util.List;
+import java.util.Optional;
 
 /** What the sidecar asks about a store that it knows only by its tables. */
 public interface Diagnostics {
@@ -21,4 +22,10 @@ public interface Diagnostics {
 
     /** Tries every kind of statement on the tables, changing no row, and describes each one that is refused. */
     List<String> refusedStatements();
+
+    /** Describes each setting or missing safeguard that can lose or reorder messages. A text may have several lines. */
+    List<String> problems();
+
+    /** The SQL with which an administrator creates the triggers, if a MySQL or MariaDB outbox lacks them. */
+    Optional<String> missingTriggersSql();
 }

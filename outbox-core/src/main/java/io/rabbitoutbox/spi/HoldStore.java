@@ -17,7 +17,7 @@ public interface HoldStore {
     /**
      * A hold that one instance works on.
      *
-     * @param token changes when the claim ends, which makes a late finish harmless
+     * @param token changes when the claim ends or the database fails over, which makes a late finish harmless
      * @param headId the message that the attempts belong to
      * @param suspect whether an earlier claim ended without a finish, as in a crash
      */

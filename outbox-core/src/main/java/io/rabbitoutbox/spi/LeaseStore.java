@@ -10,14 +10,19 @@ public interface LeaseStore {
      * A relay whose heartbeat has not run out.
      *
      * @param connected whether it can publish; one that cannot owns nothing
+     * @param destination where it publishes, as {@link Publisher#destination} says, if that is known
      */
-    record Member(String name, int partitions, boolean connected) {}
+    record Member(
+            String name,
+            int partitions,
+            boolean connected,
+            @Nullable String destination) {}
 
     /** A partition and its last owner, who may have died. */
     record Partition(int number, @Nullable String owner, long epoch) {}
 
-    /** The living relays and all partitions. */
-    record View(List<Member> members, List<Partition> partitions) {}
+    /** The living relays, all partitions, and the {@linkplain Lease#serverRun run of the server} that answered. */
+    record View(List<Member> members, List<Partition> partitions, long serverRun) {}
 
     /** Keeps a relay alive for the given time. */
     void heartbeat(Member member, Duration lifetime);

@@ -19,7 +19,7 @@ public interface Publisher extends AutoCloseable {
     /** Whether there is a connection, blocked or not. */
     boolean isConnected();
 
-    /** Names the virtual host and the cluster that it publishes to, or nothing before its first connection. */
+    /** The names of the virtual host that it publishes to, one to a line, or nothing before its first connection. */
     default Optional<String> destination() {
         return Optional.empty();
     }

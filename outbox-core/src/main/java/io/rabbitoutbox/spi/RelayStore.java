@@ -45,8 +45,8 @@ public interface RelayStore {
 
     /** A row's columns, not yet decoded. */
     interface Content {
-        /** Decodes them, or throws IllegalArgumentException with the reason. */
-        Outgoing decode();
+        /** Decodes them, or throws IllegalArgumentException with the reason why they cannot be published. */
+        Outgoing decode(int maxPayloadBytes);
     }
 
     /**
@@ -86,7 +86,7 @@ public interface RelayStore {
     /**
      * A row to move to the parking table.
      *
-     * @param holdId the hold that waits for it, which becomes due instead if the row is gone
+     * @param holdId the hold that the row is in and that waits for it, which becomes due instead if the row is gone
      */
     record Park(long rowId, long holdId, ParkCause cause, int attempts, String error) {}
 
@@ -125,8 +125,14 @@ public interface RelayStore {
     /** The content of those rows that still exist. */
     Map<Long, Content> load(List<Long> ids);
 
-    /** Deletes rows that the broker has confirmed. It needs no lease, since a confirm stays true. */
-    void delete(List<Long> ids);
+    /** Deletes confirmed rows that were read under a lease. A confirm stays true, so only its server run must be current. */
+    void delete(Lease lease, List<Long> ids);
+
+    /** Throws {@link io.rabbitoutbox.SetupException} if the tables are set up in a way that hides or reorders rows. */
+    void requireSoundTables();
+
+    /** If new ids are below those of waiting rows, this puts them back in order, ends all leases and throws. */
+    void requireRisingIds();
 
     /** Records the changes if the lease is still current, and says whether it was. */
     boolean record(Lease lease, Changes changes);

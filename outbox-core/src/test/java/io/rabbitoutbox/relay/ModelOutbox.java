@@ -111,9 +111,15 @@ class ModelOutbox implements RelayStore {
     }
 
     @Override
-    public void delete(List<Long> ids) {
+    public void delete(Lease lease, List<Long> ids) {
         atomically(() -> rows.keySet().removeAll(Set.copyOf(ids)));
     }
+
+    @Override
+    public void requireSoundTables() {}
+
+    @Override
+    public void requireRisingIds() {}
 
     @Override
     public boolean record(Lease lease, Changes changes) {
@@ -224,7 +230,7 @@ class ModelOutbox implements RelayStore {
     }
 
     private static Content content(Stored row) {
-        return () -> new Outgoing(row.message, null);
+        return maxPayloadBytes -> new Outgoing(row.message, null);
     }
 
     private Instant now() {

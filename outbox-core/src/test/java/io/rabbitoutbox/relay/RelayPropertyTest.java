@@ -230,7 +230,7 @@ class RelayPropertyTest {
                 if (!inStep) {
                     note("takeover");
                     endSession();
-                    lease = new Lease("relay", 1, Map.of(0, ++store.epoch));
+                    lease = new Lease("relay", 1, Map.of(0, ++store.epoch), 1);
                 }
             }
 
@@ -252,7 +252,7 @@ class RelayPropertyTest {
                         endSession();
                     }
                     if (!undeleted.isEmpty()) {
-                        store.delete(undeleted);
+                        store.delete(lease, undeleted);
                         undeleted.clear();
                     }
                     if (lease != null) {

@@ -215,7 +215,7 @@ final class Database {
         @Override
         public void close() throws SQLException {
             for (Dialect.Restore step : steps) {
-                step.run();
+                step.close();
             }
         }
     }

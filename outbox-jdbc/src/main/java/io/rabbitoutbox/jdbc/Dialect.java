@@ -3,7 +3,6 @@ package io.rabbitoutbox.jdbc;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.spi.Diagnostics;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -29,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  *   <li><code>{in :x}</code>: a test against the list x;
  *   <li><code>{index x}</code> and <code>{update x}</code>: after a table, the index to read or update it by;
  *   <li><code>{fixed x}</code>: in an index's order, its column x, which the query fixes to null or to one value;
+ *   <li><code>{server}</code>: the {@link ServerRun};
+ *   <li><code>{latest}</code>: before a write, that it may act on rows that changed after the transaction's snapshot;
  *   <li><code>{slot}</code> and <code>{bytes}</code>: the partition hash and the size of the message row m.
  * </ul>
  */
@@ -36,7 +37,8 @@ abstract class Dialect {
     /** How long the server lets one of our transactions idle, so that a frozen process cannot keep its locks. */
     static final int IDLE_SECONDS = 3;
 
-    private static final Pattern MARK = Pattern.compile("\\{(now \\+|now|fixed|index|in|update|slot|bytes) ?([^}]*)}");
+    private static final Pattern MARK =
+            Pattern.compile("\\{(now \\+|now|fixed|index|in|update|slot|bytes|server|latest) ?([^}]*)}");
     private static final int MAX_CACHED = 500;
 
     private final Tables tables;
@@ -47,8 +49,9 @@ abstract class Dialect {
     }
 
     /** Restores what {@link #begin} changed. */
-    interface Restore {
-        void run() throws SQLException;
+    interface Restore extends AutoCloseable {
+        @Override
+        void close() throws SQLException;
     }
 
     /** Work that needs the database to itself. */
@@ -81,6 +84,8 @@ abstract class Dialect {
             case "in" -> in(argument.substring(1));
             case "index" -> index(argument);
             case "update" -> updateIndex(argument);
+            case "server" -> serverRun();
+            case "latest" -> onLatestRows();
             case "slot" -> "COALESCE(" + hash("m.ordering_key") + ", m.id)";
             default ->
                 "(OCTET_LENGTH(m.payload) + COALESCE(OCTET_LENGTH(m.headers), 0)"
@@ -119,6 +124,42 @@ abstract class Dialect {
 
     /** Runs migrations while no other process does, on a connection in auto-commit mode. */
     abstract void exclusively(Connection connection, Exclusive work) throws SQLException;
+
+    /** The id that a table gives out next, or the highest possible one if this login cannot tell. */
+    abstract long nextId(Session session, String table);
+
+    /** Raises the id that a table gives out next. It may commit. */
+    abstract void setNextId(Session session, String table, long id) throws SQLException;
+
+    /** Whether the server itself keeps a table's next id above its rows. */
+    boolean keepsIdsAboveRows() {
+        return false;
+    }
+
+    /** Where it can, waits briefly for the outbox's writers and keeps new ones out until the transaction ends. */
+    void lockOutWriters(Session session) throws SQLException {}
+
+    /** Sentences on what would lose or reorder messages without failing any statement. */
+    List<String> obstacles(Session session) {
+        return List.of();
+    }
+
+    /** Zero or null until {@link ServerRun#read} has been called in this run. */
+    String serverRun() {
+        return "(SELECT token FROM outbox_server_run WHERE id = 1)";
+    }
+
+    String onLatestRows() {
+        return "";
+    }
+
+    /** Deletes a scheduled row in the caller's transaction, and says whether it was still there. */
+    boolean deleteScheduled(Connection transaction, long id) throws SQLException {
+        return new Plain(this)
+                        .sql("{latest}DELETE FROM outbox_message WHERE id = ?", id)
+                        .execute(transaction)
+                > 0;
+    }
 
     /** The schema's name as the catalogue has it. */
     String schemaName(String schema) {
@@ -247,15 +288,6 @@ abstract class Dialect {
     static void execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
-        }
-    }
-
-    static void requireVersion(Connection connection, int major, int minor) throws SQLException {
-        DatabaseMetaData server = connection.getMetaData();
-        int actual = server.getDatabaseMajorVersion();
-        if (actual < major || (actual == major && server.getDatabaseMinorVersion() < minor)) {
-            throw new SetupException(server.getDatabaseProductName() + " " + server.getDatabaseProductVersion()
-                    + " is too old; Rabbit Outbox needs " + major + "." + minor + " or later");
         }
     }
 }

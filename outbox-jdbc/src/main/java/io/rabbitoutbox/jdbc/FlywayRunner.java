@@ -1,10 +1,13 @@
 package io.rabbitoutbox.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.Reader;
 import java.io.StringReader;
 import java.sql.Connection;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -18,15 +21,21 @@ import org.jspecify.annotations.Nullable;
 final class FlywayRunner {
     private FlywayRunner() {}
 
-    static void run(Connection connection, Dialect dialect, int format) {
+    static void run(Connection connection, Dialect dialect, int revision, Map<String, String> scripts) {
         try {
-            flyway(connection, dialect, format).migrate();
+            Flyway flyway = flyway(connection, dialect, revision, scripts);
+            if (Stream.of(flyway.info().all())
+                    .anyMatch(script -> script.getState().isFailed())) {
+                // A script that stopped halfway can be run again.
+                flyway.repair();
+            }
+            flyway.migrate();
         } catch (FlywayException e) {
             throw SqlErrors.translate(e, dialect.tables());
         }
     }
 
-    private static Flyway flyway(Connection connection, Dialect dialect, int format) {
+    private static Flyway flyway(Connection connection, Dialect dialect, int revision, Map<String, String> scripts) {
         // Flyway asks for two connections, which a pool of one does not have.
         Connection shared = Migrations.ignoring(connection, Set.of("close"));
         DataSource source = Proxies.of(DataSource.class, (proxy, method, arguments) -> switch (method.getName()) {
@@ -41,15 +50,18 @@ final class FlywayRunner {
                 .schemas(schema == null ? new String[0] : new String[] {dialect.schemaName(schema)})
                 .table(dialect.tables().prefix() + "schema_history")
                 .baselineOnMigrate(true)
-                .baselineVersion(String.valueOf(format))
+                .baselineVersion(String.valueOf(revision))
+                // The format table says which scripts are due, since other tools may have run some of them.
+                .validateOnMigrate(false)
+                .ignoreMigrationPatterns("*:missing")
                 .placeholderReplacement(false)
                 .javaMigrationClassProvider(List::of)
-                .resourceProvider(new Scripts(dialect))
+                .resourceProvider(new Resources(scripts))
                 .load();
     }
 
     /** Gives Flyway the scripts with this store's table names, and spares it a scan of the class path. */
-    private record Scripts(Dialect dialect) implements ResourceProvider {
+    private record Resources(Map<String, String> scripts) implements ResourceProvider {
         @Override
         public @Nullable LoadableResource getResource(String name) {
             return null;
@@ -57,10 +69,10 @@ final class FlywayRunner {
 
         @Override
         public Collection<LoadableResource> getResources(String prefix, String[] suffixes) {
-            return Migrations.SCRIPTS.stream()
+            return scripts.keySet().stream()
                     .filter(name ->
                             name.startsWith(prefix) && Stream.of(suffixes).anyMatch(name::endsWith))
-                    .<LoadableResource>map(name -> new Script(name, Migrations.script(dialect, name)))
+                    .<LoadableResource>map(name -> new Script(name, requireNonNull(scripts.get(name))))
                     .toList();
         }
     }

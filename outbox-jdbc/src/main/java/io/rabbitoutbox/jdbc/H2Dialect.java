@@ -56,14 +56,27 @@ final class H2Dialect extends Dialect {
 
     @Override
     long written(Session session) {
+        return nextId(session, "outbox_message") - 1;
+    }
+
+    @Override
+    long nextId(Session session, String table) {
         String schema = tables().schema();
         return session.query("""
-                        SELECT MAX(identity_base) - 1 FROM information_schema.columns
-                        WHERE UPPER(table_name) = UPPER(:name) AND table_schema = COALESCE(:schema, CURRENT_SCHEMA)""")
-                .bind("name", tables().prefix() + "message")
+                SELECT MAX(identity_base) FROM information_schema.columns
+                WHERE UPPER(table_name) = UPPER(:name) AND table_schema = COALESCE(:schema, CURRENT_SCHEMA)""")
+                .bind("name", tables().prefix() + table.substring(Tables.DEFAULT_PREFIX.length()))
                 .bind("schema", schema == null ? null : schemaName(schema))
-                .read(Columns::number)
+                .read(row -> {
+                    long next = row.number();
+                    return next == 0 ? Long.MAX_VALUE : next;
+                })
                 .get(0);
+    }
+
+    @Override
+    void setNextId(Session session, String table, long id) throws SQLException {
+        execute(session.connection(), sql("ALTER TABLE " + table + " ALTER COLUMN id RESTART WITH ") + id);
     }
 
     @Override
@@ -73,7 +86,7 @@ final class H2Dialect extends Dialect {
 
     @Override
     void check(Connection connection) throws SQLException {
-        requireVersion(connection, 2, 2);
+        SupportedServers.require("H2", connection.getMetaData().getDatabaseProductVersion(), "2.2.220");
         upperCase = connection.getMetaData().storesUpperCaseIdentifiers();
         Set<String> delays = new Plain(this).sql("""
                         SELECT SETTING_VALUE FROM INFORMATION_SCHEMA.SETTINGS

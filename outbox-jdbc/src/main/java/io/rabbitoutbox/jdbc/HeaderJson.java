@@ -80,7 +80,7 @@ final class HeaderJson {
         }
     }
 
-    /** The JSON object in a column. Null, blank and JSON's null stand for an empty one. */
+    /** The JSON object in a column. Null, blank, JSON's null and an empty array or string stand for an empty one. */
     static JsonNode parse(String column, @Nullable String json) {
         JsonNode parsed;
         try {
@@ -91,7 +91,11 @@ final class HeaderJson {
             throw new IllegalArgumentException(column + " is not valid JSON"
                     + (at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr()));
         }
-        if (!parsed.isObject() && !parsed.isNull() && !parsed.isMissingNode()) {
+        boolean empty = parsed.isNull()
+                || parsed.isMissingNode()
+                || (parsed.isArray() && parsed.isEmpty())
+                || "".equals(parsed.textValue());
+        if (!parsed.isObject() && !empty) {
             throw new IllegalArgumentException(column + " is JSON, but not an object");
         }
         return parsed;

@@ -62,6 +62,29 @@ final class JdbcDiagnostics implements Diagnostics {
     }
 
     @Override
+    public List<String> problems() {
+        List<String> problems =
+                new ArrayList<>(database.lone(session -> session.dialect().obstacles(session)));
+        if (database.dialect() instanceof PostgresDialect) {
+            problems.addAll(database.lone(PostgresChecks::weaknesses));
+        } else if (lacksMySqlTriggers()) {
+            problems.add(MySqlTriggers.advice(database.dialect()));
+        }
+        return problems;
+    }
+
+    @Override
+    public Optional<String> missingTriggersSql() {
+        return lacksMySqlTriggers()
+                ? Optional.of(MySqlTriggers.forAdministrator(database.dialect()))
+                : Optional.empty();
+    }
+
+    private boolean lacksMySqlTriggers() {
+        return database.dialect() instanceof MySqlDialect && !database.borrow(MySqlTriggers::work);
+    }
+
+    @Override
     public List<String> refusedStatements() {
         // An outage or a missing migration is thrown from here, rather than listed once for each statement.
         Dialect dialect = database.lone(Session::dialect);

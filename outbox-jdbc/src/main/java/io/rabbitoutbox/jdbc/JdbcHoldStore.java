@@ -34,19 +34,21 @@ final class JdbcHoldStore implements HoldStore {
     private record First(long id, @Nullable String messageId) {}
 
     private final Database database;
+    private final IdSequences ids;
 
     JdbcHoldStore(Database database) {
         this.database = database;
+        this.ids = new IdSequences(database);
     }
 
     @Override
     public boolean join(Subscriber subscriber, String key, List<Received> messages) {
-        return database.transaction(session -> joinIfHeld(session, subscriber, key, messages));
+        return ids.inserting(session -> joinIfHeld(session, subscriber, key, messages));
     }
 
     @Override
     public void retry(Subscriber subscriber, Received message, Retry retry) {
-        database.write(session -> {
+        ids.inserting(session -> {
             long holdId = holdFor(session, subscriber, message);
             if (holdId != RelayStore.NO_HOLD) {
                 append(session, holdId, List.of(message));
@@ -58,12 +60,13 @@ final class JdbcHoldStore implements HoldStore {
                         retry.attempts(),
                         retry.error());
             }
+            return holdId;
         });
     }
 
     @Override
     public boolean park(Parked parked) {
-        return database.transaction(session -> {
+        return ids.inserting(session -> {
             long holdId = holdFor(session, requireNonNull(parked.subscriber()), parked.received());
             if (holdId != RelayStore.NO_HOLD) {
                 parkHead(session, holdId, 0, parked);
@@ -84,6 +87,9 @@ final class JdbcHoldStore implements HoldStore {
     @Override
     public List<Claimed> claim(Subscriber subscriber, Instant from, int limit, Duration hiddenFor) {
         return database.transaction(session -> {
+            // With the server's run in the token, a claim ends when the ids that were read under it may have been
+            // reused.
+            long serverRun = ServerRun.read(session);
             List<Claimed> claims = session.query(FirstRows.skippingLocked(
                             "id, token, ordering_key, head_id, attempts, claims",
                             DUE + " AND due_at <= {now}",
@@ -94,7 +100,7 @@ final class JdbcHoldStore implements HoldStore {
                     .bind("limit", limit)
                     .read(row -> new Claimed(
                             row.number(),
-                            row.number() + 1,
+                            row.number() + 1 + serverRun,
                             row.optionalText(),
                             row.number(),
                             row.count(),
@@ -114,7 +120,7 @@ final class JdbcHoldStore implements HoldStore {
     @Override
     public void renew(Collection<Claimed> claims, Duration hiddenFor) {
         database.write(session -> session.batch(
-                "UPDATE outbox_subscription_hold SET due_at = {now + ?} WHERE id = ? AND token = ?",
+                "UPDATE outbox_subscription_hold SET due_at = {now + ?} WHERE id = ? AND token + {server} = ?",
                 claims.stream().sorted(Comparator.comparingLong(Claimed::id)).toList(),
                 claim -> List.of(Dialect.micros(hiddenFor), claim.id(), claim.token())));
     }
@@ -132,7 +138,7 @@ final class JdbcHoldStore implements HoldStore {
             // the same snapshot as the rows, or the rest would be handled ahead of it.
             return session.query(
                             "SELECT id, " + MessageColumns.NAMES + " FROM outbox_held_message WHERE id {in :ids}"
-                                    + " AND (SELECT token FROM outbox_subscription_hold h WHERE h.id = :hold) = :token ORDER BY id")
+                                    + " AND (SELECT token + {server} FROM outbox_subscription_hold h WHERE h.id = :hold) = :token ORDER BY id")
                     .list("ids", Sized.idsWithin(sizes, SLICE_BYTES))
                     .bind("hold", claim.id())
                     .bind("token", claim.token())
@@ -142,13 +148,14 @@ final class JdbcHoldStore implements HoldStore {
 
     @Override
     public boolean finish(Claimed claim, Progress progress) {
-        return database.transaction(session -> {
+        return ids.inserting(session -> {
             Held failed = progress.failed();
             Parked parked = progress.parked();
             // Before the hold's lock, as everywhere, since it may wait for a handler.
             boolean handled = parked != null
                     && ParkedRows.isHandled(session, requireNonNull(parked.subscriber()), parked.received());
-            long token = session.query("SELECT token FROM outbox_subscription_hold WHERE id = :id FOR UPDATE")
+            long token = session.query(
+                            "SELECT token + {server} FROM outbox_subscription_hold WHERE id = :id FOR UPDATE")
                     .bind("id", claim.id())
                     .first(Columns::number)
                     .orElse(-1L);
@@ -223,6 +230,7 @@ final class JdbcHoldStore implements HoldStore {
     }
 
     private static void append(Session session, long holdId, List<Received> messages) {
+        IdSequences.requireRisingInHolds(session);
         LargePayloads.batch(
                 session,
                 "INSERT INTO outbox_held_message (" + MessageColumns.NAMES + ", hold_id) VALUES ("

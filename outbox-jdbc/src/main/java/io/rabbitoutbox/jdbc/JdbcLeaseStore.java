@@ -22,8 +22,9 @@ final class JdbcLeaseStore implements LeaseStore {
     public void heartbeat(Member member, Duration lifetime) {
         database.prompt(session -> {
             int updated = session.update(
-                            "UPDATE outbox_relay SET connected = :connected, expires_at = {now + :lifetime} WHERE name = :name")
+                            "UPDATE outbox_relay SET connected = :connected, destination = :destination, expires_at = {now + :lifetime} WHERE name = :name")
                     .bind("connected", member.connected())
+                    .bind("destination", member.destination())
                     .bind("lifetime", lifetime)
                     .bind("name", member.name())
                     .execute();
@@ -32,11 +33,12 @@ final class JdbcLeaseStore implements LeaseStore {
             }
             forget(session, member.name());
             return session.update("""
-                            INSERT INTO outbox_relay (name, partitions, connected, expires_at)
-                            VALUES (:name, :partitions, :connected, {now + :lifetime})""")
+                            INSERT INTO outbox_relay (name, partitions, connected, destination, expires_at)
+                    VALUES (:name, :partitions, :connected, :destination, {now + :lifetime})""")
                     .bind("name", member.name())
                     .bind("partitions", member.partitions())
                     .bind("connected", member.connected())
+                    .bind("destination", member.destination())
                     .bind("lifetime", lifetime)
                     .execute();
         });
@@ -44,26 +46,38 @@ final class JdbcLeaseStore implements LeaseStore {
 
     @Override
     public View view() {
-        record Row(boolean isMember, int number, @Nullable String name, long value) {}
-        // One statement, so that an owner is never seen without its heartbeat.
-        List<Row> rows = database.prompt(session -> new Plain(session.dialect())
-                .sql("""
-                        SELECT 0 AS kind, partitions AS n, name, CASE WHEN connected THEN 1 ELSE 0 END
-                        FROM outbox_relay WHERE expires_at > {now}
-                        UNION ALL SELECT 1, partition_no, owner, epoch FROM outbox_lease
-                        ORDER BY 1, 2, 3""")
-                .read(
-                        session.connection(),
-                        row -> new Row(row.count() == 0, row.count(), row.optionalText(), row.number())));
-        return new View(
-                rows.stream()
-                        .filter(Row::isMember)
-                        .map(row -> new Member(requireNonNull(row.name), row.number, row.value == 1))
-                        .toList(),
-                rows.stream()
-                        .filter(row -> !row.isMember)
-                        .map(row -> new Partition(row.number, row.name, row.value))
-                        .toList());
+        return database.prompt(session -> {
+            record Row(
+                    String kind,
+                    int number,
+                    @Nullable String name,
+                    long value,
+                    @Nullable String destination) {}
+            // One statement, so that an owner is never seen without its heartbeat.
+            List<Row> rows = new Plain(session.dialect())
+                    .sql("""
+                    SELECT 'member' AS kind, partitions AS n, name, CASE WHEN connected THEN 1 ELSE 0 END, destination
+                    FROM outbox_relay WHERE expires_at > {now}
+                    UNION ALL SELECT 'partition', partition_no, owner, epoch, NULL FROM outbox_lease
+                    UNION ALL SELECT 'server', 0, NULL, {server}, NULL
+                    ORDER BY 1, 2, 3""")
+                    .read(
+                            session.connection(),
+                            row -> new Row(
+                                    row.text(), row.count(), row.optionalText(), row.number(), row.optionalText()));
+            long serverRun = rows.get(rows.size() - 1).value;
+            return new View(
+                    rows.stream()
+                            .filter(row -> row.kind.equals("member"))
+                            .map(row ->
+                                    new Member(requireNonNull(row.name), row.number, row.value == 1, row.destination))
+                            .toList(),
+                    rows.stream()
+                            .filter(row -> row.kind.equals("partition"))
+                            .map(row -> new Partition(row.number, row.name, row.value))
+                            .toList(),
+                    serverRun != 0 ? serverRun : ServerRun.read(session));
+        });
     }
 
     @Override

@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
 import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -22,10 +23,12 @@ final class JdbcOutboxStore implements OutboxStore {
     private static final long BYTES_PER_STATEMENT = 1 << 20;
 
     private static final String INSERT =
-            "INSERT INTO outbox_message (" + MessageColumns.NAMES + ", deliver_at) VALUES ";
-    private static final String AT_ONCE = "(" + MessageColumns.MARKS + ", NULL)";
-    private static final String AT_TIME = "(" + MessageColumns.MARKS + ", ?)";
-    private static final String AFTER_DELAY = "(" + MessageColumns.MARKS + ", {now + ?})";
+            "INSERT INTO outbox_message (" + MessageColumns.NAMES + ", from_library, deliver_at) VALUES ";
+    private static final String AT_ONCE = "(" + MessageColumns.MARKS + ", TRUE, NULL)";
+    private static final String AT_TIME = "(" + MessageColumns.MARKS + ", TRUE, ?)";
+    private static final String AT_TIME_UNLESS_PASSED =
+            "(" + MessageColumns.MARKS + ", TRUE, CASE WHEN ? > {now} THEN COALESCE(?, {now}) END)";
+    private static final String AFTER_DELAY = "(" + MessageColumns.MARKS + ", TRUE, {now + ?})";
 
     private record Row(String marks, List<@Nullable Object> values) {}
 
@@ -39,7 +42,8 @@ final class JdbcOutboxStore implements OutboxStore {
     public void insert(Connection transaction, List<Outgoing> messages) throws SQLException {
         Dialect dialect = database.dialect(transaction);
         try {
-            Plain statement = lockKeys(transaction, dialect, messages);
+            Instant now = Instant.now();
+            Plain statement = lockKeys(transaction, dialect, messages, now);
             List<Outgoing> rest = messages;
             while (!rest.isEmpty()) {
                 List<Outgoing> part = Sized.within(
@@ -48,11 +52,11 @@ final class JdbcOutboxStore implements OutboxStore {
                         JdbcOutboxStore::roughBytes);
                 // A large message is alone in its part, and its dialect has put no lock in the statement.
                 if (LargePayloads.isLarge(dialect, part.get(0).message().payload())) {
-                    Row row = row(dialect, part.get(0));
+                    Row row = row(dialect, part.get(0), now);
                     LargePayloads.insert(transaction, dialect, INSERT + row.marks, row.values);
                 } else {
                     for (int i = 0; i < part.size(); i++) {
-                        Row row = row(dialect, part.get(i));
+                        Row row = row(dialect, part.get(i), now);
                         statement.sql(i == 0 ? INSERT : ", ").rendered(dialect.sql(row.marks), row.values);
                     }
                     statement.execute(transaction);
@@ -88,9 +92,7 @@ final class JdbcOutboxStore implements OutboxStore {
             int deleted = 0;
             for (long row : ids) {
                 // Promotion deletes the row too, so exactly one of the two succeeds.
-                deleted += new Plain(dialect)
-                        .sql("DELETE FROM outbox_message WHERE id = ?", row)
-                        .execute(transaction);
+                deleted += dialect.deleteScheduled(transaction, row) ? 1 : 0;
             }
             return deleted > 0 && deleted == ids.size();
         } catch (SQLException e) {
@@ -102,13 +104,13 @@ final class JdbcOutboxStore implements OutboxStore {
      * Locks the keys in sorted order, and returns the start of the first insert, which has the last lock statement in
      * it where the two can share a round trip. They stay separate statements, so that the ids are drawn after the wait.
      */
-    private static Plain lockKeys(Connection transaction, Dialect dialect, List<Outgoing> messages)
+    private static Plain lockKeys(Connection transaction, Dialect dialect, List<Outgoing> messages, Instant now)
             throws SQLException {
         SortedSet<String> sorted = new TreeSet<>();
         for (Outgoing outgoing : messages) {
             Message message = outgoing.message();
             String key = message.orderingKey();
-            if (key != null && message.deliverAt() == null && !isDelayed(message)) {
+            if (key != null && (message.deliverAt() == null || hasPassed(message, now)) && !isDelayed(message)) {
                 sorted.add(Text.key(key));
             }
         }
@@ -124,20 +126,28 @@ final class JdbcOutboxStore implements OutboxStore {
         return new Plain(dialect);
     }
 
-    private static Row row(Dialect dialect, Outgoing outgoing) {
+    private static Row row(Dialect dialect, Outgoing outgoing, Instant now) {
         Message message = outgoing.message();
         List<@Nullable Object> values = MessageColumns.values(outgoing);
         Duration delay = outgoing.rung() == null && isDelayed(message) ? message.delay() : null;
         Instant at = delay == null ? message.deliverAt() : dialect.endOfDelay(delay);
         String row = AT_ONCE;
         if (at != null) {
-            values.add(at.plusNanos(999).truncatedTo(ChronoUnit.MICROS));
-            row = AT_TIME;
+            values.addAll(Collections.nCopies(
+                    hasPassed(message, now) ? 2 : 1, at.plusNanos(999).truncatedTo(ChronoUnit.MICROS)));
+            // The database's clock has the last word, so that nothing is sent early.
+            row = hasPassed(message, now) ? AT_TIME_UNLESS_PASSED : AT_TIME;
         } else if (delay != null) {
             values.add(Dialect.micros(delay));
             row = AFTER_DELAY;
         }
         return new Row(row, values);
+    }
+
+    /** A time that has passed is no delay, so its message keeps its place in its key's order. */
+    private static boolean hasPassed(Message message, Instant now) {
+        Instant at = message.deliverAt();
+        return at != null && !at.isAfter(now);
     }
 
     private static boolean isDelayed(Message message) {

@@ -73,7 +73,7 @@ final class JdbcParkingStore implements ParkingStore {
 
     @Override
     public List<Parked> park(List<Parked> messages) {
-        return database.transaction(session -> ParkedRows.insertNew(session, messages));
+        return new IdSequences(database).inserting(session -> ParkedRows.insertNew(session, messages));
     }
 
     @Override
@@ -186,16 +186,16 @@ final class JdbcParkingStore implements ParkingStore {
         String parked = " FROM outbox_parked {index PRIMARY} WHERE id {in :ids} ORDER BY id";
         // Its old id puts it ahead of the rows that wait for it.
         session.updateIds(
-                "INSERT INTO outbox_message (id, hold_id, " + MessageColumns.NAMES + ") SELECT row_id, hold_id, "
-                        + MessageColumns.NAMES + parked,
+                "INSERT INTO outbox_message (id, hold_id, from_library, " + MessageColumns.NAMES
+                        + ") SELECT row_id, hold_id, TRUE, " + MessageColumns.NAMES + parked,
                 ids(only(rows, Taken::holdsKey)));
         // Another client's captured message may have come without an id.
         String columns = MessageColumns.NAMES.replace(
                 "message_id", "COALESCE(message_id, CONCAT(" + session.dialect().asText(":stem") + ", id))");
         session.inParts(
                 ids(only(rows, row -> !row.holdsKey())),
-                part -> session.update(
-                                "INSERT INTO outbox_message (" + MessageColumns.NAMES + ") SELECT " + columns + parked)
+                part -> session.update("INSERT INTO outbox_message (from_library, " + MessageColumns.NAMES
+                                + ") SELECT TRUE, " + columns + parked)
                         .bind("stem", MessageIds.next() + "-")
                         .list("ids", part)
                         .execute());

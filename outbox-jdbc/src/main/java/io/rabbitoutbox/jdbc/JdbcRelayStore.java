@@ -2,6 +2,8 @@ package io.rabbitoutbox.jdbc;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
 import java.sql.ResultSet;
@@ -30,8 +32,9 @@ final class JdbcRelayStore implements RelayStore {
 
     @Override
     public List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit) {
-        return database.prompt(session ->
-                session.dialect().relayQueries().fresh(session, owned(lease, "{slot}"), ranges, skipped, limit));
+        return database.prompt(session -> session.dialect()
+                .relayQueries()
+                .fresh(session, lease.serverRun(), owned(lease, "{slot}"), ranges, skipped, limit));
     }
 
     /** Not prepared, so that it is planned for the table's present size and needs no planner settings. */
@@ -58,21 +61,37 @@ final class JdbcRelayStore implements RelayStore {
             Map<Long, Content> contents = new HashMap<>();
             session.inParts(
                     ids,
-                    part -> session.query(
-                                    "SELECT id, " + MessageColumns.NAMES + " FROM outbox_message WHERE id {in :ids}")
+                    part -> session.query("SELECT id, " + MessageColumns.NAMES + ", " + OutboxRows.ID_SEED
+                                    + " FROM outbox_message m WHERE id {in :ids}")
                             .list("ids", part)
-                            .read(row -> Map.entry(row.number(), new MessageColumns(row)))
+                            .read(row -> Map.entry(row.number(), OutboxRows.content(row)))
                             .forEach(row -> contents.put(row.getKey(), row.getValue())));
             return contents;
         });
     }
 
     @Override
-    public void delete(List<Long> ids) {
+    public void delete(Lease lease, List<Long> ids) {
         // Sorted, so that an old and a new owner cannot deadlock.
         database.dialect()
                 .relayQueries()
-                .deleteConfirmed(database, ids.stream().sorted().toList());
+                .deleteConfirmed(
+                        database, lease.serverRun(), ids.stream().sorted().toList());
+    }
+
+    @Override
+    public void requireSoundTables() {
+        List<String> obstacles = database.prompt(session -> session.dialect().obstacles(session));
+        if (!obstacles.isEmpty()) {
+            throw new SetupException(String.join(" ", obstacles));
+        }
+    }
+
+    @Override
+    public void requireRisingIds() {
+        if (new IdSequences(database).raiseOutbox()) {
+            throw new OutboxException("The outbox's ids had started again, so it is read anew");
+        }
     }
 
     @Override
@@ -136,9 +155,9 @@ final class JdbcRelayStore implements RelayStore {
                     .read(Sized::read);
             List<Long> ids = Sized.idsWithin(due, PROMOTE_BYTES);
             session.updateIds(
-                    "INSERT INTO outbox_message (" + MessageColumns.NAMES + ", created_at) SELECT "
+                    "INSERT INTO outbox_message (" + MessageColumns.NAMES + ", from_library, created_at) SELECT "
                             + MessageColumns.NAMES
-                            + ", GREATEST(created_at, deliver_at) FROM outbox_message {index PRIMARY}"
+                            + ", TRUE, GREATEST(created_at, deliver_at) FROM outbox_message {index PRIMARY}"
                             + " WHERE id {in :ids} ORDER BY deliver_at, id",
                     ids);
             session.delete("outbox_message", ids);

@@ -76,7 +76,28 @@ public final class JdbcStore implements Store {
      * @param database {@code postgresql}, {@code mysql}, {@code mariadb} or {@code h2}, or a JDBC URL for one of them
      */
     public String schemaSql(String database) {
-        return Migrations.script(this.database.dialectNamed(database));
+        return upgradeSql(database, 0);
+    }
+
+    /**
+     * Like {@link #schemaSql}, for tables that exist.
+     *
+     * @param fromRevision 1 for the tables of version 0.1.0, and for later ones the {@code revision} in the format table
+     */
+    public String upgradeSql(String database, int fromRevision) {
+        new Problems("JdbcStore")
+                .checkRange("fromRevision", fromRevision, 0, Scripts.REVISION)
+                .throwIfAny();
+        return Scripts.allAfter(this.database.dialectNamed(database), fromRevision);
+    }
+
+    /**
+     * Whether a transaction failed only because it met another one: by a deadlock, a lock timeout or a serialization failure.
+     * Roll it back, and run all of it again. This looks through the exception's causes, so it takes a framework's too.
+     * It is false for a lost connection, after which a commit may have succeeded.
+     */
+    public static boolean isRetryable(Throwable failure) {
+        return SqlErrors.isConflict(failure);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -7,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.internal.Limits;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Received;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +35,9 @@ final class MessageColumns implements RelayStore.Content {
     static final String NAMES =
             "exchange, routing_key, message_id, ordering_key, content_type, headers, properties, payload";
     static final String MARKS = "?, ?, ?, ?, ?, ?, ?, ?";
+
+    /** What frameworks write for a message id that was not given. */
+    static final String NO_IDS = "('', '00000000-0000-0000-0000-000000000000')";
 
     private static final int SHORT_CHARS = 255;
 
@@ -51,7 +57,7 @@ final class MessageColumns implements RelayStore.Content {
 
     private final String exchange;
     private final String routingKey;
-    private final @Nullable String id;
+    private @Nullable String id;
     private final @Nullable String key;
     private final @Nullable String contentType;
     private final @Nullable String headers;
@@ -62,9 +68,8 @@ final class MessageColumns implements RelayStore.Content {
         exchange = row.text();
         routingKey = row.text();
         id = row.optionalText();
-        String stored = row.optionalText();
-        key = stored == null || stored.isEmpty() ? null : stored;
-        contentType = row.optionalText();
+        key = emptyToNull(row.optionalText());
+        contentType = emptyToNull(row.optionalText());
         headers = row.optionalText();
         properties = row.optionalText();
         payload = row.optionalBytes();
@@ -105,7 +110,7 @@ final class MessageColumns implements RelayStore.Content {
                 json,
                 "contentType",
                 contentType,
-                contentType == null ? null : Text.storable(contentType, SHORT_CHARS)));
+                contentType == null ? null : emptyToNull(Text.storable(contentType, SHORT_CHARS))));
         values.add(HeaderJson.encode(message.headers()));
         for (Property property : TEXTS) {
             column(json, property.name, property.get.apply(message), null);
@@ -129,6 +134,19 @@ final class MessageColumns implements RelayStore.Content {
         return stored;
     }
 
+    private static @Nullable String emptyToNull(@Nullable String text) {
+        return text == null || text.isEmpty() ? null : text;
+    }
+
+    /** Gives the message an id that depends only on its row. The payload tells the rows of different outboxes apart. */
+    void deriveId(String seed) {
+        if (payload != null) {
+            id = UUID.nameUUIDFromBytes(
+                            Text.digest(seed.getBytes(UTF_8), payload).getBytes(UTF_8))
+                    .toString();
+        }
+    }
+
     /** False if the query left the large columns out. */
     boolean isWhole() {
         return payload != null;
@@ -140,14 +158,19 @@ final class MessageColumns implements RelayStore.Content {
     }
 
     @Override
-    public Outgoing decode() {
-        HeaderJson.checkSize("headers", headers);
+    public Outgoing decode(int maxPayloadBytes) {
         HeaderJson.checkSize("properties", properties);
         JsonNode json = HeaderJson.parse("properties", properties);
-        Message message = message(json, HeaderJson.decode(headers));
+        Message message;
         if (json.path("captured").asBoolean()) {
-            // It is now sent under the relay's login, and the broker rejects any other user id.
-            message = message.withUserId(null);
+            // The broker has taken it once, so our stricter limits do not apply. It is now sent under the relay's
+            // login, and the broker rejects any other user id.
+            message = message(json, HeaderJson.decode(headers)).withUserId(null);
+        } else {
+            // Any program may have written the row.
+            HeaderJson.checkSize("headers", headers);
+            message = message(json, HeaderJson.decode(headers));
+            Limits.check(message, maxPayloadBytes);
         }
         return new Outgoing(message, json.has("rungMillis") ? Duration.ofMillis(number(json, "rungMillis")) : null);
     }

@@ -1,34 +1,33 @@
 package io.rabbitoutbox.jdbc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import io.rabbitoutbox.internal.Deadline;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
-import java.util.List;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import org.slf4j.LoggerFactory;
 
 /** Creates and upgrades the tables, apart from the application's own scripts and history. */
 final class Migrations {
-    /** In order. Each ends by writing its number to the format table, so that plain SQL users get one too. */
-    static final List<String> SCRIPTS = List.of("V1__create_tables.sql");
+    /** The newest format that this library knows. A script raises it only if it shuts earlier libraries out. */
+    private static final int FORMAT = 1;
 
-    private static final int FORMAT = SCRIPTS.size();
+    private static final Duration LONGEST_WAIT = Duration.ofMinutes(10);
+    private static final Duration BETWEEN_TRIES = Duration.ofSeconds(2);
+    private static final Pattern ADD_COLUMN = Pattern.compile("(?m)^ALTER TABLE (\\S+) ADD COLUMN (\\w+) \\w.*;$");
 
-    /** In the scripts, a semicolon ends a line only where it ends a statement. */
-    private static final Pattern STATEMENT_END = Pattern.compile(";\\R\\s*");
-
-    /** Brings the tables up from a format, which was read before the lock was taken. */
+    /** Runs scripts, given by name, on tables of a revision. */
     private interface Runner {
-        void run(Connection locked, Dialect dialect, int format) throws SQLException;
+        void run(Connection locked, Dialect dialect, int revision, Map<String, String> scripts) throws SQLException;
     }
 
     private final Database database;
@@ -37,14 +36,13 @@ final class Migrations {
         this.database = database;
     }
 
-    static String script(Dialect dialect) {
-        return SCRIPTS.stream().map(name -> script(dialect, name)).collect(Collectors.joining("\n"));
-    }
-
     static void requireCurrent(Connection connection, Dialect dialect) throws SQLException {
-        int format = format(connection, dialect);
-        if (format < FORMAT) {
-            throw new SetupException(SqlErrors.missingTables(dialect.tables()));
+        int revision = revision(connection, dialect);
+        if (revision < Scripts.REVISION) {
+            throw new SetupException(
+                    revision == 0
+                            ? SqlErrors.missingTables(dialect.tables())
+                            : SqlErrors.outdatedTables(dialect.tables()));
         }
     }
 
@@ -67,37 +65,79 @@ final class Migrations {
 
     /** For a process where Flyway is absent, or is the application's and of any version. */
     void migrateWithoutFlyway() {
-        migrate((connection, dialect, format) -> runPlainly(connection, dialect));
-    }
-
-    private void migrate(Runner runner) {
-        database.borrow((connection, dialect) -> {
-            int format = format(connection, dialect);
-            if (format < FORMAT) {
-                connection.setNetworkTimeout(Runnable::run, 0);
-                dialect.exclusively(connection, locked -> runner.run(locked, dialect, format));
+        migrate((connection, dialect, revision, scripts) -> {
+            createSchemaIfMissing(connection, dialect);
+            for (String script : scripts.values()) {
+                for (String sql : Scripts.statements(script)) {
+                    Dialect.execute(connection, sql);
+                }
             }
-            return format;
         });
     }
 
-    private static void runPlainly(Connection connection, Dialect dialect) throws SQLException {
+    /** DDL that waits for a table holds up every writer behind it, so it soon gives way and is tried again. */
+    private void migrate(Runner runner) {
+        Deadline giveUp = Deadline.after(LONGEST_WAIT);
+        while (true) {
+            try {
+                upgrade(runner);
+                new IdSequences(database).raiseAll();
+                return;
+            } catch (OutboxException e) {
+                if (!SqlErrors.isContendedDdl(e)
+                        || giveUp.hasPassed()
+                        || Thread.currentThread().isInterrupted()) {
+                    throw e;
+                }
+                LoggerFactory.getLogger(JdbcStore.class)
+                        .warn("The migration waits for a transaction that uses the outbox tables: {}", e.getMessage());
+                Deadline.after(BETWEEN_TRIES).await(() -> false);
+            }
+        }
+    }
+
+    private void upgrade(Runner runner) {
+        database.borrow((connection, dialect) -> {
+            connection.setNetworkTimeout(Runnable::run, 0);
+            if (revision(connection, dialect) < Scripts.REVISION) {
+                dialect.exclusively(connection, locked -> runPending(runner, locked, dialect));
+            }
+            if (dialect instanceof MySqlDialect) {
+                MySqlTriggers.install(connection, dialect);
+            }
+            return true;
+        });
+    }
+
+    private static void runPending(Runner runner, Connection connection, Dialect dialect) throws SQLException {
         // Another instance may have migrated while this one waited. On PostgreSQL a missing table aborts the lock's
         // transaction, hence the savepoint.
         Savepoint beforeLooking = connection.getAutoCommit() ? null : connection.setSavepoint();
-        int format = format(connection, dialect);
+        int revision = revision(connection, dialect);
         if (beforeLooking != null) {
             connection.rollback(beforeLooking);
         }
-        createSchemaIfMissing(connection, dialect);
-        try (Statement statement = connection.createStatement()) {
-            for (String name : SCRIPTS.subList(format, FORMAT)) {
-                for (String sql :
-                        STATEMENT_END.splitAsStream(script(dialect, name)).toList()) {
-                    statement.execute(sql);
-                }
-            }
+        Map<String, String> scripts = new LinkedHashMap<>();
+        for (String name : Scripts.after(revision)) {
+            String script = Scripts.read(dialect, name);
+            scripts.put(name, dialect instanceof MySqlDialect ? withoutAddedColumns(connection, script) : script);
         }
+        if (!scripts.isEmpty()) {
+            runner.run(connection, dialect, revision, scripts);
+        }
+    }
+
+    /** MySQL keeps the DDL of a script that stopped halfway, and has no ADD COLUMN IF NOT EXISTS. */
+    private static String withoutAddedColumns(Connection connection, String script) {
+        return ADD_COLUMN.matcher(script).replaceAll(add -> {
+            try {
+                Dialect.execute(connection, "SELECT " + add.group(2) + " FROM " + add.group(1) + " LIMIT 0");
+                return "";
+            } catch (SQLException e) {
+                // Any cause other than a missing column shows again when the statement runs.
+                return Matcher.quoteReplacement(add.group());
+            }
+        });
     }
 
     /** Looks first, because even IF NOT EXISTS needs the right to create schemas. */
@@ -110,38 +150,29 @@ final class Migrations {
                                 dialect.schemaName(schema))
                         .read(connection, Columns::count)
                         .isEmpty()) {
-            try (Statement statement = connection.createStatement()) {
-                statement.execute("CREATE SCHEMA " + dialect.quote(schema));
-            }
+            Dialect.execute(connection, "CREATE SCHEMA " + dialect.quote(schema));
         }
     }
 
     /** 0 if the tables are missing. On PostgreSQL, that aborts an open transaction. */
-    private static int format(Connection connection, Dialect dialect) throws SQLException {
-        int format;
-        try {
-            format = new Plain(dialect)
-                    .sql("SELECT MAX(version) FROM outbox_format")
-                    .read(connection, Columns::count)
-                    .get(0);
+    private static int revision(Connection connection, Dialect dialect) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet row =
+                        statement.executeQuery(dialect.sql("SELECT * FROM outbox_format ORDER BY version DESC"))) {
+            if (!row.next()) {
+                return 0;
+            } else if (row.getInt("version") > FORMAT) {
+                throw new SetupException("The outbox tables have format " + row.getInt("version") + ", but this version"
+                        + " of Rabbit Outbox knows formats up to " + FORMAT + ". Upgrade the library.");
+            }
+            // The first revision has no column for its number, and a later one than ours only adds to the tables.
+            int revision = row.getMetaData().getColumnCount() == 1 ? 1 : row.getInt("revision");
+            return Math.max(1, Math.min(Scripts.REVISION, revision));
         } catch (SQLException e) {
             if (SqlErrors.isMissingTable(e) || e.getErrorCode() == 1049) {
                 return 0;
             }
             throw e;
-        }
-        if (format > FORMAT) {
-            throw new SetupException("The outbox tables have format " + format + ", but this version of Rabbit Outbox"
-                    + " knows formats up to " + FORMAT + ". Upgrade the library.");
-        }
-        return format;
-    }
-
-    static String script(Dialect dialect, String name) {
-        try (InputStream in = Migrations.class.getResourceAsStream("schema/" + dialect.folder() + "/" + name)) {
-            return dialect.sql(new String(requireNonNull(in, name).readAllBytes(), UTF_8));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
     }
 }

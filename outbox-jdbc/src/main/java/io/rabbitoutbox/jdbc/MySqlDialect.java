@@ -11,8 +11,10 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -25,6 +27,12 @@ final class MySqlDialect extends Dialect {
     private static final DateTimeFormatter DATETIME = DateTimeFormatter.ofPattern(
                     "uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT)
             .withZone(ZoneOffset.UTC);
+
+    private static final String WITHOUT_SNAPSHOT = "SET STATEMENT innodb_snapshot_isolation = OFF FOR ";
+    private static final int NOT_SUPPORTED = 1235;
+
+    /** Until a server has been asked, as for a script, this is a comment that only MariaDB 11.4 and later run. */
+    private volatile String onLatestRows = "/*M!110402 " + WITHOUT_SNAPSHOT + "*/ ";
 
     MySqlDialect(Tables tables) {
         super(tables);
@@ -65,13 +73,49 @@ final class MySqlDialect extends Dialect {
         return new RelayQueries(OutboxRows.FRESH_BY_JOIN);
     }
 
-    /** MySQL 8 caches the same number in information_schema for a day. */
     @Override
     long written(Session session) {
-        Matcher next = AUTO_INCREMENT.matcher(session.query("SHOW CREATE TABLE outbox_message")
+        long step = session.query("SELECT @@auto_increment_increment")
+                .read(Columns::number)
+                .get(0);
+        long next = nextId(session, "outbox_message");
+        return next == Long.MAX_VALUE ? 0 : (next - 1) / step;
+    }
+
+    /** MySQL caches the same number in information_schema for a day. Some SQL modes leave the table's options out. */
+    @Override
+    long nextId(Session session, String table) {
+        String definition = session.query("SHOW CREATE TABLE " + table)
                 .read(row -> row.text() + row.text())
-                .get(0));
-        return next.find() ? Long.parseLong(next.group(1)) - 1 : 0;
+                .get(0);
+        Matcher next = AUTO_INCREMENT.matcher(definition);
+        return next.find() ? Long.parseLong(next.group(1)) : definition.contains("ENGINE=") ? 1 : Long.MAX_VALUE;
+    }
+
+    /** Only the outbox's own ids can be behind, and a row with a higher one raises them without any DDL. */
+    @Override
+    void setNextId(Session session, String table, long id) {
+        session.update("INSERT INTO outbox_message (id, exchange, routing_key, payload) VALUES (:id, '', '', '')")
+                .bind("id", id)
+                .execute();
+        session.delete("outbox_message", List.of(id));
+    }
+
+    @Override
+    boolean keepsIdsAboveRows() {
+        return true;
+    }
+
+    /** The upper bits of this number are the server's id and its start time. The limit has it computed only once. */
+    @Override
+    String serverRun() {
+        return "(SELECT run FROM (SELECT CAST(UUID_SHORT() >> 24 AS SIGNED) AS run LIMIT 1) server_run)";
+    }
+
+    /** MariaDB would otherwise end a REPEATABLE READ transaction with error 1020. */
+    @Override
+    String onLatestRows() {
+        return onLatestRows;
     }
 
     @Override
@@ -81,21 +125,37 @@ final class MySqlDialect extends Dialect {
 
     @Override
     void check(Connection connection) throws SQLException {
-        // MariaDB may give its version as 5.5.5-10.11.6-MariaDB to a MySQL driver.
-        String version = connection.getMetaData().getDatabaseProductVersion();
-        if (!version.contains("MariaDB")) {
-            requireVersion(connection, 8, 0);
-        } else if (version.matches("(5\\.5\\.5-)?(5\\.5\\.\\d\\d|10\\.[0-5]\\.).*")) {
-            throw new SetupException("MariaDB " + version + " is too old; Rabbit Outbox needs 10.6 or later");
+        Map<String, String> settings = new HashMap<>();
+        new Plain(this)
+                .sql("""
+                SHOW VARIABLES WHERE Variable_name IN ('version', 'log_bin', 'binlog_format', 'innodb_snapshot_isolation')""")
+                .read(connection, row -> Map.entry(row.text(), row.text()))
+                .forEach(setting -> settings.put(setting.getKey(), setting.getValue()));
+        String version = settings.getOrDefault("version", "");
+        if (version.contains("MariaDB")) {
+            SupportedServers.require("MariaDB", version, "10.6");
+        } else {
+            SupportedServers.require("MySQL", version, "8.0.13");
         }
+        if ("ON".equals(settings.get("log_bin")) && "STATEMENT".equals(settings.get("binlog_format"))) {
+            throw new SetupException(
+                    "This server has binlog_format=STATEMENT, under which InnoDB takes no writes at READ COMMITTED, as the relay needs. Set binlog_format to ROW or MIXED.");
+        }
+        onLatestRows = settings.containsKey("innodb_snapshot_isolation") ? WITHOUT_SNAPSHOT : "";
     }
 
+    /** Safe updates would refuse our deletes that join a list of ids. */
     @Override
     Restore begin(Connection connection) throws SQLException {
-        execute(connection, "SET @rabbitoutbox_wait = @@SESSION.wait_timeout, SESSION wait_timeout = " + IDLE_SECONDS);
+        execute(
+                connection,
+                "SET @rabbitoutbox_wait = @@SESSION.wait_timeout, @rabbitoutbox_safe = @@SESSION.sql_safe_updates,"
+                        + " SESSION sql_safe_updates = 0, SESSION wait_timeout = " + IDLE_SECONDS);
         connection.setAutoCommit(false);
         execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
-        return () -> execute(connection, "SET SESSION wait_timeout = @rabbitoutbox_wait");
+        return () -> execute(
+                connection,
+                "SET SESSION wait_timeout = @rabbitoutbox_wait, SESSION sql_safe_updates = @rabbitoutbox_safe");
     }
 
     @Override
@@ -103,20 +163,34 @@ final class MySqlDialect extends Dialect {
         return isolation != Connection.TRANSACTION_READ_UNCOMMITTED;
     }
 
+    /** It always changes the row. Locks do not reach across a cluster's nodes, but two changes of one row conflict. */
     @Override
     String lockKeys(int keys) {
-        return sql("INSERT INTO outbox_key (ordering_key) VALUES ")
+        return sql("{latest}INSERT INTO outbox_key (ordering_key) VALUES ")
                 + Plain.repeat("(?)", keys)
-                + sql(" ON DUPLICATE KEY UPDATE used_at = IF(used_at < {now + -30000000}, {now}, used_at)");
+                + sql(" ON DUPLICATE KEY UPDATE used_at = {now}");
     }
 
     @Override
     void exclusively(Connection connection, Exclusive work) throws SQLException {
-        execute(connection, "DO GET_LOCK('io.rabbitoutbox.migrate', 600)");
-        try {
+        namedLock(connection, "GET_LOCK('io.rabbitoutbox.migrate', 600)");
+        execute(connection, "SET @rabbitoutbox_ddl = @@SESSION.lock_wait_timeout, SESSION lock_wait_timeout = 1");
+        try (Restore unlock = () -> {
+            execute(connection, "SET SESSION lock_wait_timeout = @rabbitoutbox_ddl");
+            namedLock(connection, "RELEASE_LOCK('io.rabbitoutbox.migrate')");
+        }) {
             work.run(connection);
-        } finally {
-            execute(connection, "DO RELEASE_LOCK('io.rabbitoutbox.migrate')");
+        }
+    }
+
+    /** Galera may have no named locks. Instances can then collide in a migration, and the loser tries again. */
+    private static void namedLock(Connection connection, String call) throws SQLException {
+        try {
+            execute(connection, "DO " + call);
+        } catch (SQLException e) {
+            if (e.getErrorCode() != NOT_SUPPORTED) {
+                throw e;
+            }
         }
     }
 

@@ -3,6 +3,8 @@ package io.rabbitoutbox.jdbc;
 import io.rabbitoutbox.SetupException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.util.List;
 import java.util.Set;
 
 /** PostgreSQL. It keeps no session state, so it works behind a pooler in transaction mode. */
@@ -67,8 +69,79 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
+    long nextId(Session session, String table) {
+        // A sequence that has been set back but not used since has no last value, so its row is read instead.
+        return session.query("SELECT name FROM pg_get_serial_sequence('" + table
+                        + "', 'id') name WHERE has_sequence_privilege(name, 'SELECT')")
+                .first(Columns::text)
+                .map(sequence -> unrenamed(session, "SELECT last_value + CAST(is_called AS integer) FROM " + sequence))
+                .orElse(Long.MAX_VALUE);
+    }
+
+    private long unrenamed(Session session, String query) {
+        try {
+            return new Plain(this)
+                    .rendered(query, List.of())
+                    .read(session.connection(), Columns::number)
+                    .get(0);
+        } catch (SQLException e) {
+            throw SqlErrors.translate(e, tables());
+        }
+    }
+
+    @Override
+    void setNextId(Session session, String table, long id) {
+        session.query("SELECT setval(name, GREATEST(:id, nextval(name))) FROM pg_get_serial_sequence('" + table
+                        + "', 'id') name")
+                .bind("id", id)
+                .read(Columns::number);
+    }
+
+    @Override
+    void lockOutWriters(Session session) throws SQLException {
+        execute(
+                session.connection(),
+                sql("SET LOCAL lock_timeout = '1s'; LOCK TABLE outbox_message IN EXCLUSIVE MODE"));
+    }
+
+    @Override
+    List<String> obstacles(Session session) {
+        return PostgresChecks.obstacles(session);
+    }
+
+    /** The sequence gets a new file when it is restarted or made again. */
+    @Override
+    String serverRun() {
+        return "(SELECT token + CAST(pg_relation_filenode(pg_get_serial_sequence('outbox_message', 'id')) AS bigint) FROM outbox_server_run WHERE id = 1)";
+    }
+
+    /** At REPEATABLE READ, deleting a row that the relay has promoted since the snapshot would abort the transaction. */
+    @Override
+    boolean deleteScheduled(Connection transaction, long id) throws SQLException {
+        if (transaction.getTransactionIsolation() != Connection.TRANSACTION_REPEATABLE_READ) {
+            return super.deleteScheduled(transaction, id);
+        }
+        Savepoint before = transaction.setSavepoint();
+        try {
+            return super.deleteScheduled(transaction, id);
+        } catch (SQLException e) {
+            if (!"40001".equals(e.getSQLState())) {
+                throw e;
+            }
+            transaction.rollback(before);
+            return false;
+        }
+    }
+
+    @Override
     void check(Connection connection) throws SQLException {
-        requireVersion(connection, 13, 0);
+        SupportedServers.require(
+                "PostgreSQL",
+                new Plain(this)
+                        .sql("SELECT version()")
+                        .read(connection, Columns::text)
+                        .get(0),
+                "13");
         String encoding = new Plain(this)
                 .sql("SHOW server_encoding")
                 .read(connection, Columns::text)
@@ -114,6 +187,7 @@ final class PostgresDialect extends Dialect {
         connection.setAutoCommit(false);
         execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
         execute(connection, "SELECT pg_advisory_xact_lock(hashtext('io.rabbitoutbox.migrate'))");
+        execute(connection, "SET LOCAL lock_timeout = '1s'");
         work.run(Migrations.ignoring(connection, Set.of("commit", "setAutoCommit")));
         connection.commit();
     }

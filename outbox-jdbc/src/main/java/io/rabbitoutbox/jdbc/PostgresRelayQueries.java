@@ -24,7 +24,12 @@ final class PostgresRelayQueries extends RelayQueries {
     /** Left to choose, the server plans this anew each time, which costs it several times what running it does. */
     @Override
     List<RelayStore.Row> fresh(
-            Session session, String conditions, List<RelayStore.Range> ranges, List<Long> skipped, int limit)
+            Session session,
+            long serverRun,
+            String conditions,
+            List<RelayStore.Range> ranges,
+            List<Long> skipped,
+            int limit)
             throws SQLException {
         return new Plain(session.dialect())
                 .sql(
@@ -37,9 +42,10 @@ final class PostgresRelayQueries extends RelayQueries {
                 .sql(conditions)
                 .sql(
                         " AND m.id BETWEEN r.lo AND r.hi AND m.id NOT IN (SELECT unnest(CAST(? AS bigint[])))"
-                                + OutboxRows.FRESH_ORDER + " LIMIT ?) m ORDER BY m.id LIMIT ?",
+                                + OutboxRows.FRESH_ORDER + " LIMIT ?) m WHERE {server} = ? ORDER BY m.id LIMIT ?",
                         skipped.stream().mapToLong(Long::longValue).toArray(),
                         limit,
+                        serverRun,
                         limit)
                 .readSecond(session.connection(), OutboxRows::read);
     }
@@ -66,12 +72,13 @@ final class PostgresRelayQueries extends RelayQueries {
 
     /** A delete that a crash undoes only causes a duplicate, so it need not wait for the disk. */
     @Override
-    void deleteConfirmed(Database database, List<Long> ids) {
+    void deleteConfirmed(Database database, long serverRun, List<Long> ids) {
         database.prompt(session -> new Plain(session.dialect())
                 .sql(
                         PostgresDialect.PLANNER + ", set_config('synchronous_commit', 'off', true);"
-                                + " DELETE FROM outbox_message WHERE id = ANY(?)",
-                        ids.stream().mapToLong(Long::longValue).toArray())
+                                + " DELETE FROM outbox_message WHERE id = ANY(?) AND {server} = ?",
+                        ids.stream().mapToLong(Long::longValue).toArray(),
+                        serverRun)
                 .execute(session.connection()));
     }
 }

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
 import java.time.Duration;
@@ -7,9 +9,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Records a relay's changes in one transaction, which holds its lease rows so that no takeover can come between. */
 final class RelayChanges {
@@ -53,11 +57,12 @@ final class RelayChanges {
         Map<Integer, Long> epochs = new HashMap<>();
         session.query("""
                         SELECT partition_no, epoch FROM outbox_lease {index PRIMARY}
-                        WHERE partition_no {in :partitions} AND owner = :owner ORDER BY partition_no""" + lock)
+                        WHERE partition_no {in :partitions} AND owner = :owner AND {server} = :server ORDER BY partition_no""" + lock)
                 .list(
                         "partitions",
                         lease.epochs().keySet().stream().map(Long::valueOf).toList())
                 .bind("owner", lease.owner())
+                .bind("server", lease.serverRun())
                 .read(row -> Map.entry(row.count(), row.number()))
                 .forEach(row -> epochs.put(row.getKey(), row.getValue()));
         return epochs.equals(lease.epochs());
@@ -87,22 +92,35 @@ final class RelayChanges {
 
     /** Returns the holds whose row is gone, because an earlier owner's confirm has deleted it. */
     private List<Long> park(List<RelayStore.Park> parks) {
-        Set<Long> present = new HashSet<>(session.lock(
-                "outbox_message",
-                parks.stream().map(RelayStore.Park::rowId).sorted().toList()));
-        // Copied by SQL, since the row may be one that cannot be decoded or is too large to load.
-        session.batch(
-                "INSERT INTO outbox_parked (row_id, hold_id, cause, attempts, error, " + MessageColumns.NAMES
-                        + ") SELECT id, NULLIF(?, 0), ?, ?, ?, " + MessageColumns.NAMES
-                        + " FROM outbox_message WHERE id = ?",
-                parks,
-                park -> List.of(
-                        park.holdId(),
-                        park.cause().name(),
-                        park.attempts(),
-                        ParkedRows.error(park.error()),
-                        park.rowId()));
-        session.delete("outbox_message", List.copyOf(present));
+        Set<Long> present = new HashSet<>();
+        session.inParts(
+                parks.stream().map(RelayStore.Park::rowId).toList(),
+                part -> present.addAll(session.query("SELECT id FROM outbox_message WHERE id {in :ids}")
+                        .list("ids", part)
+                        .read(Columns::number)));
+        record Reason(ParkCause cause, int attempts, String error, boolean holdsKey) {}
+        Map<Reason, List<Long>> byReason = parks.stream()
+                .collect(Collectors.groupingBy(
+                        park -> new Reason(
+                                park.cause(), park.attempts(), park.error(), park.holdId() != RelayStore.NO_HOLD),
+                        LinkedHashMap::new,
+                        Collectors.mapping(RelayStore.Park::rowId, Collectors.toList())));
+        // Copied by SQL, since a row may be one that cannot be decoded or is too large to load.
+        byReason.forEach((reason, ids) -> session.inParts(
+                ids,
+                part -> session.update("INSERT INTO outbox_parked (row_id, hold_id, cause, attempts, error, "
+                                + MessageColumns.NAMES
+                                + ") SELECT id, " + (reason.holdsKey ? "hold_id" : "NULL")
+                                + ", :cause, :attempts, :error, " + MessageColumns.NAMES
+                                + " FROM outbox_message WHERE id {in :ids} ORDER BY id")
+                        .bind("cause", reason.cause.name())
+                        .bind("attempts", reason.attempts)
+                        .bind("error", ParkedRows.error(reason.error))
+                        .list("ids", part)
+                        .execute()));
+        if (session.delete("outbox_message", present.stream().sorted().toList()) != present.size()) {
+            throw new OutboxException("Another relay has sent a message that was being parked");
+        }
         return parks.stream()
                 .filter(park -> park.holdId() != RelayStore.NO_HOLD && !present.contains(park.rowId()))
                 .map(RelayStore.Park::holdId)

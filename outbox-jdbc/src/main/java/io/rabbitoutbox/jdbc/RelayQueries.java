@@ -18,7 +18,12 @@ class RelayQueries {
 
     /** See {@link RelayStore#fresh}. The conditions are those of the lease. */
     List<RelayStore.Row> fresh(
-            Session session, String conditions, List<RelayStore.Range> ranges, List<Long> skipped, int limit)
+            Session session,
+            long serverRun,
+            String conditions,
+            List<RelayStore.Range> ranges,
+            List<Long> skipped,
+            int limit)
             throws SQLException {
         Dialect dialect = session.dialect();
         String inRanges = ranges.stream()
@@ -28,7 +33,7 @@ class RelayQueries {
                 ? ""
                 // Adding zero keeps the optimiser from making a range of every gap in the list.
                 : skipped.stream().map(String::valueOf).collect(Collectors.joining(",", " AND m.id + 0 NOT IN (", ")"));
-        String sql = dialect.sql(freshRows + conditions) + " AND m.id >= "
+        String sql = dialect.sql(freshRows + conditions + " AND {server} = ") + serverRun + " AND m.id >= "
                 + ranges.get(0).from() + " AND (" + inRanges + ")" + notSkipped + dialect.sql(OutboxRows.FRESH_ORDER)
                 + " LIMIT "
                 + limit;
@@ -53,8 +58,12 @@ class RelayQueries {
         return Optional.empty();
     }
 
-    /** Deletes rows that the broker has confirmed. */
-    void deleteConfirmed(Database database, List<Long> ids) {
-        database.write(session -> session.delete("outbox_message", ids));
+    /** Deletes rows that the broker has confirmed, unless the server has changed since they were read. */
+    void deleteConfirmed(Database database, long serverRun, List<Long> ids) {
+        database.write(session -> {
+            if (ServerRun.read(session) == serverRun) {
+                session.delete("outbox_message", ids);
+            }
+        });
     }
 }

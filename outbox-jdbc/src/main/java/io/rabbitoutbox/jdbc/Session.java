@@ -121,19 +121,9 @@ final class Session implements AutoCloseable {
         inParts(ids, part -> update(sql).list("ids", part).execute());
     }
 
-    void delete(String table, List<Long> ids) {
-        if (!ids.isEmpty()) {
-            update(dialect.deleteByIds(table)).ids(ids).execute();
-        }
-    }
-
-    /** Locks the rows that exist, and returns their ids. */
-    List<Long> lock(String table, List<Long> ids) {
-        return ids.isEmpty()
-                ? ids
-                : query("SELECT m.id FROM " + dialect.byIds(table) + " FOR UPDATE")
-                        .ids(ids)
-                        .read(Columns::number);
+    /** Returns how many of the rows existed. */
+    int delete(String table, List<Long> ids) {
+        return ids.isEmpty() ? 0 : update(dialect.deleteByIds(table)).ids(ids).execute();
     }
 
     @Override

@@ -22,11 +22,23 @@ final class SqlErrors {
 
     private static final Set<Integer> MYSQL_REFUSED = Set.of(1044, 1049, 1142);
 
-    /** Lost races, lock timeouts, shutdowns and read-only replicas, on PostgreSQL and H2. */
-    private static final Set<String> PASSING =
-            Set.of("40001", "40P01", "55P03", "57P01", "57P02", "57P03", "25006", "HYT00", "90131", "90067", "90121");
+    /** Serialization failures, deadlocks and lock timeouts, on PostgreSQL and H2. */
+    private static final Set<String> CONFLICT = Set.of("40001", "40P01", "55P03", "HYT00", "90131");
 
-    private static final Set<Integer> MYSQL_PASSING = Set.of(1020, 1205, 1213, 1290, 1927);
+    /** A changed row, a lock timeout, a deadlock, and a conflict in a replication group. */
+    private static final Set<Integer> MYSQL_CONFLICT = Set.of(1020, 1205, 1213, 3101);
+
+    /** Shutdowns, on PostgreSQL and H2. */
+    private static final Set<String> SHUTDOWN = Set.of("57P01", "57P02", "57P03", "90067", "90121");
+
+    private static final int MYSQL_KILLED = 1927;
+    private static final Set<Integer> MYSQL_READ_ONLY = Set.of(1290, 1836);
+
+    /** A table or a column that another instance has just added. */
+    private static final Set<Integer> MYSQL_EXISTS = Set.of(1050, 1060);
+
+    private static final Set<String> MISSING_COLUMN = Set.of("42703", "42S22");
+
     private static final Pattern PASSWORD = Pattern.compile("(?i)(password=)[^&;\\s]*|(://[^:/@\\s]*:)\\S*(?=@)");
 
     private SqlErrors() {}
@@ -48,30 +60,63 @@ final class SqlErrors {
 
     /** Whether the same transaction may succeed if it is simply run again. */
     static boolean isPassing(Throwable failure) {
-        return causes(failure)
-                .anyMatch(e -> state(e).startsWith("08")
-                        || PASSING.contains(state(e))
-                        || MYSQL_PASSING.contains(e.getErrorCode()));
+        return isConflict(failure)
+                || isReadOnly(failure)
+                || causes(failure)
+                        .anyMatch(e -> state(e).startsWith("08")
+                                || SHUTDOWN.contains(state(e))
+                                || e.getErrorCode() == MYSQL_KILLED);
+    }
+
+    /** Whether the transaction has lost against another one. */
+    static boolean isConflict(Throwable failure) {
+        return causes(failure).anyMatch(e -> CONFLICT.contains(state(e)) || MYSQL_CONFLICT.contains(e.getErrorCode()));
+    }
+
+    /** Whether a migration has met a transaction or another migration. */
+    static boolean isContendedDdl(Throwable failure) {
+        return isConflict(failure)
+                || hasDuplicate(failure)
+                || causes(failure).anyMatch(e -> MYSQL_EXISTS.contains(e.getErrorCode()));
+    }
+
+    static boolean hasDuplicate(Throwable failure) {
+        return causes(failure).anyMatch(SqlErrors::isDuplicate);
     }
 
     /** Whether the server takes no writes on this connection, as a former primary does after a failover. */
     static boolean isReadOnly(Throwable failure) {
-        return causes(failure).anyMatch(e -> state(e).equals("25006") || e.getErrorCode() == 1290);
+        return causes(failure).anyMatch(e -> state(e).equals("25006") || MYSQL_READ_ONLY.contains(e.getErrorCode()));
     }
 
     /** Whether the server has undone the whole transaction, though the connection goes on in a new one. */
     static boolean endsTransaction(SQLException e) {
-        return e.getErrorCode() == 1213 || e.getErrorCode() == 1020 || e.getErrorCode() == 40001;
+        return e.getErrorCode() == 1213
+                || e.getErrorCode() == 1020
+                || e.getErrorCode() == 3101
+                || e.getErrorCode() == 40001;
     }
 
     static String missingTables(Tables tables) {
-        return "The tables " + (tables.schema() == null ? "" : tables.schema() + ".") + tables.prefix()
-                + "* are missing. Call JdbcStore.migrate(), or run the SQL of JdbcStore.schemaSql().";
+        return "The tables " + tables.pattern()
+                + " are missing. Call JdbcStore.migrate(), or run the SQL of JdbcStore.schemaSql().";
+    }
+
+    static String outdatedTables(Tables tables) {
+        return "The tables " + tables.pattern()
+                + " are those of an earlier version. Call JdbcStore.migrate(), or run the SQL of JdbcStore.upgradeSql().";
     }
 
     /** For callers who get the SQLException itself. */
     static SQLException explained(SQLException e, Tables tables) {
-        return isMissingTable(e) ? new SQLException(missingTables(tables), e.getSQLState(), e.getErrorCode(), e) : e;
+        if (!isMissingTable(e) && !MISSING_COLUMN.contains(state(e))) {
+            return e;
+        }
+        return new SQLException(
+                isMissingTable(e) ? missingTables(tables) : outdatedTables(tables),
+                e.getSQLState(),
+                e.getErrorCode(),
+                e);
     }
 
     static OutboxException translate(Throwable failure, Tables tables) {

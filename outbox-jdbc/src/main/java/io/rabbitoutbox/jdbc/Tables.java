@@ -1,6 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +12,7 @@ record Tables(@Nullable String schema, String prefix) {
 
     private static final Pattern NAME = Pattern.compile("\\b" + DEFAULT_PREFIX + "(\\w+)");
 
-    /** Every table, without the prefix. The other names with the prefix are those of indexes, which take no schema. */
+    /** The tables that the login must be able to read and write, without the prefix. */
     static final Map<String, String> A_COLUMN_OF_EACH = Map.ofEntries(
             Map.entry("message", "hold_id"),
             Map.entry("key", "used_at"),
@@ -20,10 +21,20 @@ record Tables(@Nullable String schema, String prefix) {
             Map.entry("lease", "epoch"),
             Map.entry("inbox", "expires_at"),
             Map.entry("suspect", "starts"),
+            Map.entry("subscription", "prefetch"),
             Map.entry("subscription_hold", "attempts"),
             Map.entry("held_message", "hold_id"),
             Map.entry("parked", "attempts"),
             Map.entry("format", "version"));
+
+    /** The other objects whose names take the schema. */
+    private static final Set<String> QUALIFIED =
+            Set.of("server_run", "prepare_message", "before_insert", "after_insert");
+
+    /** The tables as a message names them. */
+    String pattern() {
+        return (schema == null ? "" : schema + ".") + prefix + "*";
+    }
 
     String label() {
         String table = prefix.replaceFirst("_+$", "");
@@ -33,7 +44,10 @@ record Tables(@Nullable String schema, String prefix) {
     String rename(String sql, UnaryOperator<String> quote) {
         String qualifier = schema == null ? "" : quote.apply(schema) + ".";
         return NAME.matcher(sql)
-                .replaceAll(name ->
-                        (A_COLUMN_OF_EACH.containsKey(name.group(1)) ? qualifier : "") + prefix + name.group(1));
+                .replaceAll(name -> (A_COLUMN_OF_EACH.containsKey(name.group(1)) || QUALIFIED.contains(name.group(1))
+                                ? qualifier
+                                : "")
+                        + prefix
+                        + name.group(1));
     }
 }

@@ -48,6 +48,7 @@ class LeaseFenceTest {
     private static Lease take(LeaseStore leases, String owner) {
         LeaseStore.Partition partition = leases.view().partitions().get(0);
         assertThat(leases.assign(partition, owner)).isTrue();
-        return new Lease(owner, 1, Map.of(0, partition.epoch() + 1));
+        return new Lease(
+                owner, 1, Map.of(0, partition.epoch() + 1), leases.view().serverRun());
     }
 }

@@ -26,7 +26,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Counts, in the server's own statistics, the rows that the relay's polls read beside a backlog that must wait. */
 class PollCostTest {
     private static final int ROWS = 10_000;
-    private static final Lease LEASE = new Lease("relay", 1, Map.of(0, 1L));
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
@@ -102,21 +101,22 @@ class PollCostTest {
 
     private static Map<String, Runnable> polls(StorePorts store, long fromId) {
         RelayStore relay = store.relay();
+        Lease lease = new Lease("relay", 1, Map.of(0, 1L), store.leases().view().serverRun());
         Subscriber subscriber = new Subscriber("s", Duration.ofDays(1));
         List<RelayStore.Range> gaps =
                 List.of(new RelayStore.Range(fromId, fromId + 5), new RelayStore.Range(fromId + 9, Long.MAX_VALUE));
         Map<String, Runnable> polls = new TreeMap<>();
         polls.put(
                 "fresh",
-                () -> relay.fresh(LEASE, List.of(new RelayStore.Range(fromId, Long.MAX_VALUE)), List.of(), 10));
-        polls.put("fresh with gaps", () -> relay.fresh(LEASE, gaps, List.of(fromId), 10));
+                () -> relay.fresh(lease, List.of(new RelayStore.Range(fromId, Long.MAX_VALUE)), List.of(), 10));
+        polls.put("fresh with gaps", () -> relay.fresh(lease, gaps, List.of(fromId), 10));
         polls.put("next scheduled", () -> relay.nextScheduled(null));
         polls.put("promote", () -> relay.promote(Instant.EPOCH, 10));
         polls.put("lanes", relay::lanes);
         List<Long> someIds = LongStream.range(fromId, fromId + 50).boxed().toList();
         polls.put("load", () -> relay.load(someIds));
-        polls.put("delete", () -> relay.delete(someIds));
-        polls.put("holds", () -> List.of(RelayStore.READY_LANE, 7).forEach(lane -> relay.holds(LEASE, lane, null, 10)));
+        polls.put("delete", () -> relay.delete(lease, someIds));
+        polls.put("holds", () -> List.of(RelayStore.READY_LANE, 7).forEach(lane -> relay.holds(lease, lane, null, 10)));
         polls.put("one hold's rows", () -> relay.held(List.of(1L), 0, 10));
         polls.put("several holds' rows", () -> relay.held(List.of(1L, 2L, 3L), 0, 10));
         polls.put("next due", () -> store.holds().nextDue(subscriber, null));

@@ -85,7 +85,7 @@ class SchemaTest {
     @Test
     void tablesOfALaterFormatAreRefused() {
         try (Service service = new Service(Engine.H2)) {
-            service.execute("INSERT INTO outbox_format VALUES (99)");
+            service.execute("INSERT INTO outbox_format (version) VALUES (99)");
             assertThatThrownBy(() -> JdbcStore.of(service.pool).migrate())
                     .hasMessageContainingAll("format 99", "Upgrade");
             assertThatThrownBy(() -> Monitor.of(JdbcStore.of(service.pool)).backlog())

@@ -86,7 +86,7 @@ final class WatchedStore {
 
     private static Optional<Message> decode(RelayStore.Content row, @Nullable Instant deliverAt) {
         try {
-            Outgoing outgoing = row.decode();
+            Outgoing outgoing = row.decode(Integer.MAX_VALUE);
             Message message = outgoing.message();
             if (outgoing.rung() != null) {
                 return Optional.of(message.withDelay(outgoing.rung()));

@@ -1,0 +1,15 @@
+-- Rabbit Outbox, revision 2, for MySQL and MariaDB. It only adds, so version 0.1.0 keeps working on these tables.
+
+-- True on a row that the library wrote, which needs nothing from the triggers.
+ALTER TABLE outbox_message ADD COLUMN from_library boolean;
+
+-- The last row that another program inserted with this key, and when, in seconds since 1970.
+ALTER TABLE outbox_key ADD COLUMN last_id bigint;
+ALTER TABLE outbox_key ADD COLUMN last_id_at decimal(18, 6);
+
+-- Where a relay publishes, so that one that disagrees with the others is refused.
+ALTER TABLE outbox_relay ADD COLUMN destination text;
+
+-- version is the oldest format that a library must know to use the tables. revision counts the scripts that have run.
+ALTER TABLE outbox_format ADD COLUMN revision integer;
+UPDATE outbox_format SET revision = 2 WHERE version = 1;

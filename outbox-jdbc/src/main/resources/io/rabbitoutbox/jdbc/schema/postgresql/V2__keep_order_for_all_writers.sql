@@ -1,0 +1,46 @@
+-- Rabbit Outbox, revision 2, for PostgreSQL. It only adds, so version 0.1.0 keeps working on these tables.
+
+-- True on a row that the library wrote, which needs nothing from the trigger.
+ALTER TABLE outbox_message ADD COLUMN from_library boolean;
+
+-- Where a relay publishes, so that one that disagrees with the others is refused.
+ALTER TABLE outbox_relay ADD COLUMN destination text;
+
+-- An unlogged table is empty after a crash and on a promoted replica, which are the times when ids can be given out
+-- again. The library fills in a random token, and trusts the ids that it remembers only while the token is the same.
+CREATE UNLOGGED TABLE outbox_server_run (id integer PRIMARY KEY CHECK (id = 1), token bigint NOT NULL);
+GRANT SELECT, INSERT ON outbox_server_run TO PUBLIC;
+
+-- The library reads the sequences to notice ids that have started again. Their names are the server's choice.
+DO $$ BEGIN
+    EXECUTE format('GRANT SELECT ON SEQUENCE %s, %s, %s, %s TO PUBLIC',
+        pg_get_serial_sequence('outbox_message', 'id'), pg_get_serial_sequence('outbox_held_message', 'id'),
+        pg_get_serial_sequence('outbox_subscription_hold', 'id'), pg_get_serial_sequence('outbox_parked', 'id')); END $$;
+
+-- Prepares a row that another program inserts. It runs as its owner, so a writer needs only INSERT.
+CREATE FUNCTION outbox_prepare_message() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ids regclass := pg_get_serial_sequence(TG_RELID::regclass::text, 'id'); -- The sequence of the row ids.
+BEGIN
+    PERFORM set_config('search_path', quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true); -- Until the function returns.
+    NEW.hold_id := NULLIF(NEW.hold_id, 0); -- Frameworks write zero values for what was not given.
+    NEW.deliver_at := CASE WHEN NEW.deliver_at > clock_timestamp() THEN NEW.deliver_at END; -- A past time is no delay.
+    NEW.created_at := CASE WHEN NEW.created_at > 'epoch' THEN NEW.created_at ELSE statement_timestamp() END; -- Not given.
+    NEW.message_id := CASE WHEN NEW.message_id NOT IN ('', '00000000-0000-0000-0000-000000000000')
+        THEN NEW.message_id ELSE gen_random_uuid()::text END; -- Not given.
+    NEW.id := CASE WHEN NEW.id > 0 OR NEW.hold_id IS NOT NULL THEN NEW.id ELSE nextval(ids) END; -- Not given.
+    IF NEW.ordering_key <> '' AND NEW.deliver_at IS NULL AND NEW.hold_id IS NULL THEN
+        INSERT INTO outbox_key AS k (ordering_key) VALUES (NEW.ordering_key)
+        ON CONFLICT (ordering_key) DO UPDATE SET used_at = statement_timestamp()
+        WHERE k.used_at < statement_timestamp() - interval '30 seconds'; -- This locks the key until the commit.
+        -- The id was drawn before the lock, so a writer that has committed since may have a higher one.
+        NEW.id := CASE WHEN pg_sequence_last_value(ids) > NEW.id THEN nextval(ids) ELSE NEW.id END; END IF; -- Draw again.
+    RETURN NEW; END $$;
+REVOKE EXECUTE ON FUNCTION outbox_prepare_message() FROM PUBLIC;
+CREATE TRIGGER outbox_message_prepare BEFORE INSERT ON outbox_message
+FOR EACH ROW WHEN (NEW.from_library IS NOT TRUE) EXECUTE FUNCTION outbox_prepare_message();
+
+-- version is the oldest format that a library must know to use the tables. revision counts the scripts that have run.
+ALTER TABLE outbox_format ADD COLUMN revision integer;
+UPDATE outbox_format SET revision = 2 WHERE version = 1;
