@@ -42,15 +42,14 @@ final class IdSequences {
 
     /** Says whether the sequence was behind. The rows written since it fell behind move after the earlier ones. */
     boolean raiseOutbox() {
-        if (!database.lone(session -> isBehind(session, OUTBOX, highestInOutbox(session)))) {
+        if (!database.lone(IdSequences::outboxHasStartedAgain)) {
             return false;
         }
         raise(OUTBOX, session -> {
             session.dialect().lockOutWriters(session);
-            long highest = highestInOutbox(session);
-            long next = session.dialect().nextId(session, OUTBOX);
-            if (next <= highest) {
-                moveNewRows(session, next, highest);
+            if (outboxHasStartedAgain(session)) {
+                long highest = highestInOutbox(session);
+                moveNewRows(session, highest);
                 // Every relay then forgets the ids that it has read.
                 session.update("UPDATE outbox_lease SET epoch = epoch + 1").execute();
                 session.dialect().setNextId(session, OUTBOX, 2 * highest + MARGIN);
@@ -99,19 +98,32 @@ final class IdSequences {
         LoggerFactory.getLogger(JdbcStore.class).warn("{}. They have been raised.", problem);
     }
 
-    /** The new rows are those below the sequence that are younger than the last of the rows above it. */
-    private static void moveNewRows(Session session, long next, long highest) throws SQLException {
+    /** A sequence that has caught up again shows in a row that is younger than a hold but has no higher id. */
+    private static boolean outboxHasStartedAgain(Session session) {
+        return isBehind(session, OUTBOX, highestInOutbox(session))
+                || session.query("SELECT 1 FROM (SELECT m.id, m.created_at FROM " + OutboxRows.LINE + " WHERE "
+                                + OutboxRows.IS_FRESH + OutboxRows.FRESH_ORDER + " LIMIT 1) oldest,"
+                                + " (SELECT id, created_at FROM outbox_relay_hold ORDER BY id DESC LIMIT 1) newest"
+                                + " WHERE oldest.id <= newest.id AND oldest.created_at > newest.created_at")
+                        .first(Columns::count)
+                        .isPresent();
+    }
+
+    /**
+     * The new rows are those below the sequence that are younger than the last row above it. With no row above it, they
+     * are all that are in no hold.
+     */
+    private static void moveNewRows(Session session, long highest) throws SQLException {
+        long next = session.dialect().nextId(session, OUTBOX);
         Optional<Instant> lastOld = session.query(
                         "SELECT created_at FROM outbox_message WHERE id >= :next ORDER BY id DESC LIMIT 1")
                 .bind("next", next)
                 .first(Columns::time);
-        new Plain(session.dialect())
-                .sql(
-                        "UPDATE outbox_message SET id = id + ? WHERE id BETWEEN 1 AND ? AND created_at > ?",
-                        highest,
-                        lastOld.isPresent() ? next - 1 : highest,
-                        lastOld.orElse(Instant.EPOCH))
-                .execute(session.connection());
+        Plain move = new Plain(session.dialect()).sql("UPDATE outbox_message SET id = id + ? WHERE id > 0", highest);
+        lastOld.ifPresentOrElse(
+                time -> move.sql(" AND id < ? AND created_at > ?", next, time),
+                () -> move.sql(" AND id <= ? AND hold_id IS NULL", highest));
+        move.execute(session.connection());
     }
 
     /** A hold is named after a row, and its head may be a parked row that a replay puts back with its old id. */

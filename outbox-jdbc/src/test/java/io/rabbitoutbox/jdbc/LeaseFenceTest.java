@@ -2,15 +2,21 @@ package io.rabbitoutbox.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.LeaseStore;
+import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.Subscriber;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,6 +48,34 @@ class LeaseFenceTest {
             assertThat(List.of(store.relay().owns(current), store.relay().record(current, park)))
                     .containsOnly(true);
             assertThat(store.monitor().backlog(10).parked()).isOne();
+        }
+    }
+
+    /** Emptying the table is what a crash or a promotion does. */
+    @ParameterizedTest
+    @ValueSource(strings = {"h2", "postgres"})
+    void aClaimOnAHoldEndsWithTheServersRun(String engine) throws SQLException {
+        try (Database database =
+                        engine.equals("h2") ? Database.h2() : Servers.postgres().newDatabase();
+                Connection connection = database.connect()) {
+            StorePorts store = OneConnection.migratedStore(connection);
+            Subscriber subscriber = new Subscriber("s", Duration.ofDays(1));
+            store.holds()
+                    .retry(
+                            subscriber,
+                            new Received(Message.to("", "", new byte[0]), "id", "key"),
+                            new HoldStore.Retry(Duration.ZERO, 1, ""));
+            HoldStore.Claimed claim = store.holds()
+                    .claim(subscriber, Instant.EPOCH, 1, Duration.ZERO)
+                    .get(0);
+            long row = store.holds().read(claim).get(0).id();
+
+            Dialect.execute(connection, "DELETE FROM outbox_server_run");
+            store.leases().view();
+            store.holds().finish(claim, new HoldStore.Progress(List.of(row), null, null, null));
+
+            assertThat(store.holds().read(claim)).isEmpty();
+            assertThat(store.monitor().backlog(10).held()).isOne();
         }
     }
 

@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
+import javax.sql.DataSource;
 import org.awaitility.core.ConditionFactory;
 
 /** One instance of a service as a user would wire it. Closing it closes all that was started through it. */
@@ -112,6 +113,21 @@ final class Service implements AutoCloseable {
     <T extends AutoCloseable> T own(T resource) {
         owned.addFirst(resource);
         return resource;
+    }
+
+    /** A pool for a new login that has only these privileges, each written as after GRANT. */
+    DataSource login(String... grants) {
+        String user = unique("user").replace('-', '_');
+        execute("CREATE USER " + user + (engine == Engine.POSTGRES ? " PASSWORD" : " IDENTIFIED BY") + " 'secret'");
+        for (String grant : grants) {
+            execute("GRANT " + grant + " TO " + user);
+        }
+        HikariDataSource limited = own(new HikariDataSource());
+        limited.setJdbcUrl(engine.url(database));
+        limited.setUsername(user);
+        limited.setPassword("secret");
+        limited.setMinimumIdle(1);
+        return limited;
     }
 
     Relay.Builder relay() {

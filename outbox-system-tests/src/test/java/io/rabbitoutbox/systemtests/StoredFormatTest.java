@@ -172,7 +172,7 @@ class StoredFormatTest {
         return arguments;
     }
 
-    private static Database restore(Engine engine, String resource) throws Exception {
+    static Database restore(Engine engine, String resource) throws Exception {
         Database database = engine.newDatabase();
         try (InputStream script = StoredFormatTest.class.getResourceAsStream(resource);
                 Connection connection = database.connect();
