@@ -10,6 +10,7 @@ import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -159,6 +160,17 @@ class CommandsIT {
                 .startsWith("The database refused")
                 .hasLineCount(1)
                 .doesNotContain("hunter2");
+    }
+
+    @Test
+    void mysqlIsReachedWithTlsByAHostNameWithAnUnderscore(@TempDir Path etc) throws Exception {
+        try (Site mysql = new Site(Site.Engine.MYSQL, etc)) {
+            Path hosts = Files.writeString(etc.resolve("hosts"), mysql.database.host() + " shop_db\n");
+            mysql.environment.put("JDK_JAVA_OPTIONS", "-Djdk.net.hosts.file=" + hosts);
+            mysql.environment.put(
+                    "OUTBOX_JDBC_URL", mysql.database.jdbcUrl().replace(mysql.database.host(), "shop_db"));
+            assertThat(mysql.jar("status").err()).contains("are missing");
+        }
     }
 
     private List<String> ids(String... filter) throws IOException {

@@ -6,7 +6,7 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.sidecar.internal.config.Config;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.internal.config.Setting;
@@ -16,6 +16,9 @@ import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -95,7 +98,7 @@ class ConfigTest {
                 "jdbc:\n  password: [hunter2]",
                 "jdbc: &a {url: *a}",
                 "jdbc.url: jdbc:postgresql://me:hunter2@host/db",
-                "jdbc.url: postgres://host/db?password=hunter2",
+                "jdbc.url: sqlite://host/db?password=hunter2",
                 "- hunter2",
                 "outboxes: {a: , b: }",
                 "outboxes: {a: {http: {port: 1}}}"
@@ -109,7 +112,7 @@ class ConfigTest {
     }
 
     @Test
-    void anOutboxsOwnKeyBeatsAFlagWhichBeatsAVariableWhichBeatsTheFile() throws IOException {
+    void anOutboxsOwnKeyBeatsAFlagWhichBeatsAVariableWhichBeatsTheFile() throws IOException, SQLException {
         Files.writeString(folder.resolve("secret"), " pass word\r\n");
         Path file = write("""
                 jdbc: {url: "jdbc:h2:mem:file", user: file, password: 0123, pool-size: 1}
@@ -118,22 +121,27 @@ class ConfigTest {
                   second: {jdbc: {user: own, password-file: secret}}
                 """);
         Map<String, String> environment = Map.of(
-                "OUTBOX_JDBC_URL", "jdbc:mysql://127.0.0.1/variable",
+                "OUTBOX_JDBC_URL", "jdbc:h2:mem:variable",
                 "OUTBOX_JDBC_USER", "variable",
                 "OUTBOX_JDBC_POOL_SIZE", "",
                 "OUTBOX_RELAY_SERVICE_HOST", "set by Kubernetes",
                 "OUTBOX_TEST_AMQP_URI", "for the tests");
 
-        assertThat(Config.load(file, Map.of("jdbc.user", "flag"), environment, Config.Need.DATABASE).outboxes)
-                .map(OutboxConfig::pool)
-                .extracting(
-                        HikariConfig::getJdbcUrl,
-                        HikariConfig::getUsername,
-                        HikariConfig::getPassword,
-                        HikariConfig::getMaximumPoolSize)
-                .containsExactly(
-                        tuple("jdbc:mariadb://127.0.0.1/variable", "flag", "0123", 1),
-                        tuple("jdbc:mariadb://127.0.0.1/variable", "own", " pass word", 1));
+        List<OutboxConfig> outboxes =
+                Config.load(file, Map.of("jdbc.user", "flag"), environment, Config.Need.DATABASE).outboxes;
+
+        assertLogsIn(outboxes.get(0), "flag", "0123");
+        assertLogsIn(outboxes.get(1), "own", " pass word");
+    }
+
+    /** An H2 database in memory lasts while it is open, and knows only the login that opened it. */
+    private static void assertLogsIn(OutboxConfig outbox, String user, String password) throws SQLException {
+        try (Connection first = DriverManager.getConnection("jdbc:h2:mem:variable", user, password);
+                HikariDataSource pool = outbox.pool();
+                Connection pooled = pool.getConnection()) {
+            assertThat(pooled.getCatalog()).isEqualTo(first.getCatalog());
+            assertThat(pool.getMaximumPoolSize()).isOne();
+        }
     }
 
     @Test

@@ -33,7 +33,6 @@ final class Site implements AutoCloseable {
     enum Engine {
         H2,
         POSTGRES,
-        /** MariaDB, by the URL that a user of MySQL's driver has. */
         MYSQL
     }
 
@@ -52,9 +51,9 @@ final class Site implements AutoCloseable {
                 switch (engine) {
                     case H2 -> Database.h2();
                     case POSTGRES -> Servers.postgres().newDatabase();
-                    case MYSQL -> Servers.mariadb().newDatabase();
+                    case MYSQL -> Servers.mysql().newDatabase();
                 });
-        environment.put("OUTBOX_JDBC_URL", engine == Engine.MYSQL ? database.mysqlJdbcUrl() : database.jdbcUrl());
+        environment.put("OUTBOX_JDBC_URL", database.jdbcUrl());
         environment.put("OUTBOX_JDBC_USER", database.user());
         environment.put("OUTBOX_JDBC_PASSWORD", database.password());
         environment.put("OUTBOX_AMQP_URI", Servers.rabbit().uri());

@@ -7,17 +7,21 @@ import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.internal.config.Topology;
 import io.rabbitoutbox.sidecar.internal.outbox.Advice;
+import io.rabbitoutbox.sidecar.internal.outbox.BrokerReview;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
+import io.rabbitoutbox.sidecar.internal.outbox.ManagementSurvey;
 import io.rabbitoutbox.sidecar.internal.outbox.QueueSurvey;
 import io.rabbitoutbox.sidecar.internal.outbox.TableCounts;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** The doctor's checks of one outbox. They create no table, queue or exchange, and deliver no message. */
@@ -44,6 +48,12 @@ final class Examination {
         outbox.rabbit.ifPresentOrElse(
                 rabbit -> attempt("broker", "Check amqp.uri, and that the broker runs.", () -> broker(rabbit)),
                 () -> note(config.observeOnly ? WARN : FAIL, "broker", "none is configured", "Set OUTBOX_AMQP_URI."));
+        outbox.rabbit
+                .filter(rabbit -> config.management().isPresent())
+                .ifPresent(rabbit -> attempt(
+                        "management",
+                        "Check amqp.management-url, and that the plugin rabbitmq_management is enabled.",
+                        () -> management(rabbit.ports().inspector())));
         return findings;
     }
 
@@ -85,6 +95,7 @@ final class Examination {
                 if (declared(
                         exchange.toString(),
                         exchange.kind() == Exchange.Kind.EXISTING,
+                        () -> isIncomplete(inspector, exchange),
                         verifier,
                         broker -> broker.declare(exchange))) {
                     publishing(inspector, exchange.name());
@@ -95,6 +106,7 @@ final class Examination {
                 declared(
                         unbound.toString(),
                         unbound.kind() == WorkQueue.Kind.EXISTING,
+                        () -> isIncomplete(inspector, unbound),
                         verifier,
                         broker -> broker.declare(unbound, false));
             }
@@ -120,12 +132,17 @@ final class Examination {
     }
 
     /** Declares only what exists in full, which changes nothing and makes the broker compare its arguments. */
-    private boolean declared(String subject, boolean isOthers, Rabbit verifier, Consumer<BrokerPorts> declaration) {
+    private boolean declared(
+            String subject,
+            boolean isOthers,
+            BooleanSupplier isIncomplete,
+            Rabbit verifier,
+            Consumer<BrokerPorts> declaration) {
         boolean ours = !isOthers && !config.verifyOnly && !config.observeOnly;
         try {
             declaration.accept(verifier.ports());
         } catch (SetupException e) {
-            boolean toBeDeclared = ours && Advice.of(e).contains("NOT_FOUND");
+            boolean toBeDeclared = ours && isKnown(isIncomplete);
             note(
                     toBeDeclared ? WARN : FAIL,
                     subject,
@@ -140,6 +157,43 @@ final class Examination {
             note(OK, subject, ours ? "it exists as described" : "it exists", "");
         });
         return true;
+    }
+
+    private static boolean isIncomplete(Inspector inspector, Exchange exchange) {
+        return !inspector.hasExchange(exchange.name())
+                || (exchange.unroutable() == Unroutable.CAPTURE
+                        && inspector.ofExchange(exchange.name(), exchange.delays()).stream()
+                                .anyMatch(queue -> inspector.depth(queue.name()).isEmpty()
+                                        || (queue.role() != Inspector.Role.DEAD
+                                                && !inspector.hasExchange(queue.name()))));
+    }
+
+    private static boolean isIncomplete(Inspector inspector, WorkQueue work) {
+        return inspector.ofQueue(work.name(), List.of()).stream()
+                .anyMatch(queue -> queue.role() != Inspector.Role.DUE
+                        && inspector.depth(queue.name()).isEmpty());
+    }
+
+    private static boolean isKnown(BooleanSupplier fact) {
+        try {
+            return fact.getAsBoolean();
+        } catch (SetupException e) {
+            // The login may not ask, and so may not declare either.
+            return false;
+        }
+    }
+
+    private void management(Inspector inspector) {
+        BrokerReview review = ManagementSurvey.read(config, inspector, subscriptions, exchanges);
+        if (review.risks().isEmpty()) {
+            note(OK, "management", "no policy endangers the known queues and exchanges, and no binding is missing", "");
+        }
+        review.risks().forEach(risk -> note(risk.severe() ? FAIL : WARN, risk.subject(), risk.detail(), risk.fix()));
+        review.unacknowledged().forEach((queue, count) -> {
+            if (count > 0) {
+                note(OK, "queue " + Text.quote(queue), Terminal.messages(count) + " delivered and unacknowledged", "");
+            }
+        });
     }
 
     private void publishing(Inspector inspector, String exchange) {

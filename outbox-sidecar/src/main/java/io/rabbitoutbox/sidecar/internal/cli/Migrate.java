@@ -24,7 +24,7 @@ final class Migrate implements Action {
         for (OutboxConfig config : call.outboxes(call.config(named ? Config.Need.NOTHING : Config.Need.DATABASE))) {
             try (Connected outbox = new Connected(config)) {
                 if (print != null) {
-                    call.out.println(outbox.store.schemaSql(named ? print : config.jdbcUrl.orElseThrow()));
+                    call.out.println(outbox.store.schemaSql(named ? print : config.databaseKind()));
                 } else {
                     outbox.store.migrate();
                     call.out.println("The tables of " + Text.quote(config.name) + " are up to date.");

@@ -1,7 +1,5 @@
 package io.rabbitoutbox.sidecar.internal.config;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -16,8 +15,9 @@ import java.util.stream.Stream;
 final class Layers {
     static final List<String> TOPOLOGY = List.of("exchanges", "queues");
 
-    /** Kubernetes makes such variables for every service, and one may well be called outbox-relay. */
-    private static final Pattern SERVICE_LINK = Pattern.compile(".*_(SERVICE_(HOST|PORT).*|PORT(_\\d+_.*)?)");
+    /** Kubernetes makes such variables for every service, and one may well be called outbox-http. It matches NAME=value. */
+    private static final Pattern SERVICE_LINK = Pattern.compile("\\w+_(PORT=(tcp|udp|sctp)://"
+            + "|PORT_\\d+_(TCP|UDP|SCTP)(_(PROTO|PORT|ADDR))?=|SERVICE_(HOST|PORT(_\\w+)?)=).*");
 
     private static final Pattern OURS = Pattern.compile("OUTBOX_(JDBC|AMQP|RELAY|WATCH|HTTP)_.*");
 
@@ -43,11 +43,13 @@ final class Layers {
         Stream.of(Setting.values()).flatMap(Setting::keys).forEach(key -> keys.put(Setting.variable(key), key));
         Map<String, Value> values = new HashMap<>();
         new TreeMap<>(environment).forEach((name, text) -> {
+            if (SERVICE_LINK.matcher(name + "=" + text).matches()) {
+                return;
+            }
             String key = keys.get(name);
             if (key != null && !text.isEmpty()) {
                 values.put(key, outsideFile(key, name, text));
             } else if (key == null
-                    && !SERVICE_LINK.matcher(name).matches()
                     && (OURS.matcher(name).matches()
                             || Mistakes.nearest(name, keys.keySet()).isPresent())) {
                 mistakes.unknown(name, name, keys.keySet());
@@ -78,6 +80,11 @@ final class Layers {
     }
 
     <T> Optional<T> get(Setting setting, Function<String, T> parser) {
+        return current(setting, parser).map(Supplier::get);
+    }
+
+    /** A setting that, if it comes from a file, is read again at each use. */
+    <T> Optional<Supplier<T>> current(Setting setting, Function<String, T> parser) {
         for (Map<String, Value> layer : layers) {
             Value value = layer.get(setting.key);
             Value file = layer.get(setting.key + Setting.FILE_SUFFIX);
@@ -85,16 +92,22 @@ final class Layers {
                 mistakes.add(file.where(), "give either this or " + value.where());
             }
             if (file != null) {
-                return file.as(path -> parser.apply(secret(folder.resolve(path))), mistakes);
+                return file.as(
+                        path -> new Reread<>(file.where(), () -> parser.apply(SecretFile.line(folder.resolve(path)))),
+                        mistakes);
             } else if (value != null) {
-                return value.as(parser, mistakes);
+                return value.as(parser, mistakes).map(fixed -> () -> fixed);
             }
         }
         return Optional.empty();
     }
 
-    Optional<String> text(Setting setting) {
-        return get(setting, text -> text);
+    Optional<Supplier<String>> text(Setting setting) {
+        return current(setting, text -> text);
+    }
+
+    Optional<Path> path(Setting setting) {
+        return get(setting, folder::resolve);
     }
 
     boolean isOn(Setting setting) {
@@ -107,10 +120,7 @@ final class Layers {
 
     private static Value outsideFile(String key, String where, String text) {
         return new Value.Single(
-                where,
-                key.endsWith(Setting.FILE_SUFFIX)
-                        ? Path.of(text).toAbsolutePath().toString()
-                        : text);
+                where, Setting.namesFile(key) ? Path.of(text).toAbsolutePath().toString() : text);
     }
 
     private static void flatten(
@@ -131,15 +141,5 @@ final class Layers {
                         Stream.concat(known.stream(), sections).toList());
             }
         });
-    }
-
-    /** Editors and echo end a file with a line break, which is no part of the secret. */
-    private static String secret(Path file) {
-        try {
-            return Files.readString(file).replaceFirst("\\R+\\z", "");
-        } catch (IOException e) {
-            // The path is not quoted: it may be the secret itself, under the wrong key.
-            throw new IllegalArgumentException(YamlFile.unreadable(e), e);
-        }
     }
 }

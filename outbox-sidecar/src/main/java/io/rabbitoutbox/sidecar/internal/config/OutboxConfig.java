@@ -7,12 +7,11 @@ import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
-import java.sql.DriverManager;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -31,18 +30,15 @@ public final class OutboxConfig {
     public final List<String> watchedQueues;
     public final List<String> watchedExchanges;
     public final List<Duration> watchedDelays;
-    public final Optional<String> jdbcUrl;
 
-    private final Optional<String> jdbcUser;
-    private final Optional<String> jdbcPassword;
+    private final Optional<Supplier<DatabaseUrl>> jdbcUrl;
+    private final Optional<Supplier<String>> jdbcUser;
+    private final Optional<Supplier<String>> jdbcPassword;
     private final Optional<String> schema;
     private final Optional<String> tablePrefix;
     private final int poolSize;
     private final Optional<Integer> maxPayloadBytes;
-    private final Optional<String> amqpUri;
-    private final Optional<String> amqpUser;
-    private final Optional<String> amqpPassword;
-    private final Optional<Duration> confirmTimeout;
+    private final Optional<BrokerConfig> broker;
     private final Optional<List<Duration>> retryDelays;
     private final Optional<Integer> partitions;
     private final Optional<Duration> closeTimeout;
@@ -52,7 +48,7 @@ public final class OutboxConfig {
         observeOnly = layers.isOn(Setting.OBSERVE_ONLY);
         migrate = layers.isOn(Setting.MIGRATE);
         verifyOnly = layers.isOn(Setting.AMQP_VERIFY_ONLY);
-        jdbcUrl = layers.get(Setting.JDBC_URL, OutboxConfig::jdbcUrl);
+        jdbcUrl = layers.current(Setting.JDBC_URL, DatabaseUrl::parse);
         jdbcUser = layers.text(Setting.JDBC_USER);
         jdbcPassword = layers.text(Setting.JDBC_PASSWORD);
         schema = layers.get(Setting.JDBC_SCHEMA, text -> accepted(text, store -> store.schema(text)));
@@ -60,13 +56,7 @@ public final class OutboxConfig {
         poolSize = layers.get(Setting.JDBC_POOL_SIZE, text -> Parse.number(text, 1, 1000))
                 .orElse(8);
         maxPayloadBytes = layers.get(Setting.MAX_PAYLOAD_BYTES, text -> Parse.number(text, 1, 512 << 20));
-        amqpUri = layers.get(Setting.AMQP_URI, text -> {
-            Rabbit.builder(text);
-            return text;
-        });
-        amqpUser = layers.text(Setting.AMQP_USER);
-        amqpPassword = layers.text(Setting.AMQP_PASSWORD);
-        confirmTimeout = layers.get(Setting.AMQP_CONFIRM_TIMEOUT, Parse::delay);
+        broker = BrokerConfig.read(layers, mistakes);
         retryDelays = layers.list(Setting.RELAY_RETRY_DELAYS, Parse::delay);
         partitions = layers.get(Setting.RELAY_PARTITIONS, text -> Parse.number(text, 1, 256));
         closeTimeout = layers.get(Setting.RELAY_CLOSE_TIMEOUT, Parse::duration);
@@ -107,9 +97,7 @@ public final class OutboxConfig {
     public HikariDataSource pool() {
         HikariDataSource pool = new HikariDataSource();
         pool.setPoolName(Loop.name(name, "pool"));
-        jdbcUrl.ifPresent(pool::setJdbcUrl);
-        jdbcUser.ifPresent(pool::setUsername);
-        jdbcPassword.ifPresent(pool::setPassword);
+        jdbcUrl.ifPresent(url -> pool.setDataSource(new DatabaseConnector(url, jdbcUser, jdbcPassword)));
         pool.setMaximumPoolSize(poolSize);
         pool.setMinimumIdle(1);
         pool.setConnectionTimeout(5000);
@@ -121,12 +109,18 @@ public final class OutboxConfig {
     }
 
     public Optional<Rabbit.Builder> rabbit() {
-        return amqpUri.map(uri -> {
-            Rabbit.Builder rabbit = Rabbit.builder(uri).connectionName("outbox-sidecar " + name);
-            amqpUser.ifPresent(user -> rabbit.credentials(user, amqpPassword.orElseThrow()));
-            confirmTimeout.ifPresent(rabbit::confirmTimeout);
-            return verifyOnly ? rabbit.verifyOnly() : rabbit;
-        });
+        return broker.map(BrokerConfig::rabbit)
+                .map(rabbit -> rabbit.connectionName("outbox-sidecar " + name))
+                .map(rabbit -> verifyOnly ? rabbit.verifyOnly() : rabbit);
+    }
+
+    public Optional<BrokerConfig.Management> management() {
+        return broker.flatMap(BrokerConfig::management);
+    }
+
+    /** The kind of database that the URL names, as the store's SQL is asked for. */
+    public String databaseKind() {
+        return jdbcUrl.orElseThrow().get().kind;
     }
 
     public Relay.Builder relay(JdbcStore store, Rabbit rabbit) {
@@ -140,11 +134,16 @@ public final class OutboxConfig {
     }
 
     boolean hasSameTables(OutboxConfig other) {
-        return jdbcUrl.isPresent()
-                && jdbcUrl.equals(other.jdbcUrl)
-                && jdbcUser.equals(other.jdbcUser)
-                && schema.equals(other.schema)
-                && tablePrefix.equals(other.tablePrefix);
+        return jdbcUrl.isPresent() && tables().equals(other.tables());
+    }
+
+    private List<Object> tables() {
+        Optional<DatabaseUrl> url = jdbcUrl.map(Supplier::get);
+        return List.of(
+                url.map(address -> List.of(address.jdbcUrl, address.options)),
+                jdbcUser.map(Supplier::get),
+                schema,
+                tablePrefix);
     }
 
     /** Lets the store's builder judge a value alone, so that its refusal is reported under the right key. */
@@ -159,21 +158,5 @@ public final class OutboxConfig {
         tablePrefix.ifPresent(store::tablePrefix);
         maxPayloadBytes.ifPresent(store::maxPayloadBytes);
         return store;
-    }
-
-    private static String jdbcUrl(String text) {
-        // MariaDB's driver speaks to MySQL as well, and knows Connector/J's words for sslMode.
-        String url = text.strip().replaceFirst("^jdbc:mysql:", "jdbc:mariadb:");
-        if (url.matches("(?s)[^/]*//[^=]*@.*")) {
-            throw new IllegalArgumentException(
-                    "a JDBC URL takes no user:password@ before the host; set jdbc.user and jdbc.password");
-        }
-        try {
-            DriverManager.getDriver(url);
-            return url;
-        } catch (SQLException e) {
-            throw new IllegalArgumentException(
-                    "it must look like jdbc:postgresql://host:5432/database, or start with jdbc:mariadb:, jdbc:mysql: or jdbc:h2:");
-        }
     }
 }

@@ -30,6 +30,10 @@ public final class Parse {
         };
     }
 
+    public static boolean isDuration(String text) {
+        return TIME.matcher(text).matches();
+    }
+
     public static int number(String text, int min, int max) {
         String digits = text.strip();
         if (!digits.matches("\\d{1,10}") || Long.parseLong(digits) < min || Long.parseLong(digits) > max) {

@@ -5,15 +5,21 @@ import java.util.stream.Stream;
 
 /** The settings that have a key in the file, a variable and a flag, all three made from one name. */
 public enum Setting {
-    JDBC_URL("jdbc.url", Kind.MAY_BE_SECRET, "URL", "The database: jdbc:postgresql:, mariadb:, mysql: or h2:."),
-    JDBC_USER("jdbc.user", Kind.TEXT, "NAME", "The database user."),
+    JDBC_URL("jdbc.url", Kind.MAY_BE_SECRET, "URL", "The database: a JDBC URL, postgres://, mysql:// or mariadb://."),
+    JDBC_USER("jdbc.user", Kind.MAY_BE_SECRET, "NAME", "The database user."),
     JDBC_PASSWORD("jdbc.password", Kind.SECRET, "", "The database password."),
     JDBC_SCHEMA("jdbc.schema", Kind.TEXT, "NAME", "The schema of the tables."),
     JDBC_TABLE_PREFIX("jdbc.table-prefix", Kind.TEXT, "TEXT", "What the tables' names start with (outbox_)."),
     JDBC_POOL_SIZE("jdbc.pool-size", Kind.TEXT, "N", "The most connections for each outbox (8)."),
     AMQP_URI("amqp.uri", Kind.MAY_BE_SECRET, "URI", "The broker: amqp://user:password@host:5672/vhost."),
-    AMQP_USER("amqp.user", Kind.TEXT, "NAME", "The broker's user, in place of the URI's."),
+    AMQP_USER("amqp.user", Kind.MAY_BE_SECRET, "NAME", "The broker's user, in place of the URI's."),
     AMQP_PASSWORD("amqp.password", Kind.SECRET, "", "That user's password."),
+    AMQP_TLS_CA("amqp.tls.ca", Kind.PATH, "FILE", "The certificates to trust, in PEM (the JVM's)."),
+    AMQP_TLS_CERTIFICATE("amqp.tls.certificate", Kind.PATH, "FILE", "The client's certificate, in PEM."),
+    AMQP_TLS_KEY("amqp.tls.key", Kind.PATH, "FILE", "Its key, in PEM (in the certificate's file)."),
+    AMQP_CERTIFICATE_LOGIN("amqp.certificate-login", Kind.SWITCH, "", "Log in by that certificate (EXTERNAL)."),
+    AMQP_MANAGEMENT_URL(
+            "amqp.management-url", Kind.MAY_BE_SECRET, "URL", "The management API, to check policies and bindings."),
     AMQP_VERIFY_ONLY("amqp.verify-only", Kind.SWITCH, "", "Check the topology instead of declaring it."),
     AMQP_CONFIRM_TIMEOUT("amqp.confirm-timeout", Kind.TEXT, "TIME", "How long a publish may go unconfirmed (10s)."),
     RELAY_RETRY_DELAYS("relay.retry-delays", Kind.LIST, "TIMES", "The waits before parking, such as 1s,10s,1m."),
@@ -31,6 +37,7 @@ public enum Setting {
 
     public enum Kind {
         TEXT,
+        PATH,
         LIST,
         SWITCH,
         /** Can also come from a file, and is never quoted. */
@@ -67,6 +74,11 @@ public enum Setting {
 
     public Stream<String> keys() {
         return hasFile() ? Stream.of(key, key + FILE_SUFFIX) : Stream.of(key);
+    }
+
+    static boolean namesFile(String key) {
+        return key.endsWith(FILE_SUFFIX)
+                || Stream.of(values()).anyMatch(setting -> setting.kind == Kind.PATH && setting.key.equals(key));
     }
 
     boolean isPerOutbox() {

@@ -7,14 +7,12 @@ import java.util.regex.Pattern;
 /** Rewords the library's remedies, which name Java methods, for someone who has only this jar. */
 public final class Advice {
     private static final Map<Pattern, String> REWORDED = Map.of(
-            Pattern.compile("Call JdbcStore\\.migrate\\(\\).*"),
+            inRemedy("Call JdbcStore\\.migrate\\(\\)[^']*"),
             "Run the migrate command, or apply the SQL that migrate --print shows.",
-            Pattern.compile("existing\\(\\.\\.\\.\\)"),
+            inRemedy("existing\\(\\.\\.\\.\\)"),
             "type: existing",
-            Pattern.compile("verifyOnly\\(\\)"),
-            "amqp.verify-only",
-            Pattern.compile("(?i).*\\bssl not enabled.*"),
-            "$0. For a server without TLS, add sslMode=disable to the URL.");
+            inRemedy("verifyOnly\\(\\)"),
+            "amqp.verify-only");
 
     private Advice() {}
 
@@ -28,5 +26,10 @@ public final class Advice {
             text = rule.getKey().matcher(text).replaceFirst(rule.getValue());
         }
         return text;
+    }
+
+    /** Names from users stand in quotes, and a remedy comes after the last of them. */
+    private static Pattern inRemedy(String words) {
+        return Pattern.compile(words + "(?=[^']*$)");
     }
 }

@@ -6,6 +6,7 @@ import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.parking.Replayed;
+import io.rabbitoutbox.sidecar.internal.outbox.BrokerReview;
 import io.rabbitoutbox.sidecar.internal.outbox.QueueCounts;
 import io.rabbitoutbox.sidecar.internal.outbox.TableCounts;
 import io.rabbitoutbox.sidecar.internal.outbox.Views;
@@ -37,6 +38,7 @@ final class Api {
             List<String> problems,
             @Nullable TableCounts tables,
             @Nullable List<QueueCounts.Count> queues,
+            @Nullable BrokerReview review,
             List<History.Sample> history) {}
 
     private record Page(List<Views.Row> messages, boolean more) {}
@@ -92,6 +94,7 @@ final class Api {
                 worker.problems(),
                 worker.tables().orElse(null),
                 worker.queues().map(QueueCounts::queues).orElse(null),
+                worker.review().orElse(null),
                 worker.history.samples());
     }
 

@@ -8,7 +8,9 @@ import io.rabbitoutbox.internal.SetupCheck;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.internal.outbox.Advice;
+import io.rabbitoutbox.sidecar.internal.outbox.BrokerReview;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
+import io.rabbitoutbox.sidecar.internal.outbox.ManagementSurvey;
 import io.rabbitoutbox.sidecar.internal.outbox.QueueCounts;
 import io.rabbitoutbox.sidecar.internal.outbox.QueueSurvey;
 import io.rabbitoutbox.sidecar.internal.outbox.TableCounts;
@@ -16,6 +18,7 @@ import io.rabbitoutbox.spi.Inspector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** One outbox in a running sidecar: its relay, unless it only observes, and its readings. */
@@ -23,6 +26,7 @@ public final class Worker implements AutoCloseable {
     public static final long COUNT_CAP = 100_000;
     private static final Duration DISCOVERY_PERIOD = Duration.ofSeconds(5);
     private static final Duration UNASKED_PERIOD = Duration.ofSeconds(10);
+    private static final Duration REVIEW_PERIOD = Duration.ofMinutes(5);
     private static final double STALL_SECONDS = 5;
 
     public final Connected outbox;
@@ -30,8 +34,10 @@ public final class Worker implements AutoCloseable {
     private final Optional<Relay> relay;
     private final Reading<TableCounts> tables;
     private final Optional<Reading<QueueCounts>> queues;
+    private final Optional<Reading<BrokerReview>> review;
     private final Gauges gauges;
     private volatile List<String> subscriptions = List.of();
+    private volatile List<String> destinations = List.of();
     private Deadline discoverAt = Deadline.after(Duration.ZERO);
     private Deadline checkAlarmAt = discoverAt;
     private Optional<String> alarm = Optional.empty();
@@ -47,6 +53,13 @@ public final class Worker implements AutoCloseable {
             QueueSurvey survey = new QueueSurvey(config, inspector);
             return new Reading<>(config.name, "broker", Duration.ZERO, () -> readQueues(survey, inspector));
         });
+        review = outbox.rabbit
+                .filter(rabbit -> config.management().isPresent())
+                .map(rabbit -> new Reading<>(
+                        config.name,
+                        "management",
+                        REVIEW_PERIOD,
+                        () -> ManagementSurvey.read(config, rabbit.ports().inspector(), subscriptions, destinations)));
     }
 
     /** Throws {@link SetupException} for what waiting will not cure. A server that is away is waited for. */
@@ -58,6 +71,7 @@ public final class Worker implements AutoCloseable {
         }
         relay.ifPresentOrElse(Relay::start, () -> SetupCheck.run(outbox.monitor::relays));
         tables.start();
+        review.ifPresent(Reading::start);
         gauges.register(this, tables, queues);
     }
 
@@ -67,6 +81,18 @@ public final class Worker implements AutoCloseable {
 
     public Optional<QueueCounts> queues() {
         return queues.flatMap(Reading::fresh);
+    }
+
+    /** What the management API shows, or why it does not. Readiness does not depend on it. This does no I/O. */
+    public Optional<BrokerReview> review() {
+        // Listing a broker's queues is costly, so it is repeated soon only for someone who looks at the result.
+        review.ifPresent(Reading::asked);
+        return review.map(reading -> reading.fresh()
+                .orElseGet(() -> new BrokerReview(
+                        reading.problem().stream()
+                                .map(problem -> new BrokerReview.Risk(false, "management", problem, ""))
+                                .toList(),
+                        Map.of())));
     }
 
     /** Asks for new readings soon, as after an operator's change. */
@@ -98,6 +124,7 @@ public final class Worker implements AutoCloseable {
     public void close() {
         tables.stop();
         queues.ifPresent(Reading::stop);
+        review.ifPresent(Reading::stop);
         relay.ifPresent(Relay::close);
         outbox.close();
     }
@@ -108,6 +135,9 @@ public final class Worker implements AutoCloseable {
         history.add(new History.Sample(System.currentTimeMillis(), counts.pending(), counts.oldestAgeSeconds(), moved));
         if (queues.isPresent() && discoverAt.hasPassed()) {
             subscriptions = outbox.diagnostics.subscriptions();
+            if (review.isPresent()) {
+                destinations = outbox.diagnostics.destinations();
+            }
             discoverAt = Deadline.after(DISCOVERY_PERIOD);
         }
         return counts;

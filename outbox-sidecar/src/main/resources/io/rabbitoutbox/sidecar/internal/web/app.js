@@ -1,7 +1,7 @@
 import {get, hasToken, rememberToken} from './api.js';
 import {showCharts} from './charts.js';
 import {byId, el, show} from './dom.js';
-import {showFlow, showTables} from './overview.js';
+import {showFlow, showRisks, showTables} from './overview.js';
 import {followParked} from './parked.js';
 
 const POLL_MILLIS = 1000;
@@ -43,6 +43,7 @@ async function poll() {
   }
   main.hidden = false;
   setTimeout(() => requestAnimationFrame(poll), POLL_MILLIS); // A hidden tab gets no frames, and so rests.
+  showRisks(state);
   showFlow(state);
   showCharts(state);
   showTables(state);

@@ -39,16 +39,23 @@ export function showFlow({tables, queues, countCap}) {
     .join(' · ');
 }
 
-export function showTables({tables, queues, hasBroker}) {
+export function showRisks({review}) {
+  const risks = review?.risks ?? [];
+  byId('risks').hidden = risks.length === 0;
+  show(byId('risks'), ...risks.map(({severe, subject, detail, fix}) =>
+    el('li', {}, pill(severe ? 'danger' : 'warning', severe ? 'bad' : 'warn'), ' ', el('strong', {}, subject), `: ${detail} ${fix}`)));
+}
+
+export function showTables({tables, queues, hasBroker, review}) {
   const unknown = text => el('p', {className: 'empty'}, text);
   const noReading = 'There is no fresh reading.';
-  show(byId('queues'), queues ? queueTable(queues) : unknown(hasBroker ? noReading : 'Set amqp.uri to see the queues.'));
+  show(byId('queues'), queues ? queueTable(queues, review?.unacknowledged) : unknown(hasBroker ? noReading : 'Set amqp.uri to see the queues.'));
   show(byId('relays'), tables ? relayTable(tables.relays) : unknown(noReading));
   show(byId('held'), tables ? heldTable(tables.heldKeys) : unknown(noReading));
   byId('held-note').textContent = tables?.held > 0 ? `${plural(tables.held, 'message')} held by subscriptions` : '';
 }
 
-function queueTable(queues) {
+function queueTable(queues, unacknowledged) {
   const family = (head, role) =>
     queues.filter(queue => queue.owner === head.owner && queue.ofExchange === head.ofExchange && queue.role === role);
   const rung = queue => pill(`${queue.name.split('.').at(-1)}: ${number(queue.messages)}`, queue.messages > 0 ? 'warn' : '');
@@ -56,6 +63,7 @@ function queueTable(queues) {
   return table([
     ['Queue', head => head.name],
     ['Waiting', head => number(head.messages), 'right'],
+    ...(unacknowledged ? [['Unacked', head => Object.hasOwn(unacknowledged, head.name) ? number(unacknowledged[head.name]) : null, 'right']] : []),
     ['Consumers', head => number(head.consumers), 'right'],
     ['Rungs', head => orDash([...family(head, 'rung'), ...family(head, 'due')], rungs => rungs.map(rung))],
     ['Dead', head => orDash(family(head, 'dead'), dead => number(sum(dead))), 'right'],
