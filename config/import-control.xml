@@ -28,6 +28,10 @@
   <!-- These wire the modules together and hold no delivery logic, so they have no use for the broker's client. -->
   <subpackage name="(sidecar|spring)" regex="true" strategyOnMismatch="allowed">
     <disallow pkg="com.rabbitmq"/>
+    <!-- It hands the application's own beans for that client to the Rabbit builder. -->
+    <file name="RabbitClientBeans">
+      <allow pkg="com.rabbitmq"/>
+    </file>
   </subpackage>
 
   <!-- These see the library as its users do. -->

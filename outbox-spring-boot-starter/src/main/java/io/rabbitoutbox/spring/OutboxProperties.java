@@ -43,10 +43,12 @@ public record OutboxProperties(
      *
      * @param confirmTimeout How long a publish may go unconfirmed before it is sent again. By default, 10s.
      * @param verifyOnly Whether to only check that exchanges and queues exist, for a login that may not configure.
+     * @param certificateLogin Whether to log in by the client certificate of spring.rabbitmq.ssl (EXTERNAL).
      */
     public record AmqpSettings(
             @Nullable Duration confirmTimeout,
-            @DefaultValue("false") boolean verifyOnly) {}
+            @DefaultValue("false") boolean verifyOnly,
+            @DefaultValue("false") boolean certificateLogin) {}
 
     /**
      * The relay.

@@ -21,6 +21,9 @@ final class RabbitConfiguration {
         if (properties.amqp().verifyOnly()) {
             builder.verifyOnly();
         }
-        return builder.build();
+        if (properties.amqp().certificateLogin()) {
+            builder.certificateLogin();
+        }
+        return RabbitClientBeans.build(builder, context);
     }
 }

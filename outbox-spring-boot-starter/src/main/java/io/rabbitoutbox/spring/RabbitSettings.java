@@ -19,11 +19,6 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.convert.DurationUnit;
 import org.springframework.boot.ssl.SslBundle;
-import org.springframework.boot.ssl.SslBundleKey;
-import org.springframework.boot.ssl.SslBundles;
-import org.springframework.boot.ssl.SslOptions;
-import org.springframework.boot.ssl.jks.JksSslStoreBundle;
-import org.springframework.boot.ssl.jks.JksSslStoreDetails;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -49,20 +44,11 @@ final class RabbitSettings {
             @DefaultValue("/") String virtualHost,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration requestedHeartbeat,
             @Nullable Duration connectionTimeout,
-            @DefaultValue Ssl ssl) {}
-
-    record Ssl(
-            boolean enabled,
-            @Nullable String bundle,
-            @Nullable String algorithm,
-            @Nullable String keyStore,
-            @DefaultValue("PKCS12") String keyStoreType,
-            @Nullable String keyStorePassword,
-            @Nullable String trustStore,
-            @DefaultValue("JKS") String trustStoreType,
-            @Nullable String trustStorePassword,
-            @DefaultValue("true") boolean validateServerCertificate,
-            @DefaultValue("true") boolean verifyHostname) {}
+            @Nullable Integer requestedChannelMax,
+            @Nullable Duration channelRpcTimeout,
+            @Nullable String maxInboundMessageBodySize,
+            @DefaultValue("random") String addressShuffleMode,
+            @DefaultValue RabbitTls ssl) {}
 
     private final ApplicationContext context;
     private final Configured configured;
@@ -133,33 +119,40 @@ final class RabbitSettings {
         Rabbit.Builder builder = Rabbit.builder((tls ? "amqps://" : "amqp://") + String.join(",", hosts) + query)
                 .credentials(user, password)
                 .virtualHost(virtualHost.isEmpty() ? "/" : virtualHost);
-        return tls ? builder.tls(sslBundle().createSslContext()) : builder;
+        builder.customizeConnectionFactory(factory -> {
+            OutboxProperties.ifSet(configured.requestedChannelMax(), factory::setRequestedChannelMax);
+            OutboxProperties.ifSet(
+                    configured.channelRpcTimeout(),
+                    time -> factory.setChannelRpcTimeout(Math.toIntExact(time.toMillis())));
+        });
+        warnOfOverruled();
+        SslBundle given = bundle;
+        return tls
+                ? RabbitTls.apply(given != null ? () -> given : configured.ssl().read(context), builder)
+                : builder;
     }
 
-    private SslBundle sslBundle() {
-        Ssl ssl = configured.ssl();
-        if (!ssl.validateServerCertificate() || !ssl.verifyHostname()) {
-            LOG.warn("spring.rabbitmq.ssl turns a check of the broker's certificate off, but the outbox always makes"
-                    + " both. Trust the certificate with spring.rabbitmq.ssl.bundle.");
-        }
-        if (bundle != null) {
-            return bundle;
-        } else if (ssl.bundle() != null && !ssl.bundle().isBlank()) {
-            return context.getBean(SslBundles.class).getBundle(ssl.bundle());
-        }
-        return SslBundle.of(
-                new JksSslStoreBundle(
-                        store(ssl.keyStoreType(), ssl.keyStore(), ssl.keyStorePassword()),
-                        store(ssl.trustStoreType(), ssl.trustStore(), ssl.trustStorePassword()),
-                        context),
-                SslBundleKey.of(ssl.keyStorePassword()),
-                SslOptions.NONE,
-                ssl.algorithm());
+    /** These do not fail the start, since Spring AMQP in the same application may need them. */
+    private void warnOfOverruled() {
+        warnIf(
+                tls && !configured.ssl().validateServerCertificate(),
+                "ssl.validate-server-certificate",
+                "always checks the certificate; trust it with spring.rabbitmq.ssl.bundle");
+        warnIf(tls && !configured.ssl().verifyHostname(), "ssl.verify-hostname", "always checks the host name");
+        warnIf(
+                configured.maxInboundMessageBodySize() != null,
+                "max-inbound-message-body-size",
+                "takes messages of any size, since a larger one would end the connection at each delivery");
+        warnIf(
+                hosts.size() > 1 && !configured.addressShuffleMode().equalsIgnoreCase("random"),
+                "address-shuffle-mode",
+                "tries the addresses in random order");
     }
 
-    private static @Nullable JksSslStoreDetails store(
-            String type, @Nullable String location, @Nullable String password) {
-        return location == null ? null : new JksSslStoreDetails(type, null, location, password);
+    private static void warnIf(boolean overruled, String property, String instead) {
+        if (overruled) {
+            LOG.warn("spring.rabbitmq.{} does not apply to the outbox, which {}.", property, instead);
+        }
     }
 
     private static String authority(String host, @Nullable Integer port) {

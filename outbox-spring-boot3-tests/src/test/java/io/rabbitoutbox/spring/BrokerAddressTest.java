@@ -3,7 +3,17 @@ package io.rabbitoutbox.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.ArgumentMatchers.eq;
+import static org.mockito.Mockito.atLeastOnce;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.verify;
 
+import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.DefaultSaslConfig;
+import com.rabbitmq.client.impl.CredentialsProvider;
+import com.rabbitmq.client.impl.CredentialsRefreshService;
+import com.rabbitmq.client.impl.DefaultCredentialsProvider;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.RabbitOptions;
@@ -17,8 +27,11 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -27,6 +40,8 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.diagnostics.FailureAnalyzer;
+import org.springframework.boot.ssl.SslBundleRegistry;
+import org.springframework.boot.ssl.SslBundles;
 import org.springframework.core.io.support.SpringFactoriesLoader;
 
 /** Against one broker whose certificate is for 127.0.0.1 alone, and whose users may each enter only one virtual host. */
@@ -37,7 +52,8 @@ class BrokerAddressTest {
 
     @BeforeAll
     void start() {
-        rabbit = RabbitServer.startPrivate(RabbitOptions.defaults().withTls("127.0.0.1"));
+        rabbit = RabbitServer.startPrivate(
+                RabbitOptions.defaults().withTls("127.0.0.1").withCertificateLogin());
         rabbit.addVhost("shop");
         rabbit.addUser("clerk", PASSWORD, "shop", ".*", ".*", ".*");
         rabbit.addUser("porter", PASSWORD, "/", ".*", ".*", ".*");
@@ -110,9 +126,7 @@ class BrokerAddressTest {
 
     @Test
     void aServiceConnectionWins() throws ReflectiveOperationException {
-        Class<?> type = Class.forName("org.springframework.boot."
-                + (SpringBootVersion.getVersion().startsWith("3") ? "autoconfigure.amqp" : "rabbitmq.autoconfigure")
-                + ".RabbitConnectionDetails");
+        Class<?> type = bootClass("RabbitConnectionDetails");
         Object address = Class.forName(type.getName() + "$Address")
                 .getConstructor(String.class, int.class)
                 .newInstance(rabbit.host(), rabbit.port());
@@ -190,6 +204,118 @@ class BrokerAddressTest {
                 .findFirst()
                 .orElseThrow()
                 .getDescription();
+    }
+
+    @Test
+    void takesTheLoginFromACredentialsProviderAndRegistersItForRefreshing() {
+        CredentialsProvider expiring = new DefaultCredentialsProvider("clerk", PASSWORD) {
+            @Override
+            public Duration getTimeBeforeExpiration() {
+                return Duration.ofHours(1);
+            }
+        };
+        CredentialsRefreshService service = mock(CredentialsRefreshService.class);
+        assertWorks(host(rabbit.port())
+                .with("spring.rabbitmq.password", "wrong")
+                .withBean("provider", CredentialsProvider.class, expiring)
+                .withBean("service", CredentialsRefreshService.class, service));
+        verify(service, atLeastOnce()).register(eq(expiring), any());
+    }
+
+    @Test
+    void customizersComeAfterTheProperties() throws ClassNotFoundException {
+        List<Object> seen = new CopyOnWriteArrayList<>();
+        assertWorks(customized(
+                host(rabbit.port())
+                        .with("spring.rabbitmq.password", "wrong")
+                        .with("spring.rabbitmq.requested-channel-max", 77)
+                        .with("spring.rabbitmq.channel-rpc-timeout", "45s"),
+                factory -> {
+                    seen.addAll(List.of(factory.getRequestedChannelMax(), factory.getChannelRpcTimeout()));
+                    factory.setPassword(PASSWORD);
+                }));
+        assertThat(seen).containsExactly(77, 45_000);
+    }
+
+    @Test
+    void aCustomizerThatWouldBreakAGuaranteeIsRefusedByName() throws ClassNotFoundException {
+        assertThat(report(customized(host(rabbit.port()), factory -> factory.setAutomaticRecoveryEnabled(true))))
+                .contains("ConnectionFactoryCustomizer beans [tuning]", "automatic recovery");
+    }
+
+    @Test
+    void logsInByTheCertificateOfABundle() throws ClassNotFoundException {
+        assertWorks(withClientCertificate().with("outbox.amqp.certificate-login", true));
+        assertWorks(customized(withClientCertificate(), factory -> factory.setSaslConfig(DefaultSaslConfig.EXTERNAL)));
+    }
+
+    @Test
+    void aReloadedBundleComesIntoUse() {
+        Host host = trusting()
+                .with("spring.rabbitmq.ssl.bundle", "rotating")
+                .with(
+                        "spring.ssl.bundle.pem.rotating.truststore.certificate",
+                        rabbit.clientCertificate().toUri())
+                .with("outbox.startup-timeout", "0s");
+        try (Host started = host.start()) {
+            OutboxRuntime runtime = started.bean(OutboxRuntime.class);
+            Host.eventually().until(() -> runtime.health().toString().contains("certificate that was not accepted"));
+            started.bean(SslBundleRegistry.class)
+                    .updateBundle("rotating", started.bean(SslBundles.class).getBundle("broker"));
+            Host.eventually()
+                    .until(() -> runtime.health().values().stream()
+                            .allMatch(health -> health.problems().isEmpty()));
+        }
+    }
+
+    @Test
+    void keepsToTheCiphersOfABundle() {
+        Host host = trusting()
+                .with("spring.ssl.bundle.pem.broker.options.ciphers", "TLS_RSA_WITH_AES_128_CBC_SHA")
+                .with("outbox.startup-timeout", "0s");
+        try (Host started = host.start()) {
+            Host.eventually()
+                    .untilAsserted(() -> assertThat(started.bean(OutboxRuntime.class)
+                                    .health()
+                                    .get("relay")
+                                    .problems())
+                            .anyMatch(problem -> problem.contains("cannot be reached")));
+        }
+    }
+
+    @Test
+    void anUnknownAlgorithmOfAStoreIsRefusedByName() {
+        assertRefused(
+                host(rabbit.tlsPort())
+                        .with("spring.rabbitmq.ssl.enabled", true)
+                        .with("spring.rabbitmq.ssl.trust-store-algorithm", "Nonesuch"),
+                "trust-store-algorithm");
+    }
+
+    private Host withClientCertificate() {
+        return trusting()
+                .with("spring.rabbitmq.password", "wrong")
+                .with("spring.rabbitmq.virtual-host", "/")
+                .with(
+                        "spring.ssl.bundle.pem.broker.keystore.certificate",
+                        rabbit.clientCertificate().toUri())
+                .with(
+                        "spring.ssl.bundle.pem.broker.keystore.private-key",
+                        rabbit.clientKey().toUri());
+    }
+
+    private static Host customized(Host host, Consumer<ConnectionFactory> step) throws ClassNotFoundException {
+        Class<?> type = bootClass("ConnectionFactoryCustomizer");
+        return host.withBean("tuning", type, mock(type, call -> {
+            step.accept(call.getArgument(0));
+            return null;
+        }));
+    }
+
+    private static Class<?> bootClass(String name) throws ClassNotFoundException {
+        return Class.forName("org.springframework.boot."
+                + (SpringBootVersion.getVersion().startsWith("3") ? "autoconfigure.amqp." : "rabbitmq.autoconfigure.")
+                + name);
     }
 
     @Test
