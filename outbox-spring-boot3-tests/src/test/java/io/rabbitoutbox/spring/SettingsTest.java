@@ -2,6 +2,7 @@ package io.rabbitoutbox.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rabbitoutbox.Broker;
@@ -31,6 +32,7 @@ import org.springframework.context.annotation.Primary;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.Resource;
 import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
@@ -67,6 +69,18 @@ class SettingsTest {
     })
     void aBadSettingFailsTheStart(String property, String value, String message) {
         assertThatThrownBy(greeter().with(property, value)::start).rootCause().hasMessageContaining(message);
+    }
+
+    @Test
+    void outdatedTablesAreReportedWithThePropertyThatMigrates() {
+        try (Database database = Database.h2()) {
+            JdbcTemplate jdbc = Host.jdbc(database);
+            JdbcStore.builder(jdbc.getDataSource()).build().migrateWithoutFlyway();
+            jdbc.update("UPDATE outbox_format SET revision = 1");
+            Throwable failure = catchThrowable(greeter().on(database).with("outbox.migrate", false)::start);
+            assertThat(new SetupFailureAnalyzer().analyze(failure).getDescription())
+                    .contains("earlier version", "Set outbox.migrate to true");
+        }
     }
 
     static class OwnBeans {

@@ -33,7 +33,7 @@ final class Doctor implements Action {
             for (Examination.Finding finding : findings) {
                 String subject = (outboxes.size() > 1 ? finding.outbox() + ": " : "") + finding.subject();
                 String result = finding.result().replace(Examination.FAIL, "FAIL");
-                call.out.printf("%-4s  %s%n", result, Text.line(subject + ": " + finding.detail()));
+                call.out.printf("%-4s  %s%n", result, Terminal.lines(subject + ": " + finding.detail()));
                 if (!finding.fix().isEmpty()) {
                     call.out.println("      " + Text.line(finding.fix()));
                 }

@@ -69,6 +69,10 @@ final class Examination {
                 "permissions",
                 statement,
                 "Grant SELECT, INSERT, UPDATE and DELETE on that table, on a server that takes writes."));
+        attempt(
+                "safeguards",
+                "",
+                () -> outbox.diagnostics.problems().forEach(problem -> note(FAIL, "safeguards", problem, "")));
         if (counts.connectedRelays() == 0) {
             note(
                     WARN,

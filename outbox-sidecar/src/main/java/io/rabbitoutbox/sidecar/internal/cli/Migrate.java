@@ -1,8 +1,10 @@
 package io.rabbitoutbox.sidecar.internal.cli;
 
+import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.config.Config;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
+import io.rabbitoutbox.sidecar.internal.outbox.Advice;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -18,19 +20,45 @@ final class Migrate implements Action {
     @Nullable
     String print;
 
+    @Option(
+            names = "--from",
+            paramLabel = "REVISION",
+            description =
+                    "With --print, only what upgrades tables of this revision: 1 for those of 0.1.0, and later the revision in the format table.")
+    int from;
+
     @Override
     public int execute(Invocation call) {
+        if (from != 0 && print == null) {
+            throw new IllegalArgumentException(
+                    "--from needs --print. Without both, migrate finds the revision itself.");
+        }
         boolean named = print != null && !print.isEmpty();
         for (OutboxConfig config : call.outboxes(call.config(named ? Config.Need.NOTHING : Config.Need.DATABASE))) {
             try (Connected outbox = new Connected(config)) {
                 if (print != null) {
-                    call.out.println(outbox.store.schemaSql(named ? print : config.databaseKind()));
+                    call.out.println(outbox.store.upgradeSql(named ? print : config.databaseKind(), from));
                 } else {
                     outbox.store.migrate();
                     call.out.println("The tables of " + Text.quote(config.name) + " are up to date.");
+                    reportTriggers(outbox, call);
                 }
             }
         }
         return Cli.DONE;
+    }
+
+    /** Neither outcome is a failure, since the relay and Java's enqueue work without the triggers. */
+    private static void reportTriggers(Connected outbox, Invocation call) {
+        try {
+            outbox.diagnostics.missingTriggersSql().ifPresent(sql -> call.out.println("""
+                    The server forbade this user to create the triggers. Without them, a key's messages keep their order only
+                    if each SQL producer locks the key itself. Have an administrator run this:
+
+                    """ + sql));
+        } catch (SetupException e) {
+            call.err.println(
+                    "The triggers could not be checked; run doctor as the service's user. " + Text.line(Advice.of(e)));
+        }
     }
 }

@@ -7,8 +7,12 @@ import java.util.regex.Pattern;
 /** Rewords the library's remedies, which name Java methods, for someone who has only this jar. */
 public final class Advice {
     private static final Map<Pattern, String> REWORDED = Map.of(
-            inRemedy("Call JdbcStore\\.migrate\\(\\)[^']*"),
-            "Run the migrate command, or apply the SQL that migrate --print shows.",
+            inRemedy("Call JdbcStore\\.migrate\\(\\)"),
+            "Run the migrate command",
+            inRemedy("run the SQL of JdbcStore\\.schemaSql\\(\\)"),
+            "apply the SQL that migrate --print shows",
+            inRemedy("run the SQL of JdbcStore\\.upgradeSql\\(\\)"),
+            "apply the SQL that migrate --print --from REVISION shows; the tables of 0.1.0 have revision 1",
             inRemedy("existing\\(\\.\\.\\.\\)"),
             "type: existing",
             inRemedy("verifyOnly\\(\\)"),
