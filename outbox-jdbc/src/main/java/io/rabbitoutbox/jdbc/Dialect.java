@@ -280,6 +280,12 @@ abstract class Dialect {
         return "DELETE FROM " + byIds(table);
     }
 
+    /** Deletes rows by primary keys of text columns, and locks no others. */
+    void deleteByKeys(Session session, String table, List<String> columns, List<List<String>> keys) {
+        session.batch(
+                "DELETE FROM " + table + " WHERE " + String.join(" = ? AND ", columns) + " = ?", keys, key -> key);
+    }
+
     /** Rounded up, so that nothing becomes due early. */
     static long micros(Duration duration) {
         return duration.getSeconds() * 1_000_000 + (duration.getNano() + 999) / 1000;

@@ -177,7 +177,12 @@ final class JdbcRelayStore implements RelayStore {
                     .bind("idle", KEY_IDLE.negated())
                     .bind("limit", PURGE_KEYS)
                     .read(Columns::text);
-            session.batch("DELETE FROM outbox_key WHERE ordering_key = ?", idle, List::of);
+            session.dialect()
+                    .deleteByKeys(
+                            session,
+                            "outbox_key",
+                            List.of("ordering_key"),
+                            idle.stream().map(List::of).toList());
             return idle;
         });
         return purged.size() < PURGE_KEYS ? null : purged.get(PURGE_KEYS - 1);

@@ -11,12 +11,14 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jdbi.v3.core.statement.SqlStatement;
 import org.jspecify.annotations.Nullable;
@@ -267,6 +269,28 @@ final class MySqlDialect extends Dialect {
     @Override
     String deleteByIds(String table) {
         return "DELETE m FROM " + byIds(table);
+    }
+
+    /** One statement, because MySQL's driver makes a round trip for each member of a batch. */
+    @Override
+    void deleteByKeys(Session session, String table, List<String> columns, List<List<String>> keys) {
+        String row = columns.stream()
+                .map(column -> "CAST(? AS BINARY) AS " + column)
+                .collect(Collectors.joining(", ", "SELECT ", ""));
+        String match =
+                columns.stream().map(column -> "m." + column + " = k." + column).collect(Collectors.joining(" AND "));
+        session.inParts(keys, part -> {
+            try {
+                new Plain(this)
+                        .rendered(
+                                "DELETE m FROM (" + String.join(" UNION ALL ", Collections.nCopies(part.size(), row)),
+                                part.stream().flatMap(List::stream).toList())
+                        .sql(") k STRAIGHT_JOIN " + table + " m {index PRIMARY} ON " + match)
+                        .execute(session.connection());
+            } catch (SQLException e) {
+                throw SqlErrors.translate(e, tables());
+            }
+        });
     }
 
     @Override

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Overlapping transactions on one ordering key. */
@@ -114,7 +115,7 @@ class CommitOrderTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB"})
+    @FieldSource("io.rabbitoutbox.systemtests.Engine#DATABASES")
     void oneTransactionCanEnqueueAHundredThousandKeysWhoseLockRowsAreThenPurged(Engine engine) {
         try (Service service = new Service(engine)) {
             service.enqueue(

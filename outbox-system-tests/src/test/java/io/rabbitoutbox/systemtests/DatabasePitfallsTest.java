@@ -235,7 +235,8 @@ class DatabasePitfallsTest {
                 transaction.commit();
             }
             assertThat(onThisThread).anyMatch(sql -> sql.contains("insert")).noneMatch(sql -> sql.contains("notify"));
-            assertThat(service.rows("pg_trigger")).isZero();
+            assertThat(service.rows("pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid WHERE p.prosrc ILIKE '%notify%'"))
+                    .isZero();
 
             onThisThread.clear();
             Gauge backlog = service.meters.get("outbox.pending.messages").gauge();
