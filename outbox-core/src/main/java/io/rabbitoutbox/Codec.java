@@ -18,17 +18,27 @@ public interface Codec<T> {
     /** Encodes a payload. */
     byte[] encode(T payload) throws IOException;
 
-    /** Decodes a payload. Any exception parks the message as undecodable. */
+    /**
+     * Decodes a payload. After an exception the message climbs the retry ladder, since an instance of another version
+     * may be able to read it, and is then parked as undecodable. A {@code PermanentFailure} parks it at once.
+     */
     T decode(byte[] bytes) throws IOException;
 
-    /** JSON with ISO 8601 times. It ignores unknown fields, so that a producer can add some. */
+    /**
+     * JSON with ISO 8601 times. It ignores unknown fields, so that a producer can add some, and the case of names. It
+     * refuses an object that has none of its type's properties or lacks a primitive, and a value that would have to be
+     * changed to fit.
+     */
     static <T> Codec<T> json(Class<T> type) {
-        return json(type, JsonCodec.DEFAULT_MAPPER);
+        return JsonCodec.of(type);
     }
 
-    /** JSON by your own mapper. */
+    /**
+     * JSON by your own mapper, which is not changed. Reading uses a copy of it with the checks of {@link #json(Class)};
+     * names, modules and the treatment of unknown fields stay yours. To read without the checks, implement a codec.
+     */
     static <T> Codec<T> json(Class<T> type, ObjectMapper mapper) {
-        return new JsonCodec<>(mapper.readerFor(type), mapper.writerFor(type));
+        return JsonCodec.of(type, mapper);
     }
 
     /** UTF-8 text. */

@@ -1,22 +1,53 @@
 package io.rabbitoutbox;
 
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.cfg.CoercionAction;
+import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.type.LogicalType;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.internal.MalformedPayload;
 import java.io.IOException;
 
 record JsonCodec<T>(ObjectReader reader, ObjectWriter writer) implements Codec<T> {
-    static final ObjectMapper DEFAULT_MAPPER = JsonMapper.builder()
+    private static final ObjectMapper DEFAULT_MAPPER = JsonMapper.builder()
             .addModule(new JavaTimeModule())
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS, SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
-            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .build();
+
+    private static final ObjectMapper STRICT_DEFAULT_MAPPER = strict(DEFAULT_MAPPER);
+
+    static <T> JsonCodec<T> of(Class<T> type) {
+        return new JsonCodec<>(STRICT_DEFAULT_MAPPER.readerFor(type), DEFAULT_MAPPER.writerFor(type));
+    }
+
+    static <T> JsonCodec<T> of(Class<T> type, ObjectMapper mapper) {
+        return new JsonCodec<>(strict(mapper).readerFor(type), mapper.writerFor(type));
+    }
+
+    private static ObjectMapper strict(ObjectMapper mapper) {
+        ObjectMapper strict = new Copy(mapper)
+                .registerModule(new SimpleModule("rabbit-outbox-checks").setDeserializerModifier(new JsonChecks()))
+                .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+                .enable(
+                        DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
+                        DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+                .configure(
+                        DeserializationFeature.FAIL_ON_NUMBERS_FOR_ENUMS,
+                        !mapper.isEnabled(SerializationFeature.WRITE_ENUMS_USING_INDEX));
+        strict.coercionConfigFor(LogicalType.Boolean).setCoercion(CoercionInputShape.Integer, CoercionAction.Fail);
+        return strict.setConfig(strict.getDeserializationConfig().with(JsonParser.Feature.STRICT_DUPLICATE_DETECTION));
+    }
 
     @Override
     public String contentType() {
@@ -30,10 +61,27 @@ record JsonCodec<T>(ObjectReader reader, ObjectWriter writer) implements Codec<T
 
     @Override
     public T decode(byte[] bytes) throws IOException {
-        T payload = reader.readValue(bytes);
+        T payload;
+        try (JsonParser parser = new JsonChecks.CheckedNumbers(reader.createParser(bytes))) {
+            payload = reader.readValue(parser);
+        } catch (IOException | IllegalArgumentException e) {
+            if (Errors.chain(e).stream().anyMatch(JsonParseException.class::isInstance)) {
+                throw new MalformedPayload("The payload is not valid JSON", e);
+            }
+            throw e instanceof IOException mismatch ? mismatch : new IOException(e.getMessage(), e);
+        }
         if (payload == null) {
-            throw new IOException("The payload is the JSON value null");
+            throw new MalformedPayload("The payload is the JSON value null", null);
         }
         return payload;
+    }
+
+    /** ObjectMapper.copy refuses an application's subclass that does not override it. */
+    private static final class Copy extends ObjectMapper {
+        private static final long serialVersionUID = 1;
+
+        Copy(ObjectMapper original) {
+            super(original);
+        }
     }
 }
