@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.observation.Observation;
+import io.rabbitoutbox.internal.EnqueueCheck;
 import io.rabbitoutbox.internal.Limits;
 import io.rabbitoutbox.internal.MessageIds;
 import io.rabbitoutbox.internal.Meters;
@@ -44,7 +45,8 @@ public final class Outbox {
      * Enqueues a message and returns its id. With an ordering key, this waits for other open transactions that have
      * enqueued on that key.
      *
-     * @throws IllegalArgumentException before any SQL, naming the field that the broker would refuse
+     * @throws IllegalArgumentException before any SQL, naming the field that the broker would refuse; also in a
+     *     handler, for a message that would come back to its subscription with the id being handled
      * @throws IllegalStateException if the connection is in auto-commit mode
      * @throws SQLException if the insert fails; roll the transaction back
      */
@@ -81,8 +83,8 @@ public final class Outbox {
             for (Map.Entry<String, String> header : trace.entrySet()) {
                 message = message.withHeader(header.getKey(), header.getValue());
             }
-            check(message, messages.size() > 1 ? rows.size() : -1);
             String id = message.id() == null ? MessageIds.next() : message.id();
+            check(message, id, messages.size() > 1 ? rows.size() : -1);
             rows.add(new Outgoing(message.withId(id), message.rung()));
             ids.add(id);
         }
@@ -106,9 +108,10 @@ public final class Outbox {
         return store.outbox().cancel(transaction, requireNonNull(id, "id"));
     }
 
-    private void check(Message message, int index) {
+    private void check(Message message, String id, int index) {
         try {
             Limits.check(message, store.maxPayloadBytes());
+            EnqueueCheck.apply(message, id);
         } catch (IllegalArgumentException e) {
             throw index < 0 ? e : new IllegalArgumentException("At index " + index + ": " + e.getMessage(), e);
         }

@@ -17,9 +17,23 @@ import org.jspecify.annotations.Nullable;
 
 /** A consumer on one queue, which is opened again whenever it is or may be lost, or needs another prefetch count. */
 public final class Feed {
+    /** Ties a consumer's prefetch count to that of other processes. By default it is free. */
+    public interface Agreement {
+        /** The count for a consumer that is about to be opened. */
+        default int agree(int wanted) {
+            return wanted;
+        }
+
+        /** Whether the consumer that has just been opened with this count may stay. */
+        default boolean confirm(int count) {
+            return true;
+        }
+    }
+
     private final BrokerPorts broker;
     private final Source source;
     private final Prefetch prefetch;
+    private final Agreement agreement;
     private final Consumer<Incoming> sink;
     private final Runnable redeclare;
     private volatile @Nullable Receiver receiver;
@@ -27,6 +41,17 @@ public final class Feed {
     private volatile boolean closed;
 
     public Feed(BrokerPorts broker, Source source, Prefetch prefetch, Consumer<Incoming> sink, Runnable redeclare) {
+        this(broker, source, prefetch, new Agreement() {}, sink, redeclare);
+    }
+
+    public Feed(
+            BrokerPorts broker,
+            Source source,
+            Prefetch prefetch,
+            Agreement agreement,
+            Consumer<Incoming> sink,
+            Runnable redeclare) {
+        this.agreement = agreement;
         this.broker = broker;
         this.source = source;
         this.prefetch = prefetch;
@@ -73,14 +98,25 @@ public final class Feed {
 
     private void open() {
         Scales fresh = new Scales();
+        int count = agreement.agree(prefetch.count());
+        Receiver opened;
         try {
-            receiver = broker.receive(source, prefetch.count(), fresh);
-            scales = fresh;
+            opened = broker.receive(source, count, fresh);
         } catch (SetupException e) {
             // The queue may have been deleted, and is then about to be declared again.
             redeclare.run();
             throw new OutboxException(String.valueOf(e.getMessage()), e);
         }
+        try {
+            if (!agreement.confirm(count)) {
+                throw new OutboxException("Another instance has just changed the prefetch count");
+            }
+        } catch (RuntimeException e) {
+            opened.close();
+            throw e;
+        }
+        receiver = opened;
+        scales = fresh;
         if (closed) {
             closeReceiver();
         }

@@ -13,8 +13,20 @@ public interface InboxStore {
      *
      * @param fresh the ids that had not been handled
      * @param heldKeys the ordering keys that have a hold
+     * @param unfinished the ids that another attempt's handler has committed by itself, without completing since
      */
-    record Claim(Set<String> fresh, Set<String> heldKeys) {}
+    record Claim(Set<String> fresh, Set<String> heldKeys, Set<String> unfinished) {
+        /** Whether a message with this id is a duplicate. */
+        public boolean isHandled(@Nullable String id) {
+            return id != null && !fresh.contains(id) && !unfinished.contains(id);
+        }
+    }
+
+    /** Work on the caller's transaction. */
+    interface Work<E extends Exception> {
+        /** Does the work. */
+        void run() throws E;
+    }
 
     /** A handler's open transaction. */
     interface Transaction {
@@ -48,14 +60,22 @@ public interface InboxStore {
      * Runs the body and commits. It returns only if the claimed ids were committed with the body's writes.
      *
      * @throws TransientFailure if the connection broke or the transaction lost a race
+     * @throws TransactionEnded if it failed after the handler's own SQL had ended the transaction
      */
     void transact(Body body) throws Exception;
 
-    /** Inserts an id on the caller's connection, and says whether it was new. */
-    boolean claim(Connection transaction, Subscriber subscriber, String id) throws SQLException;
+    /**
+     * Inserts an id on the caller's connection and runs the work, unless the id has been handled. It returns true only
+     * if the work has run and the transaction can still commit the id.
+     */
+    <E extends Exception> boolean runOnce(Connection transaction, Subscriber subscriber, String id, Work<E> work)
+            throws SQLException, E;
 
-    /** Throws unless the caller's transaction can still commit the id that it claimed. */
-    void verify(Connection transaction, Subscriber subscriber, String id) throws SQLException;
+    /** Forgets those of the ids that are unfinished, so that their messages are handled as new. Parking does so too. */
+    void forgetUnfinished(Subscriber subscriber, Collection<String> ids);
+
+    /** What the instances of an ordered subscription must agree on. */
+    OrderStore order();
 
     /** Answers like {@link Transaction#claim} but writes nothing. */
     Claim look(Subscriber subscriber, Collection<String> ids, Collection<String> keys);
@@ -69,6 +89,6 @@ public interface InboxStore {
     /** Removes the notes of {@link #noteStart}. */
     void noteEnd(Subscriber subscriber, String id);
 
-    /** Deletes some ids whose retention has passed, and says whether more may be left. */
+    /** Deletes some ids whose retention has passed and that no held message has, and says whether more may be left. */
     boolean purge();
 }

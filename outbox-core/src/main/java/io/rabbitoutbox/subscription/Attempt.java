@@ -2,6 +2,8 @@ package io.rabbitoutbox.subscription;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.internal.EnqueueCheck;
+import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
 import java.sql.Connection;
@@ -26,18 +28,21 @@ final class Attempt {
     }
 
     private final InboxStore inbox;
+    private final Plan plan;
     private final Subscriber subscriber;
     private final SubscriptionMeters meters;
     private final List<Job> jobs;
     private final Set<String> ids = new HashSet<>();
     private final Set<String> keys = new HashSet<>();
-    private Set<String> heldKeys = Set.of();
+    private final Set<String> passedToHandlers = new HashSet<>();
+    private InboxStore.@Nullable Claim claim;
     private boolean inHandlers;
     private int handled;
 
-    Attempt(InboxStore inbox, Subscriber subscriber, SubscriptionMeters meters, List<Job> jobs) {
+    Attempt(InboxStore inbox, Plan plan, SubscriptionMeters meters, List<Job> jobs) {
         this.inbox = inbox;
-        this.subscriber = subscriber;
+        this.plan = plan;
+        this.subscriber = plan.subscriber();
         this.meters = meters;
         this.jobs = jobs;
         for (Job job : jobs) {
@@ -55,8 +60,13 @@ final class Attempt {
         return inHandlers;
     }
 
-    Set<String> heldKeys() {
-        return heldKeys;
+    InboxStore.Claim claim() {
+        return requireNonNull(claim);
+    }
+
+    /** Whether a handler has got this job, or another with its id. */
+    boolean hasPassedOn(Job job) {
+        return passedToHandlers.contains(job.id());
     }
 
     /** How many were not duplicates. */
@@ -70,7 +80,7 @@ final class Attempt {
     }
 
     void runIn(InboxStore.Transaction transaction) throws Exception {
-        handle(transaction.claim(subscriber, ids, keys), transaction.connection());
+        handle(transaction.claim(subscriber, ids, keys), transaction);
     }
 
     /** An external handler's id is left for {@link #recordIds}. */
@@ -81,20 +91,28 @@ final class Attempt {
     /** Commits this attempt, and returns that of the job for which the transaction has begun anew. */
     Attempt commitFor(Job successor, InboxStore.Transaction transaction) throws SQLException {
         transaction.commitAndBegin(subscriber, requireNonNull(successor.id()), successor.waitsOnKey());
-        return new Attempt(inbox, subscriber, meters, List.of(successor));
+        return new Attempt(inbox, plan, meters, List.of(successor));
     }
 
     void recordIds() throws Exception {
         inbox.transact(transaction -> transaction.claim(subscriber, ids, Set.of()));
     }
 
-    private void handle(InboxStore.Claim claim, @Nullable Connection transaction) throws Exception {
-        if (!claim.heldKeys().isEmpty()) {
-            heldKeys = claim.heldKeys();
+    private void handle(InboxStore.Claim found, InboxStore.@Nullable Transaction transaction) throws Exception {
+        claim = found;
+        if (!found.heldKeys().isEmpty()) {
             throw new KeysHeld();
         }
         inHandlers = true;
-        Set<String> unclaimed = new HashSet<>(claim.fresh());
+        if (!found.unfinished().isEmpty()) {
+            // That attempt may still be running, and its success would make this one a duplicate.
+            throw Unprocessable.forNow(
+                    ParkCause.CRASHED,
+                    "The handler ended its transaction in an earlier attempt that never finished. Part of its work may"
+                            + " stand, so check that before a replay.",
+                    null);
+        }
+        Set<String> unclaimed = new HashSet<>(found.fresh());
         List<Job> run = new ArrayList<>();
         for (Job job : jobs) {
             if (job.id() != null && !unclaimed.remove(job.id())) {
@@ -114,9 +132,13 @@ final class Attempt {
         }
     }
 
-    private void call(List<Job> run, @Nullable Connection transaction) throws Exception {
-        requireNonNull(run.get(0).route()).handle(run, transaction, meters);
-        handled += run.size();
+    private void call(List<Job> run, InboxStore.@Nullable Transaction transaction) throws Exception {
+        run.forEach(job -> passedToHandlers.add(requireNonNull(job.id())));
+        Connection connection = transaction == null ? null : transaction.connection();
+        handled += EnqueueCheck.during(new OwnIdCheck(plan, jobs), () -> {
+            requireNonNull(run.get(0).route()).handle(run, connection, meters);
+            return run.size();
+        });
         run.clear();
     }
 }

@@ -11,7 +11,8 @@ import java.sql.Connection;
 public interface Handler<T> {
     /**
      * Returning commits, and throwing rolls back and climbs the retry ladder. Write and enqueue on the given
-     * connection; it refuses to commit or roll back, and ignores {@code close}.
+     * connection; it refuses to commit or roll back, and ignores {@code close}. If its SQL ends the transaction
+     * all the same, as DDL does on MySQL, a failure parks the message at once, since part of the work may stand.
      *
      * @throws PermanentFailure to park the message at once
      */

@@ -60,7 +60,8 @@ public final class Inbox implements AutoCloseable {
 
     /**
      * Records the id in your transaction and runs the work, unless the id is recorded already. A concurrent duplicate
-     * waits for your transaction to end. Commit, and only then acknowledge; if this throws, roll back.
+     * waits for your transaction to end. Commit, and only then acknowledge; if this throws, roll back. Work whose SQL commits
+     * by itself counts as done only if it returns and you commit; otherwise the next call runs all of it again.
      *
      * @return false for a duplicate, whose work was not run
      * @throws IllegalStateException if the connection is in auto-commit mode
@@ -75,12 +76,10 @@ public final class Inbox implements AutoCloseable {
         if (!purging.getAndSet(true)) {
             purge.start();
         }
-        if (!store.claim(transaction, subscriber, id)) {
+        if (!store.<E>runOnce(transaction, subscriber, id, work::run)) {
             meters.duplicates(1);
             return false;
         }
-        work.run();
-        store.verify(transaction, subscriber, id);
         meters.handled(1);
         return true;
     }

@@ -28,21 +28,25 @@ record Intake(
         try {
             key = keyExtractor == null ? null : keyExtractor.apply(message);
         } catch (RuntimeException | StackOverflowError e) {
-            defect = new Unprocessable(ParkCause.UNDECODABLE, "The key extractor failed", e);
+            // Without a key nothing holds its followers back, so a retry would handle it out of order.
+            defect = Unprocessable.forGood(ParkCause.UNDECODABLE, "The key extractor failed", e);
         }
         try {
             id = idExtractor.apply(message);
             if (!isUsableId(id)) {
                 id = null;
-                defect = new Unprocessable(
+                defect = Unprocessable.forGood(
                         ParkCause.NO_ID, "The message has no id that is text. Set message_id, or use idFrom.", null);
             }
         } catch (RuntimeException | StackOverflowError e) {
-            defect = new Unprocessable(ParkCause.NO_ID, "The id extractor failed", e);
+            String reason = "The id extractor failed";
+            defect = defect == null
+                    ? Unprocessable.forNow(ParkCause.NO_ID, reason, e)
+                    : Unprocessable.forGood(ParkCause.NO_ID, reason, e);
         }
         return new Identified(new Received(message, id, key == null || key.isEmpty() ? null : key), defect);
     }
 
-    /** A message with its id and key, and the reason if it can only be parked. */
+    /** A message with its id and key, and the reason if no handler can be given it. */
     record Identified(Received received, @Nullable Unprocessable defect) {}
 }

@@ -21,7 +21,7 @@ abstract class Job {
         this.route = plan.routes().find(message);
         this.defect = identified.defect() != null || route != null
                 ? identified.defect()
-                : new Unprocessable(ParkCause.NO_HANDLER, "No handler matches its routing key or type", null);
+                : Unprocessable.forNow(ParkCause.NO_HANDLER, "No handler matches its routing key or type", null);
     }
 
     final Received received() {
@@ -36,7 +36,7 @@ abstract class Job {
         return route;
     }
 
-    /** Why it can only be parked. */
+    /** Why no handler can be given it. */
     final @Nullable Unprocessable defect() {
         return defect;
     }

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.subscription;
 
-import io.rabbitoutbox.internal.Prefetch;
 import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Subscriber;
@@ -22,6 +21,7 @@ record Plan(
         Intake intake,
         int concurrency,
         int prefetch,
+        boolean prefetchIsChosen,
         int batchSize,
         boolean collect,
         Duration closeTimeout) {
@@ -30,10 +30,6 @@ record Plan(
     Set<Exchange> exchanges() {
         return Stream.concat(queue.bindings().stream().map(Binding::exchange), routes.exchanges())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
-    }
-
-    Prefetch newPrefetch() {
-        return intake.isOrdered() ? Prefetch.fixed(prefetch) : new Prefetch(prefetch);
     }
 
     void check() {

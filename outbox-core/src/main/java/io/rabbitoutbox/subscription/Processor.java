@@ -10,9 +10,11 @@ import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.TransactionEnded;
 import io.rabbitoutbox.spi.TransientFailure;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -96,7 +98,7 @@ final class Processor {
             return;
         }
         if (crashes.get() >= MAX_CRASHES) {
-            job.condemn(new Unprocessable(
+            job.condemn(Unprocessable.forGood(
                     ParkCause.CRASHED, "The process died " + crashes + " times while handling it alone", null));
         }
         try {
@@ -118,8 +120,8 @@ final class Processor {
         int reruns = 0;
         Turn open = turn;
         for (List<Job> jobs = live(turn.jobs()); !jobs.isEmpty(); jobs = live(jobs)) {
-            Streak streak = new Streak(
-                    inbox, new Attempt(inbox, plan.subscriber(), meters, jobs), open, this::mayFollow, this::succeeded);
+            Streak streak =
+                    new Streak(inbox, new Attempt(inbox, plan, meters, jobs), open, this::mayFollow, this::succeeded);
             // A rerun has no successor, which would inherit its count.
             open = new Turn.Fixed(jobs);
             try {
@@ -128,7 +130,11 @@ final class Processor {
             } catch (InboxBusy e) {
                 throw e;
             } catch (Attempt.KeysHeld e) {
-                jobs = joinHolds(streak.last().jobs(), streak.last().heldKeys());
+                jobs = joinHolds(streak.last().jobs(), streak.last().claim());
+            } catch (TransactionEnded e) {
+                Thread.interrupted();
+                patience.succeeded();
+                jobs = parkWithoutRetry(streak.last(), e);
             } catch (Throwable e) {
                 // Errors too: one message's StackOverflowError must not end a worker.
                 Thread.interrupted();
@@ -165,12 +171,23 @@ final class Processor {
         jobs.forEach(job -> job.settle(job::done));
     }
 
-    /** Stores the jobs whose keys are held, and returns the rest. A hold that has just ended leaves its jobs here. */
-    private List<Job> joinHolds(List<Job> jobs, Set<String> heldKeys) {
-        List<Job> rest = new ArrayList<>(jobs);
-        for (String key : heldKeys) {
+    /**
+     * Drops the duplicates, stores the jobs whose keys are held, and returns the rest. A hold that has just ended leaves
+     * its jobs here.
+     */
+    private List<Job> joinHolds(List<Job> jobs, InboxStore.Claim claim) {
+        List<Job> rest = new ArrayList<>();
+        for (Job job : jobs) {
+            if (claim.isHandled(job.id())) {
+                meters.duplicates(1);
+                job.settle(job::done);
+            } else {
+                rest.add(job);
+            }
+        }
+        for (String key : claim.heldKeys()) {
             List<Job> line =
-                    jobs.stream().filter(job -> key.equals(job.waitsOnKey())).toList();
+                    rest.stream().filter(job -> key.equals(job.waitsOnKey())).toList();
             patience.insist(() -> line.stream().anyMatch(Job::isLive), () -> {
                 if (holds.join(
                         plan.subscriber(), key, line.stream().map(Job::received).toList())) {
@@ -182,6 +199,39 @@ final class Processor {
         return rest;
     }
 
+    /**
+     * Parks what the handlers got, since even a smaller batch could repeat work that stands. Of one key it parks only
+     * the first, which holds the others back. Returns the jobs that are left.
+     */
+    private List<Job> parkWithoutRetry(Attempt attempt, TransactionEnded failure) {
+        Set<String> keys = new HashSet<>();
+        List<Job> rest = new ArrayList<>();
+        boolean allParked = true;
+        for (Job job : attempt.jobs()) {
+            String key = job.received().key();
+            if (attempt.claim().isHandled(job.id())) {
+                meters.duplicates(1);
+                job.settle(job::done);
+            } else if (attempt.hasPassedOn(job) && (key == null || keys.add(key))) {
+                meters.failed(job, failure, null);
+                park(
+                        job,
+                        ParkCause.PERMANENT,
+                        job.failures() + 1,
+                        failure.getMessage() + "\nCaused by: " + Errors.describe(requireNonNull(failure.getCause())));
+                allParked &= job.isSettled();
+            } else {
+                rest.add(job);
+            }
+        }
+        // Otherwise each of them would be parked in its turn, and need a replay of its own.
+        List<String> ids = rest.stream().map(job -> requireNonNull(job.id())).toList();
+        if (allParked && !ids.isEmpty()) {
+            patience.insist(() -> true, () -> inbox.forgetUnfinished(plan.subscriber(), ids));
+        }
+        return rest;
+    }
+
     private void failed(List<Job> jobs, Throwable failure) {
         if (jobs.size() > 1) {
             run(jobs.subList(0, jobs.size() / 2));
@@ -189,18 +239,25 @@ final class Processor {
             return;
         }
         Job job = jobs.get(0);
-        if (failure instanceof Unprocessable defect) {
+        if (!(failure instanceof Unprocessable defect)) {
+            List<Duration> delays = plan.ladder().delaysFor(failure);
+            ParkCause cause = delays.isEmpty() ? ParkCause.PERMANENT : ParkCause.EXHAUSTED;
+            retryOrPark(job, failure, delays, cause, Errors.describe(failure));
+        } else if (defect.isPermanent()) {
             park(job, defect.parkCause(), job.failures(), defect.describe());
-            return;
+        } else {
+            retryOrPark(job, failure, plan.ladder().delays(), defect.parkCause(), defect.describe());
         }
+    }
+
+    private void retryOrPark(Job job, Throwable failure, List<Duration> delays, ParkCause cause, String error) {
         int attempts = job.failures() + 1;
-        List<Duration> delays = plan.ladder().delaysFor(failure);
         meters.failed(job, failure, attempts <= delays.size() ? delays.get(attempts - 1) : null);
         if (attempts <= delays.size()) {
-            HoldStore.Retry retry = new HoldStore.Retry(delays.get(attempts - 1), attempts, Errors.describe(failure));
+            HoldStore.Retry retry = new HoldStore.Retry(delays.get(attempts - 1), attempts, error);
             patience.insist(job::isLive, () -> job.settle(() -> job.retry(retry)));
         } else {
-            park(job, delays.isEmpty() ? ParkCause.PERMANENT : ParkCause.EXHAUSTED, attempts, Errors.describe(failure));
+            park(job, cause, attempts, error);
         }
     }
 

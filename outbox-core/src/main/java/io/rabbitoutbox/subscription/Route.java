@@ -59,7 +59,7 @@ record Route<T>(@Nullable MessageType<T> type, Codec<T> codec, Mode mode, Call<T
         try {
             return codec.decode(message.payload());
         } catch (IOException | RuntimeException | StackOverflowError e) {
-            throw new Unprocessable(ParkCause.UNDECODABLE, "The payload cannot be decoded", e);
+            throw Unprocessable.forNow(ParkCause.UNDECODABLE, "The payload cannot be decoded", e);
         }
     }
 }

@@ -6,6 +6,7 @@ import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.internal.Declarer;
 import io.rabbitoutbox.internal.Feed;
 import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.internal.Prefetch;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
@@ -21,6 +22,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The threads and consumers of a started subscription. */
 final class Running {
@@ -35,6 +37,7 @@ final class Running {
     private final RetryCopies copies;
     private final Collector collector;
     private final List<Feed> feeds;
+    private final @Nullable OrderedConsumer ordered;
     private final Loop supervisor;
     private final Loop holds;
     private final Loop purge;
@@ -63,9 +66,18 @@ final class Running {
         });
         BrokerJob.Outlets outlets = new BrokerJob.Outlets(plan, store, copies, meters, holds::wake);
         Consumer<Incoming> sink = incoming -> dispatcher.add(new BrokerJob(incoming, outlets));
-        feeds = Stream.of(Source.Kind.WORK, Source.Kind.DUE)
-                .map(kind -> new Feed(broker, new Source(kind, queue), plan.newPrefetch(), sink, declarer::redeclare))
-                .toList();
+        supervisor = new Loop(name, this::supervise);
+        ordered = plan.intake().isOrdered()
+                ? new OrderedConsumer(plan, store.inbox().order(), broker, sink, supervisor::wake)
+                : null;
+        Source work = new Source(Source.Kind.WORK, queue);
+        Source due = new Source(Source.Kind.DUE, queue);
+        feeds = List.of(
+                ordered == null
+                        ? new Feed(broker, work, new Prefetch(plan.prefetch()), sink, declarer::redeclare)
+                        : new Feed(
+                                broker, work, Prefetch.fixed(plan.prefetch()), ordered, ordered, declarer::redeclare),
+                new Feed(broker, due, new Prefetch(plan.prefetch()), sink, declarer::redeclare));
         boolean collects = plan.collect() && plan.queue().kind() != WorkQueue.Kind.EXISTING;
         collector = new Collector(
                 name + "-collector",
@@ -75,7 +87,6 @@ final class Running {
                 this::dead,
                 declarer::isDeclared,
                 declarer::redeclare);
-        supervisor = new Loop(name, this::supervise);
         purge = InboxPurge.loop(name, store.inbox());
         for (int i = 1; i <= plan.concurrency(); i++) {
             workers.add(new Loop(name + "-worker-" + i, () -> dispatcher.work() ? 0 : SUPERVISE_NANOS));
@@ -122,7 +133,13 @@ final class Running {
             if (!feeds.stream().allMatch(Feed::isOpen)) {
                 dispatcher.dropDead();
             }
-            Feed.keepOpen(feeds);
+            try {
+                Feed.keepOpen(feeds);
+            } finally {
+                if (ordered != null) {
+                    ordered.checkKeys();
+                }
+            }
         }
         return SUPERVISE_NANOS;
     }

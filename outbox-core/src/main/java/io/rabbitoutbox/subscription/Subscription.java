@@ -218,7 +218,10 @@ public final class Subscription implements AutoCloseable {
         /**
          * Sets how many unacknowledged messages are kept from each of the work and due queues; 250 by default, or 1,000
          * with a batch handler. It is lowered by itself while they are too large for the heap. An ordered subscription
-         * instead receives them again and again, so lower it there yourself, to the same value in all instances.
+         * instead receives them again and again, so lower it there yourself.
+         *
+         * <p>All instances of an ordered subscription use the value with which the first one started. One that sets
+         * another is refused while the queue has a consumer, or has more messages than a lower value.
          */
         public Builder prefetch(int prefetch) {
             this.prefetch = prefetch;
@@ -266,6 +269,7 @@ public final class Subscription implements AutoCloseable {
                     new Intake(idExtractor, keyExtractor),
                     concurrency,
                     requireNonNullElse(prefetch, table.hasBatches() ? 1000 : 250),
+                    prefetch != null,
                     batchSize,
                     collect,
                     closeTimeout);

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Watches the connection that a handler gets. A handler that swallows an SQL error can leave a transaction whose commit
- * returns normally and saves nothing; seeing the errors here lets the usual case go without a check.
+ * returns normally and saves nothing; seeing the errors here lets the usual case go without a check. Likewise it announces
+ * whatever could end the transaction, so that ordinary SQL needs no {@link InboxMark}.
  */
 final class GuardedConnection {
     /** What the handler's connection is besides a Connection. */
@@ -21,22 +22,47 @@ final class GuardedConnection {
         void noteEnqueued();
     }
 
+    /** The transaction's owner. */
+    interface Owner {
+        /** Whether this SQL is sure to leave the transaction open. */
+        boolean keepsTransaction(String sql) throws SQLException;
+
+        /** Writes the mark, unless the inbox rows have it. */
+        void mark() throws SQLException;
+    }
+
+    /** These take SQL as their first argument, if that is a text. */
+    private static final Set<String> TAKE_SQL = Set.of(
+            "prepareStatement",
+            "prepareCall",
+            "execute",
+            "executeQuery",
+            "executeUpdate",
+            "executeLargeUpdate",
+            "addBatch");
+
+    /** These lead to the real connection, or on H2 commit. */
+    private static final Set<String> MAY_END = Set.of("unwrap", "getMetaData", "setTransactionIsolation");
+
     private static final Set<Class<?>> WATCHED =
             Set.of(Statement.class, PreparedStatement.class, CallableStatement.class, ResultSet.class);
 
     /** These lead to SQL that is not seen here. */
-    private static final Set<String> ESCAPES = Set.of("unwrap", "getBlob", "getClob");
+    private static final Set<String> ESCAPES = Set.of("getBlob", "getClob");
 
     private static final Set<String> HARMLESS_SETTERS = Set.of("setAutoCommit", "setSavepoint");
 
     private final Connection connection;
+    private final Owner owner;
     private final Guarded guarded;
+    private volatile boolean marked;
     private volatile boolean doubtful;
     private volatile boolean enqueued;
     private volatile boolean ended;
     private volatile @Nullable SQLException fatal;
 
-    GuardedConnection(Connection connection) {
+    GuardedConnection(Connection connection, Owner owner) {
+        this.owner = owner;
         this.connection = connection;
         this.guarded = Proxies.of(Guarded.class, (proxy, method, arguments) -> onConnection(method, arguments));
     }
@@ -48,6 +74,11 @@ final class GuardedConnection {
     /** Whether the transaction must be checked before its commit is believed, and be the last on this loan. */
     boolean isDoubtful() {
         return doubtful;
+    }
+
+    /** Whether the server has undone the transaction, or the handler has tried to end it through this connection. */
+    boolean hasFailedFatally() {
+        return fatal != null;
     }
 
     boolean hasEnqueued() {
@@ -84,8 +115,33 @@ final class GuardedConnection {
             throw refusal;
         }
         // A changed setting must be undone by the pool before another handler gets this connection.
-        doubtful |= name.equals("getMetaData") || (name.startsWith("set") && !HARMLESS_SETTERS.contains(name));
-        return watched(guarded, connection, method, arguments);
+        doubtful |= name.startsWith("set") && !HARMLESS_SETTERS.contains(name);
+        Object result = watched(guarded, connection, method, arguments);
+        if (marked && name.equals("rollback")) {
+            // The savepoint may be older than the mark.
+            mark();
+        }
+        return result;
+    }
+
+    private boolean mayEndTransaction(Object target, String name, @Nullable Object @Nullable [] arguments)
+            throws SQLException {
+        if (TAKE_SQL.contains(name)) {
+            return arguments != null && arguments[0] instanceof String sql && !owner.keepsTransaction(sql);
+        }
+        return MAY_END.contains(name) && (target instanceof Connection || name.equals("unwrap"));
+    }
+
+    private void mark() throws SQLException {
+        throwIfFatal();
+        doubtful = true;
+        try {
+            owner.mark();
+        } catch (SQLException e) {
+            fatal = e;
+            throw e;
+        }
+        marked = true;
     }
 
     private @Nullable Object watched(
@@ -99,6 +155,8 @@ final class GuardedConnection {
             return guarded;
         } else if (ESCAPES.contains(name)) {
             doubtful = true;
+        } else if (!marked && mayEndTransaction(target, name, arguments)) {
+            mark();
         }
         Object result;
         try {

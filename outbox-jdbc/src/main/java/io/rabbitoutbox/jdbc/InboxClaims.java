@@ -11,6 +11,15 @@ import java.util.Set;
 
 /** Claims ids in the inbox with standard SQL, on anyone's transaction. */
 class InboxClaims {
+    /** A statement on an inbox row of the present transaction. */
+    interface RowCheck {
+        boolean findsRow() throws SQLException;
+    }
+
+    /** Anything else may commit on MySQL, MariaDB or H2. */
+    private static final Set<String> PLAIN_STATEMENTS =
+            Set.of("SELECT", "INSERT", "UPDATE", "DELETE", "WITH", "MERGE", "REPLACE");
+
     final Dialect dialect;
     private final boolean limitsWaits;
 
@@ -24,29 +33,58 @@ class InboxClaims {
      *
      * @param waitSeconds how long to wait for other transactions, or 0 for as long as the server does
      */
-    InboxStore.Claim claim(
+    final InboxStore.Claim claim(
             Connection connection, Subscriber subscriber, List<String> ids, List<String> keys, int waitSeconds)
+            throws SQLException {
+        return withUnfinished(
+                connection, subscriber, ids, insert(connection, subscriber, ids, keys, waitSeconds, InboxMark.NONE));
+    }
+
+    /** Adds which of the ids that were present are unfinished. Without duplicates that takes no statement. */
+    final InboxStore.Claim withUnfinished(
+            Connection connection, Subscriber subscriber, List<String> ids, InboxStore.Claim inserted)
+            throws SQLException {
+        List<String> present = ids.stream().filter(inserted::isHandled).toList();
+        return new InboxStore.Claim(
+                inserted.fresh(),
+                inserted.heldKeys(),
+                InboxMark.find(connection, dialect, subscriber, present).keySet());
+    }
+
+    /** Whether a statement with this first word leaves the transaction open, and the inbox rows in it as they are. */
+    boolean keepsTransaction(String firstWord) {
+        return PLAIN_STATEMENTS.contains(firstWord);
+    }
+
+    /** Like {@link #claim}, with the number of an {@link InboxMark}, and without the search for unfinished ids. */
+    InboxStore.Claim insert(
+            Connection connection,
+            Subscriber subscriber,
+            List<String> ids,
+            List<String> keys,
+            int waitSeconds,
+            int mark)
             throws SQLException {
         Set<String> fresh = new HashSet<>();
         // A plain insert, because the forms that ignore conflicts also hide other errors or miscount.
-        if (ids.size() > 1 && insertIds(connection, subscriber, ids, waitSeconds)) {
+        if (ids.size() > 1 && insertIds(connection, subscriber, ids, waitSeconds, mark)) {
             fresh.addAll(ids);
         } else {
             for (String id : ids) {
-                if (insertIds(connection, subscriber, List.of(id), waitSeconds)) {
+                if (insertIds(connection, subscriber, List.of(id), waitSeconds, mark)) {
                     fresh.add(id);
                 }
             }
         }
         if (keys.isEmpty()) {
-            return new InboxStore.Claim(fresh, Set.of());
+            return new InboxStore.Claim(fresh, Set.of(), Set.of());
         }
         Plain held = new Plain(dialect)
                 .sql("SELECT ordering_key FROM outbox_subscription_hold WHERE subscription = ?", subscriber.name())
                 .sql(" AND ordering_key IN (")
                 .rows("?", keys, List::of)
                 .sql(")");
-        return new InboxStore.Claim(fresh, held.texts(connection).get(0));
+        return new InboxStore.Claim(fresh, held.texts(connection).get(0), Set.of());
     }
 
     /** Commits. Where it can, it claims the next transaction's id in the same round trip, and returns that claim. */
@@ -56,10 +94,10 @@ class InboxClaims {
         return Optional.empty();
     }
 
-    /** On PostgreSQL this fails in an aborted transaction. Elsewhere the row is gone after a rollback. */
-    final void verify(Connection transaction, Subscriber subscriber, String id) throws SQLException {
+    /** Throws unless the check finds the inbox row. It is gone after a rollback, and on PostgreSQL an error fails it. */
+    static void verify(RowCheck check) throws SQLException {
         try {
-            if (!has(transaction, subscriber, id)) {
+            if (!check.findsRow()) {
                 throw new SQLException("The transaction was rolled back while the handler went on", "25000");
             }
         } catch (SQLException e) {
@@ -77,13 +115,13 @@ class InboxClaims {
                 .isEmpty();
     }
 
-    private boolean insertIds(Connection connection, Subscriber subscriber, List<String> ids, int waitSeconds)
+    private boolean insertIds(Connection connection, Subscriber subscriber, List<String> ids, int waitSeconds, int mark)
             throws SQLException {
         long retention = Dialect.micros(subscriber.retention());
         try {
             new Plain(dialect)
-                    .sql("INSERT INTO outbox_inbox (subscription, message_id, expires_at) VALUES ")
-                    .rows("(?, ?, {now + ?})", ids, id -> List.of(subscriber.name(), id, retention))
+                    .sql("INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished) VALUES ")
+                    .rows("(?, ?, {now + ?}, ?)", ids, id -> List.of(subscriber.name(), id, retention, mark))
                     .within(limitsWaits ? waitSeconds : 0)
                     .execute(connection);
             return true;

@@ -2,10 +2,12 @@ package io.rabbitoutbox.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.TransactionEnded;
 import io.rabbitoutbox.spi.Wakeups;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -15,15 +17,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The transactions of handlers on one borrowed connection, one after another. Whoever lent it ends the last. */
-final class InboxTransaction implements InboxStore.Transaction {
+final class InboxTransaction implements InboxStore.Transaction, GuardedConnection.Owner {
     /** How long a claim waits for a transaction that has the same id, whose process may be frozen. */
     private static final int CLAIM_SECONDS = 2;
 
     /** Drivers wait for ever by default, so a link that went silent under a handler would cost its worker. */
     private static final int HANDLER_STATEMENT_MILLIS = 600_000;
-
-    /** An inbox row of this transaction, which shows whether that is still whole, or has committed. */
-    private record Witness(Subscriber subscriber, String id) {}
 
     private final Database database;
     private final Wakeups wakeups;
@@ -33,7 +32,12 @@ final class InboxTransaction implements InboxStore.Transaction {
 
     private @Nullable Connection real;
     private @Nullable GuardedConnection guard;
-    private @Nullable Witness witness;
+
+    /** The inbox rows of this transaction, which show whether that is still whole, or has committed. */
+    private @Nullable InboxMark rows;
+
+    private volatile boolean marked;
+    private boolean lent;
     private Optional<InboxStore.Claim> claimedAhead = Optional.empty();
     private int commitMillis;
     private boolean claimed;
@@ -46,15 +50,30 @@ final class InboxTransaction implements InboxStore.Transaction {
 
     void run(Connection connection, InboxStore.Body body) throws Exception {
         real = connection;
-        guard = new GuardedConnection(connection);
+        guard = new GuardedConnection(connection, this);
         try (NetworkTimeout bound = NetworkTimeout.unlessSet(connection, HANDLER_STATEMENT_MILLIS)) {
             commitMillis = bound.earlierMillis() > 0 ? bound.earlierMillis() : Database.NETWORK_TIMEOUT_MILLIS;
             try {
                 body.run(this);
-            } finally {
                 guard().end();
+                checkWhole();
+            } catch (Throwable e) {
+                guard().end();
+                if (wasRolledBackByHandler(e)) {
+                    throw new TransactionEnded(e);
+                }
+                throw e;
             }
-            checkWhole();
+        }
+    }
+
+    /** Asked after the rollback. If there is no answer, the next attempt finds the mark. */
+    boolean wasCommittedByHandler() {
+        InboxMark mark = rows;
+        try {
+            return mark != null && marked && lent && database.lone(session -> mark.isVisible(session.connection()));
+        } catch (OutboxException e) {
+            return false;
         }
     }
 
@@ -74,15 +93,31 @@ final class InboxTransaction implements InboxStore.Transaction {
             throws SQLException {
         KeyValues idValues = new KeyValues(ids);
         KeyValues keyValues = new KeyValues(keys);
-        InboxStore.Claim stored = claimedAhead.isPresent()
-                ? claimedAhead.get()
-                : claimNow(subscriber, idValues.stored(), keyValues.stored());
+        int number = InboxMark.newNumber();
+        marked = managed;
+        InboxStore.Claim stored = claimNow(subscriber, idValues.stored(), keyValues.stored(), number);
         claimedAhead = Optional.empty();
-        witness = stored.fresh().isEmpty()
+        rows = stored.fresh().isEmpty()
                 ? null
-                : new Witness(subscriber, stored.fresh().iterator().next());
+                : new InboxMark(database.dialect(real()), subscriber, List.copyOf(stored.fresh()), number);
         claimed = true;
-        return new InboxStore.Claim(idValues.originals(stored.fresh()), keyValues.originals(stored.heldKeys()));
+        return new InboxStore.Claim(
+                idValues.originals(stored.fresh()),
+                keyValues.originals(stored.heldKeys()),
+                idValues.originals(stored.unfinished()));
+    }
+
+    @Override
+    public boolean keepsTransaction(String sql) throws SQLException {
+        return StatementStarts.allMatch(sql, claims()::keepsTransaction);
+    }
+
+    @Override
+    public void mark() throws SQLException {
+        if (rows != null && !managed) {
+            rows.replace(real(), InboxMark.NONE);
+            marked = true;
+        }
     }
 
     @Override
@@ -106,19 +141,28 @@ final class InboxTransaction implements InboxStore.Transaction {
             }
         }
         committed();
-        guard = new GuardedConnection(real());
-        witness = null;
+        guard = new GuardedConnection(real(), this);
+        rows = null;
+        lent = false;
         claimed = false;
     }
 
     @Override
     public Connection connection() {
+        lent = true;
         return guard().connection();
     }
 
-    private InboxStore.Claim claimNow(Subscriber subscriber, List<String> ids, List<String> keys) throws SQLException {
+    private InboxStore.Claim claimNow(Subscriber subscriber, List<String> ids, List<String> keys, int number)
+            throws SQLException {
+        if (claimedAhead.isPresent() && !claimedAhead.get().fresh().isEmpty()) {
+            return claimedAhead.get();
+        }
         try (NetworkTimeout bound = NetworkTimeout.of(real(), Database.PROMPT_TIMEOUT_MILLIS)) {
-            return claims().claim(real(), subscriber, ids, keys, CLAIM_SECONDS);
+            InboxStore.Claim inserted = claimedAhead.isPresent()
+                    ? claimedAhead.get()
+                    : claims().insert(real(), subscriber, ids, keys, CLAIM_SECONDS, marked ? number : InboxMark.NONE);
+            return claims().withUnfinished(real(), subscriber, ids, inserted);
         } catch (SQLException e) {
             Database.dropIfReadOnly(real(), e);
             throw SqlErrors.isTimeout(e) ? new InboxBusy(e) : SqlErrors.translate(e, database.tables());
@@ -127,15 +171,35 @@ final class InboxTransaction implements InboxStore.Transaction {
 
     private void checkWhole() throws SQLException {
         guard().throwIfFatal();
-        if (witness != null && (managed || guard().isDoubtful())) {
-            claims().verify(real(), witness.subscriber, witness.id);
+        InboxMark mark = rows;
+        if (mark != null && guard().isDoubtful() && !marked) {
+            InboxClaims.verify(() -> has(mark));
+        } else if (mark != null && marked) {
+            InboxClaims.verify(() -> mark.remove(real()));
         }
+    }
+
+    /** What the handler wrote after that may have been committed without the id. */
+    private boolean wasRolledBackByHandler(Throwable failure) {
+        if (rows == null || !marked || !lent || guard().hasFailedFatally() || SqlErrors.isPassing(failure)) {
+            return false;
+        }
+        try {
+            return !rows.isVisible(real());
+        } catch (SQLException e) {
+            // This is usual on PostgreSQL, where an error aborts the transaction.
+            return false;
+        }
+    }
+
+    private boolean has(InboxMark mark) throws SQLException {
+        return claims().has(real(), mark.subscriber(), mark.ids().get(0));
     }
 
     private boolean hasCommittedDespite(SQLException failure) {
         try {
             real().rollback();
-            boolean committed = witness == null || claims().has(real(), witness.subscriber, witness.id);
+            boolean committed = rows == null || has(rows);
             real().rollback();
             return committed;
         } catch (SQLException e) {

@@ -1,22 +1,31 @@
 package io.rabbitoutbox.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.InboxStore;
+import io.rabbitoutbox.spi.OrderStore;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.TransactionEnded;
 import io.rabbitoutbox.spi.TransientFailure;
 import io.rabbitoutbox.spi.Wakeups;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The inbox table, and the transactions in which handlers run. */
 final class JdbcInboxStore implements InboxStore {
     private static final int PURGE_ROWS = 1000;
 
+    private static final Duration PURGE_POSTPONEMENT = Duration.ofHours(1);
     private static final String OF_MESSAGE = "subscription = :subscription AND message_id = :id";
 
     private final Database database;
@@ -25,6 +34,9 @@ final class JdbcInboxStore implements InboxStore {
     private final boolean managed;
 
     private final Wakeups wakeups;
+
+    /** The marks of the calls of {@link #runOnce} that are running in this process. */
+    private final Set<Integer> runningMarks = ConcurrentHashMap.newKeySet();
 
     JdbcInboxStore(Database database, @Nullable HandlerTransactions transactions, Wakeups wakeups) {
         this.database = database;
@@ -38,41 +50,81 @@ final class JdbcInboxStore implements InboxStore {
         InboxTransaction open = new InboxTransaction(database, managed, wakeups);
         try {
             transactions.inTransaction(connection -> open.run(connection, body));
-        } catch (Exception e) {
-            if (!open.hasClaimed()) {
+        } catch (TransactionEnded e) {
+            throw e;
+        } catch (Exception | Error e) {
+            if (open.wasCommittedByHandler()) {
+                throw new TransactionEnded(e);
+            } else if (e instanceof Error) {
+                throw e;
+            } else if (!open.hasClaimed()) {
                 throw SqlErrors.translate(e, database.tables());
             }
-            throw !(e instanceof TransientFailure) && SqlErrors.isPassing(e)
-                    ? new TransientFailure("The transaction must be run again", e)
-                    : e;
+            if (!(e instanceof TransientFailure) && SqlErrors.isPassing(e)) {
+                throw new TransientFailure("The transaction must be run again", e);
+            }
+            throw e;
         }
         open.committed();
     }
 
     @Override
-    public boolean claim(Connection transaction, Subscriber subscriber, String id) throws SQLException {
-        Dialect dialect = database.dialect(transaction);
+    public <E extends Exception> boolean runOnce(Connection transaction, Subscriber subscriber, String id, Work<E> work)
+            throws SQLException, E {
+        InboxMark mark =
+                new InboxMark(database.dialect(transaction), subscriber, List.of(Text.key(id)), InboxMark.newNumber());
+        runningMarks.add(mark.number());
         try {
-            return !dialect.claims()
-                    .claim(transaction, subscriber, List.of(Text.key(id)), List.of(), 0)
-                    .fresh()
-                    .isEmpty();
+            if (!claim(transaction, mark)) {
+                return false;
+            }
+            work.run();
+            InboxClaims.verify(() -> mark.remove(transaction));
+            return true;
+        } finally {
+            runningMarks.remove(mark.number());
+        }
+    }
+
+    /** It takes over from work that committed by itself and did not finish, since there is no message to park. */
+    private boolean claim(Connection transaction, InboxMark mark) throws SQLException {
+        Dialect dialect = mark.dialect();
+        try {
+            Claim claim =
+                    dialect.claims().insert(transaction, mark.subscriber(), mark.ids(), List.of(), 0, mark.number());
+            if (!claim.fresh().isEmpty()) {
+                return true;
+            }
+            Integer earlier = InboxMark.find(transaction, dialect, mark.subscriber(), mark.ids())
+                    .get(mark.ids().get(0));
+            return earlier != null && !runningMarks.contains(earlier) && mark.replace(transaction, earlier);
         } catch (SQLException e) {
             throw SqlErrors.explained(e, database.tables());
         }
     }
 
     @Override
-    public void verify(Connection transaction, Subscriber subscriber, String id) throws SQLException {
-        database.dialect(transaction).claims().verify(transaction, subscriber, Text.key(id));
+    public void forgetUnfinished(Subscriber subscriber, Collection<String> ids) {
+        database.write(session -> InboxMark.deleteRows(session, subscriber, new KeyValues(ids).stored()));
+    }
+
+    @Override
+    public OrderStore order() {
+        return new JdbcOrderStore(database);
     }
 
     @Override
     public Claim look(Subscriber subscriber, Collection<String> ids, Collection<String> keys) {
         return database.lone(session -> {
+            Set<String> present = present(session, "outbox_inbox", "message_id", subscriber, ids);
             Set<String> fresh = new HashSet<>(ids);
-            fresh.removeAll(present(session, "outbox_inbox", "message_id", subscriber, ids));
-            return new Claim(fresh, present(session, "outbox_subscription_hold", "ordering_key", subscriber, keys));
+            fresh.removeAll(present);
+            KeyValues known = new KeyValues(present);
+            return new Claim(
+                    fresh,
+                    present(session, "outbox_subscription_hold", "ordering_key", subscriber, keys),
+                    known.originals(InboxMark.find(session.connection(), session.dialect(), subscriber, known.stored())
+                            .keySet()));
         });
     }
 
@@ -104,7 +156,32 @@ final class JdbcInboxStore implements InboxStore {
 
     @Override
     public boolean purge() {
-        return database.transaction(session -> purge(session, "outbox_inbox") || purge(session, "outbox_suspect"));
+        return database.transaction(session -> purgeInbox(session) || purgeSuspects(session));
+    }
+
+    /** A duplicate can wait in a hold for longer than the retention, and must still be known when its turn comes. */
+    private static boolean purgeInbox(Session session) {
+        List<List<String>> expired = expired(session, "outbox_inbox");
+        Set<List<String>> held = new HashSet<>();
+        session.inParts(
+                expired.stream().map(key -> key.get(1)).toList(),
+                part -> held.addAll(session.query("""
+                                SELECT h.subscription, m.message_id
+                                FROM outbox_held_message m
+                                JOIN outbox_subscription_hold h ON h.id = m.hold_id WHERE m.message_id {in :ids}""").list("ids", part).read(row -> List.of(row.text(), row.text()))));
+        Map<Boolean, List<List<String>>> byHeld = expired.stream().collect(Collectors.partitioningBy(held::contains));
+        session.batch(
+                "UPDATE outbox_inbox SET expires_at = {now + ?} WHERE subscription = ? AND message_id = ?",
+                requireNonNull(byHeld.get(true)),
+                key -> List.of(Dialect.micros(PURGE_POSTPONEMENT), key.get(0), key.get(1)));
+        delete(session, "outbox_inbox", requireNonNull(byHeld.get(false)));
+        return expired.size() == PURGE_ROWS;
+    }
+
+    private static boolean purgeSuspects(Session session) {
+        List<List<String>> expired = expired(session, "outbox_suspect");
+        delete(session, "outbox_suspect", expired);
+        return expired.size() == PURGE_ROWS;
     }
 
     private static Session.Bound suspect(Session.Bound statement, Subscriber subscriber, String id) {
@@ -115,13 +192,11 @@ final class JdbcInboxStore implements InboxStore {
     }
 
     /** Instances skip each other's rows. */
-    private static boolean purge(Session session, String table) {
-        List<List<String>> expired = session.query(FirstRows.skippingLocked(
+    private static List<List<String>> expired(Session session, String table) {
+        return session.query(FirstRows.skippingLocked(
                         "subscription, message_id", table + " WHERE expires_at < {now}", "expires_at", "expires_at"))
                 .bind("limit", PURGE_ROWS)
                 .read(row -> List.of(row.text(), row.text()));
-        delete(session, table, expired);
-        return expired.size() == PURGE_ROWS;
     }
 
     /** One statement for each pair of subscription and id, since InnoDB may scan for a list and wait for handlers. */

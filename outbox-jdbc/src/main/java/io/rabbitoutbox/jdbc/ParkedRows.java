@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,24 +29,33 @@ final class ParkedRows {
     }
 
     /**
-     * Those of the ids, as the inbox holds them, that are not in it. Trying to insert them waits for a handler that is
+     * Those of the ids, as the inbox holds them, that have not been handled. Trying to insert them waits for a handler that is
      * at work on one, and makes the next wait for this transaction.
      */
     static Set<String> unhandled(Session session, Subscriber subscriber, Stream<Received> messages)
             throws SQLException {
-        List<String> ids = messages.flatMap(message -> Stream.ofNullable(MessageColumns.keyColumn(message.id())))
-                .distinct()
-                .sorted()
-                .toList();
-        Set<String> fresh = session.dialect()
-                .claims()
-                .claim(session.connection(), subscriber, ids, List.of(), 0)
-                .fresh();
+        List<String> ids = ids(messages);
+        InboxStore.Claim claim = session.dialect().claims().claim(session.connection(), subscriber, ids, List.of(), 0);
         JdbcInboxStore.delete(
                 session,
                 "outbox_inbox",
-                fresh.stream().map(id -> List.of(subscriber.name(), id)).toList());
-        return fresh;
+                claim.fresh().stream().map(id -> List.of(subscriber.name(), id)).toList());
+        return ids.stream().filter(id -> !claim.isHandled(id)).collect(Collectors.toSet());
+    }
+
+    private static List<String> ids(Stream<Received> messages) {
+        return messages.flatMap(message -> Stream.ofNullable(MessageColumns.keyColumn(message.id())))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** An unfinished attempt's inbox row goes when its message is parked, so that a replay is handled as new. */
+    private static void forgetUnfinished(Session session, List<Parked> messages) {
+        Subscriber subscriber = messages.get(0).subscriber();
+        if (subscriber != null) {
+            InboxMark.deleteRows(session, subscriber, ids(messages.stream().map(Parked::received)));
+        }
     }
 
     static boolean isHandled(Session session, Subscriber subscriber, Received message) throws SQLException {
@@ -78,6 +89,7 @@ final class ParkedRows {
                 added.add(row);
             }
         }
+        forgetUnfinished(session, messages);
         insert(session, added);
         return added.stream().map(Row::parked).toList();
     }
@@ -96,6 +108,7 @@ final class ParkedRows {
                     .isPresent();
             fingerprint = taken ? null : fingerprint;
         }
+        forgetUnfinished(session, List.of(parked));
         insert(session, List.of(new Row(parked, fingerprint, holdId)));
     }
 

@@ -11,8 +11,8 @@ import java.util.Set;
 /** Claims ids and looks for holds in one round trip. */
 final class PostgresInboxClaims extends InboxClaims {
     private static final String CLAIM_MANY = """
-            INSERT INTO outbox_inbox (subscription, message_id, expires_at)
-            SELECT ?, unnest(CAST(? AS text[])), {now + ?} ON CONFLICT DO NOTHING RETURNING message_id""";
+            INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished)
+            SELECT ?, unnest(CAST(? AS text[])), {now + ?}, ? ON CONFLICT DO NOTHING RETURNING message_id""";
 
     /** Cheaper to bind and to run than an array of one. */
     private static final String CLAIM_ONE = CLAIM_MANY.replace("unnest(CAST(? AS text[]))", "?");
@@ -29,20 +29,35 @@ final class PostgresInboxClaims extends InboxClaims {
             INSERT INTO outbox_inbox (subscription, message_id, expires_at) SELECT ?, ?, {now + ?} FROM brief
             ON CONFLICT DO NOTHING RETURNING message_id, set_config('lock_timeout', (SELECT usual FROM brief), true)""";
 
+    /** Procedures cannot end a transaction that is open. A rollback to a savepoint could undo a later mark. */
+    private static final Set<String> TRANSACTION_CONTROL =
+            Set.of("COMMIT", "END", "ROLLBACK", "ABORT", "PREPARE", "SAVEPOINT");
+
     PostgresInboxClaims(Dialect dialect) {
         super(dialect, true);
     }
 
     @Override
-    InboxStore.Claim claim(
-            Connection connection, Subscriber subscriber, List<String> ids, List<String> keys, int waitSeconds)
+    boolean keepsTransaction(String firstWord) {
+        return !TRANSACTION_CONTROL.contains(firstWord);
+    }
+
+    @Override
+    InboxStore.Claim insert(
+            Connection connection,
+            Subscriber subscriber,
+            List<String> ids,
+            List<String> keys,
+            int waitSeconds,
+            int mark)
             throws SQLException {
         Plain claim = new Plain(dialect)
                 .sql(
                         ids.size() == 1 ? CLAIM_ONE : CLAIM_MANY,
                         subscriber.name(),
                         ids.size() == 1 ? ids.get(0) : ids.toArray(String[]::new),
-                        Dialect.micros(subscriber.retention()));
+                        Dialect.micros(subscriber.retention()),
+                        mark);
         return run(connection, claim.within(waitSeconds), subscriber, keys);
     }
 
@@ -66,7 +81,7 @@ final class PostgresInboxClaims extends InboxClaims {
                     keys.toArray(String[]::new));
         }
         List<Set<String>> results = claim.texts(connection);
-        return new InboxStore.Claim(results.get(0), keys.isEmpty() ? Set.of() : results.get(1));
+        return new InboxStore.Claim(results.get(0), keys.isEmpty() ? Set.of() : results.get(1), Set.of());
     }
 
     /** The standard driver does, unless it keeps savepoints of its own. A wrapper may track transactions itself. */

@@ -186,6 +186,32 @@ abstract class HandlerTransactionContract {
         assertThat(count("outbox.retried")).isEqualTo(retried);
     }
 
+    @Test
+    void aFailureAfterAScriptHasCommittedIsParkedAndCanBeReplayed() {
+        AtomicBoolean first = new AtomicBoolean(true);
+        String name = send(() -> {
+            if (first.getAndSet(false)) {
+                sql("BEGIN; SELECT 1; COMMIT");
+                throw new IOException("offline");
+            }
+        });
+        host.awaitRows("outbox_parked WHERE message_id = '" + name + "' AND error LIKE 'The handler ended%'", 1);
+
+        sql("DELETE FROM note WHERE text = '" + name + "'");
+        host.bean(Parking.class).replay(ParkedFilter.all().withMessageId(name));
+
+        host.awaitRows("note WHERE text = '" + name + "'", 1);
+    }
+
+    @Test
+    void enqueueingTheHandledIdAgainIsAFailedAttempt() {
+        assertFailsEachAttempt("would come back", () -> {
+            String id = host.column("SELECT message_id FROM outbox_inbox WHERE xmin = pg_current_xact_id()::xid")
+                    .get(0);
+            host.bean(OutboxTemplate.class).enqueue(Greeting.message(host, id).withId(id));
+        });
+    }
+
     private double count(String counter) {
         return host.bean(MeterRegistry.class).get(counter).counter().count();
     }

@@ -1,10 +1,8 @@
 package io.rabbitoutbox.testkit;
 
-import static java.util.Objects.requireNonNull;
-
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.TopicPattern;
+import io.rabbitoutbox.internal.Bindings;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
@@ -16,7 +14,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -85,34 +82,8 @@ final class Routing {
     }
 
     private boolean matches(Binding binding, Message message) {
-        if (!binding.exchange().name().equals(message.exchange())) {
-            return false;
-        }
-        return switch (requireNonNull(exchanges.get(message.exchange())).kind()) {
-            case DIRECT -> binding.key().equals(message.routingKey());
-            case FANOUT -> true;
-            case HEADERS -> matchesHeaders(binding, message);
-            case TOPIC, EXISTING ->
-                binding.arguments().isEmpty()
-                        ? TopicPattern.matches(binding.key(), message.routingKey())
-                        : matchesHeaders(binding, message);
-        };
-    }
-
-    private static boolean matchesHeaders(Binding binding, Message message) {
-        Stream<Boolean> results = binding.arguments().entrySet().stream()
-                .filter(wanted -> !wanted.getKey().equals("x-match"))
-                .map(wanted -> isSame(wanted.getValue(), message.headers().get(wanted.getKey())));
-        return String.valueOf(binding.arguments().get("x-match")).startsWith("any")
-                ? results.anyMatch(same -> same)
-                : results.allMatch(same -> same);
-    }
-
-    /** The broker compares numbers by value, whatever their width. */
-    private static boolean isSame(Object wanted, @Nullable Object found) {
-        return (wanted instanceof Number && found instanceof Number)
-                ? wanted.toString().equals(found.toString())
-                : Objects.deepEquals(wanted, found);
+        Exchange exchange = exchanges.get(message.exchange());
+        return exchange != null && Bindings.matches(binding, exchange.kind(), message);
     }
 
     private static boolean captures(Exchange exchange) {

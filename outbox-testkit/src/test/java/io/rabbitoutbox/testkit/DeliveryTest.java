@@ -112,7 +112,7 @@ class DeliveryTest {
 
         assertThat(kit.parked())
                 .extracting(ParkedMessage::cause)
-                .containsExactly(ParkCause.UNDECODABLE, ParkCause.NO_HANDLER, ParkCause.CAPTURED, ParkCause.REJECTED);
+                .containsExactly(ParkCause.UNDECODABLE, ParkCause.CAPTURED, ParkCause.NO_HANDLER, ParkCause.REJECTED);
     }
 
     @Test

@@ -1,0 +1,54 @@
+package io.rabbitoutbox.subscription;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.internal.Bindings;
+import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.topology.Binding;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Refuses a message that would come back with the id of one being handled, since the inbox would drop it. */
+record OwnIdCheck(Plan plan, List<Job> handled) implements Consumer<Message> {
+    @Override
+    public void accept(Message message) {
+        if (!comesBack(message)) {
+            return;
+        }
+        String id = plan.intake().identify(message).received().id();
+        if (id != null && handled.stream().anyMatch(job -> id.equals(job.id()))) {
+            throw new IllegalArgumentException("The message would come back to subscription "
+                    + Text.quote(plan.subscriber().name())
+                    + " with the id that is being handled, and be dropped as a duplicate. To have it handled again,"
+                    + " give it a new id with withId(null), or change what idFrom reads. To retry it, throw.");
+        }
+    }
+
+    /** The broker also routes by the keys in the headers CC and BCC. */
+    private boolean comesBack(Message message) {
+        Stream<Message> copies = Stream.of("CC", "BCC")
+                .flatMap(name -> message.headers().get(name) instanceof List<?> keys ? keys.stream() : Stream.empty())
+                .map(key -> message.withDestination(message.exchange(), String.valueOf(key)));
+        return reachesQueue(message) || copies.anyMatch(this::reachesQueue);
+    }
+
+    private boolean reachesQueue(Message message) {
+        if (message.exchange().isEmpty()) {
+            return message.routingKey().equals(plan.queue().name());
+        }
+        boolean byHeaders = false;
+        for (Binding binding : plan.queue().bindings()) {
+            if (Bindings.matches(binding, binding.exchange().kind(), message)) {
+                return true;
+            }
+            byHeaders |= binding.exchange().name().equals(message.exchange())
+                    && !binding.arguments().isEmpty();
+        }
+        // The queue can have bindings that others made, and the way that a handled message came is one of them.
+        return !byHeaders
+                && handled.stream()
+                        .map(job -> job.received().message())
+                        .anyMatch(came -> came.exchange().equals(message.exchange())
+                                && came.routingKey().equals(message.routingKey()));
+    }
+}
