@@ -27,7 +27,7 @@ class CrashTest {
     @BeforeAll
     static void start() {
         broker = RabbitCluster.start(1, Stage.BROKER);
-        postgres = DatabaseServer.startPrivatePostgres();
+        postgres = DatabaseServer.startPostgresForFailover();
     }
 
     @AfterAll
@@ -45,6 +45,7 @@ class CrashTest {
                 FaultKind.SUBSCRIBER_KILLED,
                 FaultKind.RELAY_KILLED,
                 FaultKind.DATABASE_KILLED,
+                FaultKind.DATABASE_FAILOVER,
                 FaultKind.BROKER_KILLED);
 
         Report report = CrashRun.run(new Scenario(SEED, 1, 1, 4000, 500, steps, Sabotage.NONE), broker, postgres);
