@@ -112,8 +112,7 @@ final class AmqpInspector implements Inspector {
                 link.finish(channel::close);
                 return Optional.of(answer);
             } catch (IOException e) {
-                // A queue whose node is down has the same code, but it is not gone.
-                if (BrokerErrors.describe(e).startsWith("NOT_FOUND - no ")) {
+                if (BrokerErrors.isMissing(e)) {
                     return Optional.empty();
                 }
                 throw e;

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A delivery, with what the broker and our own retries did to the message undone. */
 final class Arrival implements Incoming {
     private static final String DELIVERY_COUNT = "x-delivery-count";
+    private static final String ACQUIRED_COUNT = "x-acquired-count";
 
     private final QueueReceiver receiver;
     private final long tag;
@@ -26,9 +27,7 @@ final class Arrival implements Incoming {
         this.tag = envelope.getDeliveryTag();
         // A copy that someone moved to the work queue by hand starts a fresh ladder.
         this.failures = source == Source.Kind.DUE ? RetryCopy.failures(delivered) : 0;
-        // One redelivery is what any restart causes. A classic queue does not count them.
-        this.suspect = envelope.isRedeliver()
-                && !(delivered.headers().get(DELIVERY_COUNT) instanceof Number count && count.longValue() < 2);
+        this.suspect = envelope.isRedeliver() && mayHaveFailedTwice(delivered.headers());
         boolean dead = source == Source.Kind.DEAD || source == Source.Kind.CAPTURE_DEAD;
         Map<?, ?> death = dead
                         && delivered.headers().get("x-death") instanceof List<?> deaths
@@ -70,6 +69,16 @@ final class Arrival implements Incoming {
         receiver.ack(tag);
     }
 
+    /**
+     * One redelivery is what any restart causes. A classic queue does not count them. RabbitMQ 4.3 has only the acquired
+     * count on a delivery that it took back without blaming the consumer, as after its timeout.
+     */
+    private static boolean mayHaveFailedTwice(Map<String, ? extends @Nullable Object> headers) {
+        return headers.get(DELIVERY_COUNT) instanceof Number count
+                ? count.longValue() >= 2
+                : !headers.containsKey(ACQUIRED_COUNT);
+    }
+
     private static Message beforeDeath(Message message, Map<?, ?> death) {
         return death.get("exchange") instanceof String exchange
                         && death.get("routing-keys") instanceof List<?> keys
@@ -86,7 +95,7 @@ final class Arrival implements Incoming {
         }
         Map<String, @Nullable Object> headers = new LinkedHashMap<>(message.headers());
         headers.remove(DELIVERY_COUNT);
-        headers.remove("x-acquired-count");
+        headers.remove(ACQUIRED_COUNT);
         return message.withHeaders(headers);
     }
 

@@ -2,13 +2,22 @@ package io.rabbitoutbox.amqp;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
+import com.rabbitmq.client.impl.AMQImpl;
 import io.rabbitoutbox.internal.Errors;
 import io.rabbitoutbox.internal.Text;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the broker's reason out of the client's exceptions. */
+/**
+ * Reads the broker's reason out of the client's exceptions. Where one code has several causes, only the words before
+ * the first name or after the last are matched, because a name can hold any text.
+ */
 final class BrokerErrors {
+    private static final Pattern REFUSED_TOPIC = Pattern.compile("ACCESS_REFUSED - (\\w+ )?access to topic '");
+    private static final Pattern REFUSED_DEFAULT_EXCHANGE =
+            Pattern.compile("ACCESS_REFUSED - (\\w+ )?access to exchange 'amq\\.default' ");
+
     private BrokerErrors() {}
 
     /** The AMQP reply code, or 0 if the broker gave none. */
@@ -22,6 +31,43 @@ final class BrokerErrors {
     /** Whether the broker refused something and closed just that channel. */
     static boolean isRefusal(Throwable failure) {
         return reason(failure) instanceof AMQP.Channel.Close close && close.getReplyCode() != AMQP.REPLY_SUCCESS;
+    }
+
+    /** Whether the queue or exchange does not exist. One whose node is down has the same code. */
+    static boolean isMissing(Throwable failure) {
+        return describe(failure).startsWith("NOT_FOUND - no ");
+    }
+
+    /** Whether a queue exists but cannot answer now. */
+    static boolean isUnavailable(Throwable failure) {
+        return code(failure) == AMQP.NOT_FOUND && !isMissing(failure);
+    }
+
+    /** Whether a precondition failed with an explanation that starts so. */
+    static boolean failedPrecondition(Throwable failure, String start) {
+        return describe(failure).startsWith("PRECONDITION_FAILED - " + start);
+    }
+
+    static boolean refusesTopic(Throwable failure) {
+        return REFUSED_TOPIC.matcher(describe(failure)).lookingAt();
+    }
+
+    static boolean refusesDefaultExchange(Throwable failure) {
+        return REFUSED_DEFAULT_EXCHANGE.matcher(describe(failure)).lookingAt();
+    }
+
+    /** Whether the request that the broker refused declared a queue or an exchange, if only passively. */
+    static boolean refusesDeclaration(Throwable failure) {
+        return reason(failure) instanceof AMQP.Channel.Close close
+                && (close.getClassId() == AMQImpl.Queue.INDEX || close.getClassId() == AMQImpl.Exchange.INDEX)
+                && close.getMethodId() == AMQImpl.Queue.Declare.INDEX;
+    }
+
+    /** Whether a connection was refused for their number. A forbidden or missing virtual host has the same code. */
+    static boolean isConnectionLimit(Throwable failure) {
+        String reason = describe(failure);
+        return code(failure) == AMQP.NOT_ALLOWED
+                && (reason.endsWith(") is reached") || reason.endsWith("cannot be queried, timeout"));
     }
 
     static String describe(Throwable failure) {

@@ -28,7 +28,8 @@ final class Connections implements RabbitPorts {
         watchdog = new ScheduledThreadPoolExecutor(1, Connector.threads("outbox-rabbit-watchdog"));
         watchdog.setRemoveOnCancelPolicy(true);
         acks = Executors.newSingleThreadScheduledExecutor(Connector.threads("outbox-rabbit-acks"));
-        publishing = new Publishing(connector, watchdog, confirmTimeout);
+        publishing =
+                new Publishing(connector, watchdog, confirmTimeout, new DelayChecks(connector, watchdog, verifyOnly));
         consuming = new Consuming(connector, watchdog);
         topology = new Topology(consuming, verifyOnly);
         inspector = new AmqpInspector(consuming, connector, watchdog);

@@ -15,6 +15,7 @@ import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.internal.Errors;
 import io.rabbitoutbox.internal.Text;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.security.cert.CertificateException;
 import java.util.ArrayList;
@@ -29,13 +30,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens connections, and names the cause when that fails. */
 final class Connector {
+    private static final int ABORT_MILLIS = 1000;
+
     private final AmqpUri uri;
     private final ConnectionFactory template;
+    private final CredentialsProvider credentials;
     private final String name;
 
     Connector(AmqpUri uri, ConnectionFactory template, String name) {
         this.uri = uri;
         this.template = template;
+        this.credentials = template.params(null).getCredentialsProvider();
         this.name = name;
     }
 
@@ -49,6 +54,8 @@ final class Connector {
 
     Link connect(String purpose, ScheduledExecutorService watchdog) {
         ConnectionFactory factory = template.clone();
+        ConnectionLogin login = new ConnectionLogin(credentials);
+        factory.setCredentialsProvider(login);
         AtomicReference<@Nullable Socket> socket = new AtomicReference<>();
         // Chained, because the host name check lives in the existing configurator.
         factory.setSocketConfigurator(template.getSocketConfigurator().andThen(socket::set));
@@ -57,7 +64,9 @@ final class Connector {
         Collections.shuffle(addresses);
         try {
             Connection connection = factory.newConnection(addresses, name + " (" + purpose + ")");
-            return new Link(connection, requireNonNull(socket.get()), watchdog);
+            Socket connected = requireNonNull(socket.get());
+            InetSocketAddress node = (InetSocketAddress) connected.getRemoteSocketAddress();
+            return new Link(connection, connected, watchdog, () -> refuses(node, login.lastGiven()));
         } catch (AuthenticationFailureException e) {
             throw refusedLogin();
         } catch (IOException | TimeoutException | ShutdownSignalException e) {
@@ -76,6 +85,18 @@ final class Connector {
                 + Text.quote(String.valueOf(cluster));
     }
 
+    private boolean refuses(InetSocketAddress node, CredentialsProvider login) {
+        ConnectionFactory factory = template.clone();
+        factory.setCredentialsProvider(login);
+        try {
+            factory.newConnection(List.of(new Address(node.getHostString(), node.getPort())), name + " (checking)")
+                    .abort(ABORT_MILLIS);
+            return false;
+        } catch (IOException | TimeoutException | ShutdownSignalException e) {
+            return e instanceof AuthenticationFailureException;
+        }
+    }
+
     /** A refresh service renews a token only while a connection is open, so one that expired in an outage stays so. */
     private OutboxException refusedLogin() {
         String refused = "The broker at " + uri + " refused the login ";
@@ -84,7 +105,6 @@ final class Connector {
                     + " that the broker trusts, and that the name in it is a user.");
         }
         try {
-            CredentialsProvider credentials = template.params(null).getCredentialsProvider();
             credentials.refresh();
             return new SetupException(refused + "of " + Text.quote(String.valueOf(credentials.getUsername()))
                     + ". Check the user, and that the password or token is right and has not expired; guest can log in"
@@ -103,8 +123,9 @@ final class Connector {
         String broker = "The broker at " + uri;
         if (Errors.chain(e).stream().anyMatch(CertificateException.class::isInstance)) {
             return new SetupException(broker + " has a certificate that was not accepted: " + BrokerErrors.describe(e));
-        } else if (BrokerErrors.code(e) == AMQP.NOT_ALLOWED
-                && !BrokerErrors.describe(e).contains("limit")) {
+        } else if (BrokerErrors.isConnectionLimit(e)) {
+            return new OutboxException(broker + " allows no more connections: " + BrokerErrors.describe(e), e);
+        } else if (BrokerErrors.code(e) == AMQP.NOT_ALLOWED) {
             return new SetupException(broker + " refused the virtual host " + Text.quote(template.getVirtualHost())
                     + ": " + BrokerErrors.describe(e) + ". For the default virtual host, leave the URI's path out.");
         }

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.amqp;
 
-import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
@@ -13,7 +12,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
-/** A connection for consumers, or for declarations. It never publishes, so a broker alarm does not block it. */
+/**
+ * A connection for consumers, or for declarations, and further ones when it can have no more channels. They never
+ * publish, so a broker alarm does not block them.
+ */
 final class Consuming {
     /** Requests on a new channel. */
     interface Requests<T> {
@@ -23,14 +25,20 @@ final class Consuming {
     /** Its many users take a failed attempt as their own for this long, rather than each waiting for another. */
     private static final Duration FAILURE_MEMORY = Duration.ofMillis(100);
 
+    private static final Duration LIMIT_MEMORY = Duration.ofMinutes(1);
+
+    private record Opened(Link link, Channel channel) {}
+
     private final Connector connector;
     private final ScheduledExecutorService watchdog;
     private final String purpose;
     private final List<Consuming> siblings = new CopyOnWriteArrayList<>();
-    private volatile @Nullable Link link;
+    private final List<Link> links = new CopyOnWriteArrayList<>();
     private volatile boolean closed;
     private @Nullable OutboxException failure;
     private Deadline retryAt = Deadline.after(Duration.ZERO);
+    private int channelsAtLimit;
+    private Deadline limitForgottenAt = Deadline.after(Duration.ZERO);
 
     Consuming(Connector connector, ScheduledExecutorService watchdog) {
         this(connector, watchdog, "consuming");
@@ -51,63 +59,81 @@ final class Consuming {
 
     /** Runs requests on a new channel, which is theirs to close unless they fail. */
     <T> T onChannel(String doing, Requests<T> requests) {
-        Link current = link();
+        Opened opened;
         try {
-            return requests.run(current, current.openChannel());
+            opened = open();
         } catch (IOException | ShutdownSignalException e) {
-            if (BrokerErrors.isRefusal(e) && !BrokerErrors.describe(e).matches(".*(is down|timeout|process is).*")) {
-                throw new SetupException(
-                        "The broker refused to " + doing + ": " + BrokerErrors.describe(e) + advice(e));
-            } else if (!BrokerErrors.isRefusal(e)) {
-                current.drop();
+            throw failed(doing, e);
+        }
+        Link link = opened.link();
+        try {
+            return requests.run(link, opened.channel());
+        } catch (IOException | ShutdownSignalException e) {
+            if (!BrokerErrors.isRefusal(e)) {
+                link.drop();
+            } else if (!BrokerErrors.isUnavailable(e) && !link.dropIfLoginExpired(e)) {
+                throw new SetupException("The broker refused to " + doing + ": " + BrokerErrors.describe(e)
+                        + Advice.on(e, link.version()));
             }
-            throw new OutboxException("The broker failed to " + doing + ": " + BrokerErrors.describe(e), e);
+            throw failed(doing, e);
         }
     }
 
     void close() {
         closed = true;
         siblings.forEach(Consuming::close);
-        Link current = link;
-        if (current != null) {
-            current.close();
+        links.forEach(Link::close);
+    }
+
+    private static OutboxException failed(String doing, Exception e) {
+        return new OutboxException("The broker failed to " + doing + ": " + BrokerErrors.describe(e), e);
+    }
+
+    /**
+     * Once a limit on channels has cost a connection, channels beyond that number go on a further one. If the broker
+     * then closes that too, the consumers within the limit keep theirs.
+     */
+    private synchronized Opened open() throws IOException {
+        int most = limitForgottenAt.hasPassed() ? Integer.MAX_VALUE : channelsAtLimit;
+        try {
+            for (Link link : List.copyOf(links)) {
+                if (!link.isOpen()) {
+                    link.drop();
+                    links.remove(link);
+                } else if (link.channels() < most) {
+                    Channel channel = link.openChannelIfRoom();
+                    if (channel != null) {
+                        return new Opened(link, channel);
+                    }
+                }
+            }
+            Link link = connect();
+            return new Opened(link, link.openChannel());
+        } catch (ChannelLimitException e) {
+            channelsAtLimit = e.channels() > 0 ? e.channels() : most;
+            limitForgottenAt = Deadline.after(LIMIT_MEMORY);
+            throw e;
         }
     }
 
-    private static String advice(Exception e) {
-        return switch (BrokerErrors.code(e)) {
-            case AMQP.PRECONDITION_FAILED ->
-                ". Nothing was changed. Describe it as it is, use existing(...) to take it as it is, or choose a new name.";
-            case AMQP.ACCESS_REFUSED ->
-                BrokerErrors.describe(e).contains("'amq.default'")
-                        ? ". Grant write on amq.default, through which retries and dead letters go."
-                        : ". Grant the permission or, if this login may not configure, use verifyOnly().";
-            default -> "";
-        };
-    }
-
-    private synchronized Link link() {
-        Link current = link;
-        if (!closed && (current == null || !current.isOpen())) {
+    private Link connect() {
+        if (!closed) {
             if (failure != null && !retryAt.hasPassed()) {
                 throw failure;
             }
-            if (current != null) {
-                current.drop();
-            }
             try {
-                current = connector.connect(purpose, watchdog);
+                Link link = connector.connect(purpose, watchdog);
+                links.add(link);
+                if (!closed) {
+                    return link;
+                }
             } catch (OutboxException e) {
                 failure = e;
                 retryAt = Deadline.after(FAILURE_MEMORY);
                 throw e;
             }
-            link = current;
         }
-        if (closed || current == null) {
-            close();
-            throw new OutboxException("The Rabbit has been closed");
-        }
-        return current;
+        close();
+        throw new OutboxException("The Rabbit has been closed");
     }
 }

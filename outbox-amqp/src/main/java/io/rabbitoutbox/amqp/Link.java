@@ -1,9 +1,11 @@
 package io.rabbitoutbox.amqp;
 
+import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ShutdownSignalException;
 import com.rabbitmq.client.impl.AMQConnection;
+import io.rabbitoutbox.internal.Deadline;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
@@ -12,24 +14,33 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A connection with its socket. Closing the socket is the only sure way out of a write that the broker does not read. */
 final class Link {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
+    private static final Duration LOGIN_CHECK_GAP = Duration.ofSeconds(1);
 
     private final Connection connection;
     private final Socket socket;
     private final ScheduledExecutorService watchdog;
+    private final BooleanSupplier loginIsRefused;
+    private final AtomicInteger channels = new AtomicInteger();
+    private Deadline nextLoginCheck = Deadline.after(Duration.ZERO);
+    private boolean loginExpired;
 
     /** A request to the broker. */
     interface Request {
         void run() throws IOException, TimeoutException;
     }
 
-    Link(Connection connection, Socket socket, ScheduledExecutorService watchdog) {
+    Link(Connection connection, Socket socket, ScheduledExecutorService watchdog, BooleanSupplier loginIsRefused) {
         this.connection = connection;
         this.socket = socket;
         this.watchdog = watchdog;
+        this.loginIsRefused = loginIsRefused;
     }
 
     Connection connection() {
@@ -45,12 +56,57 @@ final class Link {
         ((AMQConnection) connection).flush();
     }
 
+    BrokerVersion version() {
+        return new BrokerVersion(String.valueOf(connection.getServerProperties().get("version")));
+    }
+
+    int channels() {
+        return channels.get();
+    }
+
     Channel openChannel() throws IOException {
-        Channel channel = connection.createChannel();
+        Channel channel = openChannelIfRoom();
         if (channel == null) {
-            throw new IOException("the connection has all the channels that the broker allows");
+            throw new IOException("the connection has all the channels that channel_max allows");
         }
         return channel;
+    }
+
+    /** Null if this connection has all the channels that {@code channel_max} allows. */
+    @Nullable
+    Channel openChannelIfRoom() throws IOException {
+        int open = channels.get();
+        try {
+            Channel channel = connection.createChannel();
+            if (channel != null) {
+                channels.incrementAndGet();
+                channel.addShutdownListener(cause -> channels.decrementAndGet());
+            }
+            return channel;
+        } catch (IOException | ShutdownSignalException e) {
+            drop();
+            if (BrokerErrors.code(e) == AMQP.NOT_ALLOWED) {
+                throw new ChannelLimitException(open, e);
+            }
+            throw e;
+        }
+    }
+
+    /**
+     * Drops the connection and returns true if access was refused for an expired login, not for a missing permission.
+     * RabbitMQ 3 keeps such a connection open and gives both one code, so this tries the same login on a new one.
+     */
+    synchronized boolean dropIfLoginExpired(Throwable refusal) {
+        if (BrokerErrors.code(refusal) != AMQP.ACCESS_REFUSED) {
+            return false;
+        } else if (!loginExpired && nextLoginCheck.hasPassed()) {
+            loginExpired = loginIsRefused.getAsBoolean();
+            nextLoginCheck = Deadline.after(LOGIN_CHECK_GAP);
+        }
+        if (loginExpired) {
+            drop();
+        }
+        return loginExpired;
     }
 
     /** Runs a last request, and drops the connection if that fails or hangs, since its state is then unknown. */

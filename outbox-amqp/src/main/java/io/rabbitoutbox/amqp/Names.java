@@ -23,7 +23,12 @@ final class Names {
 
     /** Both a fanout exchange and its queue. */
     static String delayRung(String exchange, Duration delay) {
-        return exchange + ".delay." + Text.of(delay);
+        return delays(exchange) + Text.of(delay);
+    }
+
+    /** What the names of an exchange's rungs start with. */
+    static String delays(String exchange) {
+        return exchange + ".delay.";
     }
 
     /** Both the alternate exchange and its queue. */

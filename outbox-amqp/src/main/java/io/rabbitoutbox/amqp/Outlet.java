@@ -1,5 +1,7 @@
 package io.rabbitoutbox.amqp;
 
+import static java.util.Objects.requireNonNull;
+
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.internal.Deadline;
@@ -42,6 +44,7 @@ final class Outlet implements ConfirmChannel.Listener {
     private final Queue<List<Publish>> suspects = new ConcurrentLinkedQueue<>();
     private final Runnable wake;
     private volatile @Nullable ConfirmChannel channel;
+    private volatile @Nullable Link channelsLink;
     private volatile @Nullable Refusal refusal;
     private volatile boolean existed;
 
@@ -91,6 +94,7 @@ final class Outlet implements ConfirmChannel.Listener {
             } else if (refused != null && !refused.until.hasPassed()) {
                 refused.end(waiting.removeFirst());
             } else if (current == null && mayOpenChannel.getAsBoolean()) {
+                channelsLink = link;
                 channel = new ConfirmChannel(link.openChannel(), this);
             } else if (current != null && current.admit(next)) {
                 current.write(waiting.removeFirst());
@@ -123,9 +127,9 @@ final class Outlet implements ConfirmChannel.Listener {
     @Override
     public void closed(List<Publish> unconfirmed, ShutdownSignalException cause) {
         String reason = BrokerErrors.describe(cause);
-        if (!BrokerErrors.isRefusal(cause)) {
+        if (requireNonNull(channelsLink).dropIfLoginExpired(cause) || !BrokerErrors.isRefusal(cause)) {
             unconfirmed.forEach(publish -> publish.end(Outcome.Kind.UNKNOWN, "no confirm came: " + reason));
-        } else if (refusesExchange(BrokerErrors.code(cause), reason)) {
+        } else if (refusesExchange(cause)) {
             Refusal refused = existed && BrokerErrors.code(cause) == AMQP.NOT_FOUND
                     ? new Refusal(Outcome.Kind.NACKED, reason, Deadline.after(REBINDING))
                     : new Refusal(Outcome.Kind.REJECTED, reason, Deadline.after(REFUSAL_MEMORY));
@@ -150,7 +154,8 @@ final class Outlet implements ConfirmChannel.Listener {
     }
 
     /** A topic permission is the one refusal of access that depends on the message. */
-    private static boolean refusesExchange(int code, String reason) {
-        return code == AMQP.NOT_FOUND || (code == AMQP.ACCESS_REFUSED && !reason.contains("access to topic"));
+    private static boolean refusesExchange(ShutdownSignalException cause) {
+        int code = BrokerErrors.code(cause);
+        return code == AMQP.NOT_FOUND || (code == AMQP.ACCESS_REFUSED && !BrokerErrors.refusesTopic(cause));
     }
 }

@@ -30,12 +30,14 @@ import org.slf4j.LoggerFactory;
  */
 final class Publishing {
     private static final int MAX_CHANNELS = 128;
+    private static final Duration LIMIT_MEMORY = Duration.ofMinutes(10);
     private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long WATCH_MILLIS = 100;
 
     private final Connector connector;
     private final ScheduledExecutorService watchdog;
     private final Duration confirmTimeout;
+    private final DelayChecks delayChecks;
     private final Loop loop = new Loop("outbox-rabbit-publisher", this::step);
     private final Queue<Publish> submitted = new ConcurrentLinkedQueue<>();
     private final Map<String, Outlet> outlets = new ConcurrentHashMap<>();
@@ -49,8 +51,12 @@ final class Publishing {
     private volatile boolean closed;
     private @Nullable Future<?> watching;
     private int maxChannels = MAX_CHANNELS;
+    private int channelsWithinLimit;
+    private Deadline limitForgottenAt = Deadline.after(Duration.ZERO);
 
-    Publishing(Connector connector, ScheduledExecutorService watchdog, Duration confirmTimeout) {
+    Publishing(
+            Connector connector, ScheduledExecutorService watchdog, Duration confirmTimeout, DelayChecks delayChecks) {
+        this.delayChecks = delayChecks;
         this.connector = connector;
         this.watchdog = watchdog;
         this.confirmTimeout = confirmTimeout;
@@ -67,6 +73,7 @@ final class Publishing {
     synchronized void close() {
         closed = true;
         loop.stop(Deadline.after(Duration.ZERO));
+        delayChecks.close();
         closeLink();
     }
 
@@ -88,6 +95,9 @@ final class Publishing {
             outlets.values().forEach(Outlet::dropUnwanted);
         }
         Link current = connected();
+        int wanted = limitForgottenAt.hasPassed() ? MAX_CHANNELS : channelsWithinLimit;
+        int allowed = current.connection().getChannelMax();
+        maxChannels = allowed == 0 ? wanted : Math.min(wanted, allowed);
         boolean more = false;
         try {
             for (Outlet outlet : outlets.values()) {
@@ -96,6 +106,11 @@ final class Publishing {
                 }
             }
             current.flush();
+        } catch (ChannelLimitException e) {
+            // Exchanges can take turns on few channels, and half are left for declarations and consumers.
+            channelsWithinLimit = Math.max(1, e.channels() / 2);
+            limitForgottenAt = Deadline.after(LIMIT_MEMORY);
+            throw e;
         } catch (IOException | ShutdownSignalException e) {
             current.drop();
             throw new OutboxException("The connection to the broker was lost: " + BrokerErrors.describe(e), e);
@@ -135,8 +150,6 @@ final class Publishing {
         }
         blocked = null;
         current = connector.connect("publishing", watchdog);
-        int allowed = current.connection().getChannelMax();
-        maxChannels = allowed == 0 ? MAX_CHANNELS : Math.min(MAX_CHANNELS, allowed);
         current.connection().addBlockedListener(reason -> blocked = reason, () -> {
             unblockedAt = System.nanoTime();
             blocked = null;
@@ -181,7 +194,8 @@ final class Publishing {
         public void publish(Outgoing outgoing, Consumer<Outcome> callback) {
             Message message = outgoing.message();
             Duration rung = outgoing.rung();
-            submit(rung == null ? message.exchange() : Names.delayRung(message.exchange(), rung), message, callback);
+            String exchange = rung == null ? message.exchange() : Names.delayRung(message.exchange(), rung);
+            delayChecks.pass(outgoing, callback, checked -> submit(exchange, message, checked));
         }
 
         @Override
@@ -210,7 +224,9 @@ final class Publishing {
                         .or(() -> Optional.of(new OutboxException("The connection to the broker was lost")));
             }
             return Optional.ofNullable(reason)
-                    .map(alarm -> new OutboxException("The broker has blocked publishing: " + Text.line(alarm)));
+                    .<Throwable>map(
+                            alarm -> new OutboxException("The broker has blocked publishing: " + Text.line(alarm)))
+                    .or(delayChecks::failure);
         }
 
         @Override

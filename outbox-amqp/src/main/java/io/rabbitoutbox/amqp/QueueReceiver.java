@@ -12,6 +12,8 @@ import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Source;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Queue;
 import java.util.TreeSet;
@@ -26,6 +28,19 @@ import java.util.function.Consumer;
 
 /** One consumer on its own channel. A delivery belongs to this channel alone, so a stale tag is never acked elsewhere. */
 final class QueueReceiver extends DefaultConsumer implements Receiver {
+    static final String PRIORITY = "x-priority";
+
+    /** The default priority changes nothing for a queue, but a stream refuses it. */
+    private static final Map<String, Object> ARGUMENTS = Map.of(PRIORITY, 0);
+
+    /**
+     * RabbitMQ 4.3 takes back only the deliveries that are overdue, and hands them on with newer ones while this consumer
+     * still has those in between. So an ordered queue has in effect no timeout there. Earlier versions ignore this, and
+     * close the channel, which keeps the order.
+     */
+    private static final Map<String, Object> ORDERED_ARGUMENTS =
+            Map.of(PRIORITY, 0, "x-consumer-timeout", Duration.ofDays(365).toMillis());
+
     private static final long LINGER_MILLIS = 20;
 
     private final Link link;
@@ -70,7 +85,8 @@ final class QueueReceiver extends DefaultConsumer implements Receiver {
             QueueReceiver receiver =
                     new QueueReceiver(link, silence, channel, ackThread, prefetch, source.kind(), sink);
             channel.basicQos(prefetch);
-            channel.basicConsume(queue, false, receiver);
+            channel.basicConsume(
+                    queue, false, topology.isOrderedQuorumQueue(source) ? ORDERED_ARGUMENTS : ARGUMENTS, receiver);
             return receiver;
         });
     }

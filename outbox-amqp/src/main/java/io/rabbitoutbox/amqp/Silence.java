@@ -16,9 +16,7 @@ final class Silence {
     private volatile Deadline trustedUntil = Deadline.after(LONGEST);
 
     Silence(Link link, BooleanSupplier queueAnswers) {
-        this.brokerLosesConsumers = String.valueOf(
-                        link.connection().getServerProperties().get("version"))
-                .startsWith("3.");
+        this.brokerLosesConsumers = link.version().isRabbit3();
         this.queueAnswers = queueAnswers;
     }
 

@@ -2,39 +2,55 @@ package io.rabbitoutbox.amqp;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.DefaultConsumer;
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.amqp.IdleQueues.Found;
 import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Declares or verifies exchanges and queues, each target before what leads to it. It never deletes anything. */
 final class Topology {
+    static final String IS_A_STREAM = "is a stream, whose consumers skip what was sent while they were down."
+            + " Give the subscription a quorum queue with the same bindings.";
+
     private static final int DELIVERY_LIMIT = 100;
 
     /** In effect none. RabbitMQ 4 has a limit by default, and 3.x takes -1 for a limit that is always exceeded. */
     private static final int NO_DELIVERY_LIMIT = 1_000_000_000;
 
+    /** Declarations, which list the queues that may have no consumer. */
     private interface Steps {
-        void run(Channel channel) throws IOException;
+        void run(Channel channel, List<Found> idle) throws IOException;
     }
 
     private final Consuming consuming;
     private final boolean verifyOnly;
-    private final RungWatch rungs = new RungWatch();
+    private final IdleQueues idleQueues;
+    private final Set<String> orderedQuorumQueues = ConcurrentHashMap.newKeySet();
+
+    /** Has the work queues that someone else declared. */
+    private final Map<String, Boolean> mayBeStream = new ConcurrentHashMap<>();
 
     Topology(Consuming consuming, boolean verifyOnly) {
         // A queue that has no leader makes declarations hang, and their connection is then dropped.
         this.consuming = consuming.sibling("declaring");
         this.verifyOnly = verifyOnly;
+        this.idleQueues = new IdleQueues(this.consuming);
     }
 
     void declare(Exchange exchange) {
@@ -42,7 +58,7 @@ final class Topology {
         if (name.isEmpty()) {
             return;
         }
-        run(exchange.toString(), channel -> {
+        run(exchange.toString(), (channel, idle) -> {
             if (exchange.kind() == Exchange.Kind.EXISTING) {
                 channel.exchangeDeclarePassive(name);
                 return;
@@ -51,8 +67,8 @@ final class Topology {
             if (exchange.unroutable() == Unroutable.CAPTURE) {
                 String capture = Names.capture(name);
                 // A captured message keeps its time to live, so it needs somewhere to expire to.
-                queue(channel, Names.dead(capture), keeping());
-                fanoutQueue(channel, capture, deadLettering(Names.dead(capture), keeping()));
+                idle.add(new Found(queue(channel, Names.dead(capture), keeping()), null));
+                idle.add(new Found(fanoutQueue(channel, capture, deadLettering(Names.dead(capture), keeping())), null));
                 arguments.put("alternate-exchange", capture);
             }
             exchange(channel, name, exchange.kind().name().toLowerCase(Locale.ROOT), arguments);
@@ -60,17 +76,23 @@ final class Topology {
                 // With no routing key of its own, the rung keeps the message's.
                 Map<String, Object> rung = rung(delay);
                 rung.put("x-dead-letter-exchange", name);
-                rungs.check(channel, fanoutQueue(channel, Names.delayRung(name, delay), rung), delay);
+                idle.add(new Found(fanoutQueue(channel, Names.delayRung(name, delay), rung), delay));
             }
         });
     }
 
     void declare(WorkQueue queue, boolean ordered) {
-        run(queue.toString(), channel -> {
+        if (ordered && queue.kind() == WorkQueue.Kind.QUORUM) {
+            orderedQuorumQueues.add(queue.name());
+        }
+        if (verifyOnly || queue.kind() == WorkQueue.Kind.EXISTING) {
+            mayBeStream.putIfAbsent(queue.name(), true);
+        }
+        run(queue.toString(), (channel, idle) -> {
             if (queue.kind() == WorkQueue.Kind.EXISTING) {
                 channel.queueDeclarePassive(queue.name());
             } else {
-                queue(channel, Names.dead(queue.name()), keeping());
+                idle.add(new Found(queue(channel, Names.dead(queue.name()), keeping()), null));
                 queue(channel, queue.name(), arguments(queue, ordered));
             }
             for (Binding binding : verifyOnly ? List.<Binding>of() : queue.bindings()) {
@@ -81,22 +103,50 @@ final class Topology {
 
     /** Rungs feed a queue with no limit, because one message that its target refuses can stall a rung for minutes. */
     void declareLadder(String queue, Collection<Duration> delays) {
-        run("the retry ladder of queue " + Text.quote(queue), channel -> {
+        refuseStream(queue);
+        run("the retry ladder of queue " + Text.quote(queue), (channel, idle) -> {
             queue(channel, Names.due(queue), keeping());
             for (Duration delay : delays) {
                 Map<String, Object> rung = deadLettering(Names.due(queue), rung(delay));
-                rungs.check(channel, queue(channel, Names.retryRung(queue, delay), rung), delay);
+                idle.add(new Found(queue(channel, Names.retryRung(queue, delay), rung), delay));
             }
         });
     }
 
+    boolean isOrderedQuorumQueue(Source source) {
+        return source.kind() == Source.Kind.WORK && orderedQuorumQueues.contains(source.owner());
+    }
+
     boolean answers(String queue) {
         try {
-            run("queue " + Text.quote(queue), channel -> channel.queueDeclarePassive(queue));
+            run("queue " + Text.quote(queue), (channel, idle) -> channel.queueDeclarePassive(queue));
             return true;
         } catch (OutboxException e) {
             // The next declaration reports it.
             return false;
+        }
+    }
+
+    /** Only a stream accepts a consumer with an offset. The broker logs the refusal, so it is asked only once. */
+    private void refuseStream(String queue) {
+        if (mayBeStream.getOrDefault(queue, false)) {
+            boolean stream = consuming.onChannel("consume from queue " + Text.quote(queue), (link, channel) -> {
+                try {
+                    channel.basicQos(1);
+                    channel.basicConsume(queue, false, Map.of("x-stream-offset", "next"), new DefaultConsumer(channel));
+                } catch (IOException e) {
+                    if (BrokerErrors.code(e) == AMQP.PRECONDITION_FAILED) {
+                        return false;
+                    }
+                    throw e;
+                }
+                link.finish(channel::close);
+                return true;
+            });
+            mayBeStream.put(queue, stream);
+            if (stream) {
+                throw new SetupException("The queue " + Text.quote(queue) + " " + IS_A_STREAM);
+            }
         }
     }
 
@@ -178,10 +228,13 @@ final class Topology {
     }
 
     private void run(String subject, Steps steps) {
-        consuming.onChannel((verifyOnly ? "verify " : "declare ") + subject, (link, channel) -> {
-            steps.run(channel);
-            link.finish(channel::close);
-            return true;
-        });
+        List<Found> idle = new ArrayList<>();
+        BrokerVersion version =
+                consuming.onChannel((verifyOnly ? "verify " : "declare ") + subject, (link, channel) -> {
+                    steps.run(channel, idle);
+                    link.finish(channel::close);
+                    return link.version();
+                });
+        idle.forEach(found -> idleQueues.keepInUse(found, version));
     }
 }

@@ -1,22 +1,31 @@
 package io.rabbitoutbox.systemtests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.Rabbit;
-import io.rabbitoutbox.servers.RabbitOptions;
 import io.rabbitoutbox.servers.RabbitServer;
+import io.rabbitoutbox.servers.TcpProxy;
+import io.rabbitoutbox.subscription.Subscription;
+import io.rabbitoutbox.topology.WorkQueue;
+import java.net.Socket;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import org.junit.jupiter.api.AutoClose;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** A broker that is impatient with consumers, and takes larger messages than its client does by default. */
+/** The broker's limits on time, size, channels, connections and queues. */
 class BrokerLimitsTest {
-    @AutoClose
-    private static final RabbitServer BROKER = RabbitServer.startPrivate(RabbitOptions.defaults()
-            .withConfig("max_message_size = 80000000\nconsumer_timeout = 3000")
-            .withAdvancedConfig("[{rabbit, [{channel_tick_interval, 200}]}]."));
+    private static final RabbitServer BROKER = HostedBroker.SERVER;
 
     private final String name = Service.unique("s");
 
@@ -45,6 +54,124 @@ class BrokerLimitsTest {
                             .containsExactlyInAnyOrder("slow", "next"));
             assertThat(service.count("retried")).isZero();
         }
+    }
+
+    /** RabbitMQ 4.3 takes back only the overdue delivery, and would hand it on with newer ones than those that it left. */
+    @Test
+    void anOrderedHandlerThatOutlastsTheBrokersTimeoutKeepsTheOrder() throws Exception {
+        List<String> handled = new CopyOnWriteArrayList<>();
+        CompletableFuture<Instant> began = new CompletableFuture<>();
+        try (Service service = new Service(Engine.POSTGRES, Rabbit.of(BROKER.uri()));
+                PlainClient client = new PlainClient(BROKER.uri())) {
+            for (Service instance : List.of(service, service.twin(Rabbit.of(BROKER.uri()), pool -> {}))) {
+                instance.start(instance.subscription(name)
+                        .ordered()
+                        .prefetch(3)
+                        .onAny(Codec.text(), (delivery, transaction) -> {
+                            if (began.complete(Instant.now())) {
+                                awaitAfter(began, Duration.ofSeconds(4));
+                            }
+                            handled.add(delivery.id());
+                        }));
+            }
+
+            for (String id : Messages.labels("m", 8)) {
+                client.publish("", name, PlainClient.withId(id).headers(Map.of("outbox-ordering-key", "k")), "");
+                awaitAfter(began, Duration.ofSeconds(1));
+            }
+
+            Service.eventually().until(() -> Set.copyOf(handled).size() == 8);
+            assertThat(Messages.firstArrivals(handled, "m")).isEqualTo(Messages.labels("m", 8));
+        }
+    }
+
+    @Test
+    void consumersBeyondTheChannelsOfOneConnectionGetAnother() {
+        List<Socket> sockets = new CopyOnWriteArrayList<>();
+        Rabbit rabbit = Rabbit.builder(BROKER.uri() + "?channel_max=2")
+                .customizeConnectionFactory(factory -> factory.setSocketConfigurator(sockets::add))
+                .build();
+        try (Service service = new Service(Engine.H2, rabbit)) {
+            for (String queue : Messages.labels(name, 2)) {
+                service.start(service.subscription(queue).onAny(Codec.text(), (delivery, transaction) -> {}));
+            }
+
+            assertThat(sockets).hasSizeGreaterThanOrEqualTo(5).noneMatch(Socket::isClosed);
+        }
+    }
+
+    @Test
+    void aRelayStaysWithinTheChannelsOfItsUser() throws Exception {
+        String uri = HostedBroker.addTenant(name);
+        try (Service service = new Service(Engine.H2, Rabbit.of(uri));
+                PlainClient client = new PlainClient(uri)) {
+            String queue = client.queue();
+            for (String exchange : Messages.labels("x", 12)) {
+                client.channel.exchangeDeclare(exchange, "fanout");
+                client.channel.queueBind(queue, exchange, "");
+            }
+            HostedBroker.api("PUT", "user-limits/" + name + "/max-channels", "{'value':6}");
+            service.enqueue(Messages.numbered(120, n -> Message.to("x" + n % 12, "", new byte[0])));
+
+            service.own(service.relay().retryDelays().build()).start();
+
+            service.awaitEmptyOutbox();
+            assertThat(service.parked()).isEmpty();
+            assertThat(client.depth(queue)).isBetween(120L, 300L);
+        }
+    }
+
+    @Test
+    void aUsersLimitOnChannelsIsNamedAndTheConsumersWithinItKeepTheirConnection() throws Exception {
+        String uri = HostedBroker.addTenant(name);
+        try (TcpProxy proxy = TcpProxy.to(BROKER.host(), BROKER.port());
+                PlainClient client = new PlainClient(uri);
+                Service service =
+                        new Service(Engine.H2, Rabbit.of(uri.replace(":" + BROKER.port(), ":" + proxy.port())))) {
+            List<Subscription> subscriptions = Stream.of("a", "b")
+                    .map(queue -> service.start(
+                            service.subscription(queue).onAny(Codec.text(), (delivery, transaction) -> {})))
+                    .toList();
+            HostedBroker.api("PUT", "user-limits/" + name + "/max-channels", "{'value':5}");
+
+            proxy.cut();
+
+            Service.eventually()
+                    .until(() -> subscriptions.stream()
+                            .anyMatch(one -> one.health().toString().contains("limit on channels")));
+            Service.eventually().during(Duration.ofSeconds(2)).until(() -> {
+                long consumers = 0;
+                for (String queue : List.of("a", "a.due", "a.dead", "b", "b.due", "b.dead")) {
+                    consumers += client.channel.consumerCount(queue);
+                }
+                return consumers >= 2;
+            });
+        }
+    }
+
+    @Test
+    void limitsOnQueuesAndConnectionsAreNamed() throws Exception {
+        String uri = HostedBroker.addTenant(name);
+        HostedBroker.api("PUT", "vhost-limits/" + name + "/max-queues", "{'value':1}");
+        try (Service service = new Service(Engine.H2, Rabbit.of(uri))) {
+            assertThatThrownBy(() -> service.start(service.relay().declare(WorkQueue.quorum(name))))
+                    .isInstanceOf(SetupException.class)
+                    .hasMessageContaining("Raise the limit on queues")
+                    .hasMessageNotContaining("choose a new name");
+        }
+
+        HostedBroker.api("PUT", "vhost-limits/" + name + "/max-connections", "{'value':0}");
+        try (Rabbit rabbit = Rabbit.of(uri)) {
+            assertThatThrownBy(rabbit.ports().inspector()::ping)
+                    .isNotInstanceOf(SetupException.class)
+                    .hasMessageContaining("allows no more connections");
+        }
+    }
+
+    private static void awaitAfter(CompletableFuture<Instant> moment, Duration time) {
+        Service.eventually()
+                .until(() ->
+                        moment.isDone() && Instant.now().isAfter(moment.get().plus(time)));
     }
 
     @Test

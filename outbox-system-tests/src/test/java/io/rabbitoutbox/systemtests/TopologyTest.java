@@ -10,17 +10,21 @@ import com.rabbitmq.client.GetResponse;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.subscription.Handler;
+import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiConsumer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -181,13 +185,61 @@ class TopologyTest {
         assertThatThrownBy(() -> service.start(
                         service.subscription("s").queue(queue.withMaxLength(5)).onAny(Codec.text(), noting(""))))
                 .isInstanceOf(SetupException.class)
-                .hasMessageContainingAll(queue.name(), "x-max-length", "Nothing was changed");
+                .hasMessageContainingAll(queue.name(), "x-max-length", "It was left as it is");
         assertThatThrownBy(() -> service.start(
                         service.subscription("s").queue(queue).ordered().onAny(Codec.text(), noting(""))))
                 .isInstanceOf(SetupException.class);
         assertThatThrownBy(() -> service.start(service.relay().declare(Exchange.existing("absent-exchange"))))
                 .hasMessageContaining("no exchange 'absent-exchange'");
         Service.eventually().until(() -> client.depth(queue.name()) == 1);
+    }
+
+    @Test
+    void aClashOnAQueueWithTimeoutInItsNameStopsNothingElse() throws Exception {
+        String clashing = client.queue(Service.unique("order-timeout"), Map.of());
+        String other = client.queue();
+        Relay relay = service.own(
+                        service.relay().declare(WorkQueue.quorum(clashing)).build())
+                .start();
+
+        service.enqueue(Messages.toQueue(other, ""));
+
+        assertThatThrownBy(() -> relay.awaitReady(Service.PATIENCE)).isInstanceOf(SetupException.class);
+        service.awaitEmptyOutbox();
+        assertThat(client.depth(other)).isOne();
+    }
+
+    @Test
+    void aStreamIsRefusedToASubscriptionButARelayMayPublishToIt() throws Exception {
+        String stream = client.queue(Service.unique("stream"), Map.of("x-queue-type", "stream"));
+        Service verifying =
+                service.twin(Rabbit.builder(Servers.rabbit().uri()).verifyOnly().build(), pool -> {});
+        client.queue(stream + ".dead", Map.of("x-queue-type", "quorum"));
+
+        BiConsumer<Service, WorkQueue> assertRefused = (instance, queue) -> assertThatThrownBy(() ->
+                        instance.start(instance.subscription("s").queue(queue).onAny(Codec.text(), noting(""))))
+                .isInstanceOf(SetupException.class)
+                .hasMessageContaining("is a stream");
+        assertRefused.accept(service, WorkQueue.existing(stream));
+        assertRefused.accept(verifying, WorkQueue.existing(stream));
+        assertRefused.accept(verifying, WorkQueue.quorum(stream));
+
+        service.start(service.relay().declare(WorkQueue.existing(stream)));
+        service.enqueue(Messages.toQueue(stream, ""));
+        service.awaitEmptyOutbox();
+        assertThat(service.parked()).isEmpty();
+    }
+
+    @Test
+    void anExistingQueueThatIsReplacedByAStreamIsNamed() throws Exception {
+        String queue = client.queue();
+        Subscription subscription = service.start(
+                service.subscription("s").queue(WorkQueue.existing(queue)).onAny(Codec.text(), noting("")));
+
+        client.channel.queueDelete(queue);
+        client.queue(queue, Map.of("x-queue-type", "stream"));
+
+        Service.eventually().until(() -> subscription.health().toString().contains("is a stream"));
     }
 
     private Handler<String> noting(String handler) {
