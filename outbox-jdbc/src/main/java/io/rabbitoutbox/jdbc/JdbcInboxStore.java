@@ -1,6 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.InboxStore;
@@ -163,12 +164,14 @@ final class JdbcInboxStore implements InboxStore {
     private static boolean purgeInbox(Session session) {
         List<List<String>> expired = expired(session, "outbox_inbox");
         Set<List<String>> held = new HashSet<>();
+        // For a join, MySQL may start at the holds and read all of their messages.
         session.inParts(
                 expired.stream().map(key -> key.get(1)).toList(),
                 part -> held.addAll(session.query("""
-                                SELECT h.subscription, m.message_id
-                                FROM outbox_held_message m
-                                JOIN outbox_subscription_hold h ON h.id = m.hold_id WHERE m.message_id {in :ids}""").list("ids", part).read(row -> List.of(row.text(), row.text()))));
+                                SELECT (SELECT subscription FROM outbox_subscription_hold h WHERE h.id = m.hold_id), message_id
+                                FROM outbox_held_message m WHERE message_id {in :ids}""")
+                        .list("ids", part)
+                        .read(row -> List.of(requireNonNullElse(row.optionalText(), ""), row.text()))));
         Map<Boolean, List<List<String>>> byHeld = expired.stream().collect(Collectors.partitioningBy(held::contains));
         session.batch(
                 "UPDATE outbox_inbox SET expires_at = {now + ?} WHERE subscription = ? AND message_id = ?",
