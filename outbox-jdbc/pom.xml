@@ -12,6 +12,11 @@
   <artifactId>outbox-jdbc</artifactId>
   <description>Outbox, inbox, parking and lease tables on PostgreSQL, MySQL, MariaDB and H2.</description>
 
+  <properties>
+    <!-- The tests run in a time zone that no server or session has, so that any use of a local time shows. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Pacific/Chatham</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.rabbitoutbox</groupId>

@@ -1,0 +1,103 @@
+package io.rabbitoutbox.jdbc.contract;
+
+import static java.time.temporal.ChronoUnit.MICROS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.rabbitoutbox.monitor.Backlog;
+import io.rabbitoutbox.monitor.HeldKey;
+import io.rabbitoutbox.monitor.ScheduledMessage;
+import io.rabbitoutbox.parking.ParkCause;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The operators' questions. */
+interface MonitorContract extends Fixture {
+    @NoneOneAndMany
+    default void backlogCountsEachKindUpToTheCap(int count) {
+        enqueue(count);
+        holdEachFreshRow(lease(), HOUR);
+        enqueue(count, n -> n == 0 ? message(n) : message(n).withDelay(HOUR));
+        update("UPDATE outbox_message SET created_at = created_at - INTERVAL '1' HOUR");
+        park(count);
+        holdKey(count, HOUR);
+        long scheduled = Math.max(count - 1, 0);
+
+        Backlog backlog = monitor().backlog(ALL);
+
+        assertThat(counts(backlog)).containsExactly(2L * count - scheduled, scheduled, (long) count, count + 1L);
+        assertThat(backlog.oldestAge()).isCloseTo(count == 0 ? Duration.ZERO : HOUR, SLACK);
+        assertThat(counts(monitor().backlog(5)))
+                .isEqualTo(counts(backlog).stream().map(all -> Math.min(all, 5)).toList());
+    }
+
+    @NoneOneAndMany
+    default void heldKeysDescribesARelaysHolds(int count) {
+        enqueue(count);
+        holdEachFreshRow(lease(), HOUR);
+
+        List<HeldKey> held = monitor().heldKeys(20);
+
+        assertThat(held)
+                .map(
+                        HeldKey::subscription,
+                        HeldKey::orderingKey,
+                        HeldKey::messageId,
+                        HeldKey::parkedId,
+                        HeldKey::attempts,
+                        HeldKey::error,
+                        HeldKey::waiting)
+                .isEqualTo(times(Math.min(count, 20), n -> tuple(null, key(n), id(n), null, 2, "no route", 1L)));
+        held.forEach(key -> assertFromNow(key.since(), Duration.ZERO));
+    }
+
+    @NoneOneAndMany
+    default void heldKeysNamesTheParkedMessageAndCountsThoseBehindIt(int count) {
+        holds().park(failure(BILLING, message(0)));
+        holds().join(BILLING, key(0), times(count, n -> received(message(n + 1).withOrderingKey(key(0)))));
+
+        assertThat(monitor().heldKeys(20))
+                .map(
+                        HeldKey::subscription,
+                        HeldKey::orderingKey,
+                        HeldKey::messageId,
+                        HeldKey::parkedId,
+                        HeldKey::attempts,
+                        HeldKey::waiting)
+                .containsExactly(tuple("billing", key(0), id(0), parking().lastId(), 3, (long) count));
+    }
+
+    @NoneOneAndMany
+    default void parkedByCauseHasEveryCause(int count) {
+        park(count);
+
+        assertThat(monitor().parkedByCause(ALL))
+                .isEqualTo(Stream.of(ParkCause.values())
+                        .collect(Collectors.toMap(cause -> cause, cause -> cause == ParkCause.EXHAUSTED ? count : 0L)));
+        assertThat(monitor().parkedByCause(5)).containsEntry(ParkCause.EXHAUSTED, Math.min(count, 5L));
+    }
+
+    @NoneOneAndMany
+    default void scheduledListsTheSoonestFirst(int count) {
+        Instant latest = Instant.now().plus(HOUR).truncatedTo(MICROS);
+        enqueue(count + 1, n -> n < count ? message(n).withDeliverAt(latest.minusSeconds(n)) : message(n));
+
+        assertThat(monitor().scheduled(10))
+                .map(
+                        ScheduledMessage::messageId,
+                        ScheduledMessage::exchange,
+                        ScheduledMessage::routingKey,
+                        ScheduledMessage::orderingKey,
+                        ScheduledMessage::deliverAt)
+                .isEqualTo(times(Math.min(count, 10), n -> count - 1 - n).stream()
+                        .map(n -> tuple(id(n), "orders", "created", key(n), latest.minusSeconds(n)))
+                        .toList());
+    }
+
+    private List<Long> counts(Backlog backlog) {
+        return List.of(backlog.pending(), backlog.scheduled(), backlog.parked(), backlog.held());
+    }
+}
