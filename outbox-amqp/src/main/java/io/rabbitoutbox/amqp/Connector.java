@@ -1,5 +1,6 @@
 package io.rabbitoutbox.amqp;
 
+import java.util.StringJoiner;
 import static java.util.Objects.requireNonNull;
 
 import com.rabbitmq.client.AMQP;
@@ -78,11 +79,13 @@ final class Connector {
         }
     }
 
-    /** Addresses cannot tell brokers apart, since one cluster has many. Every node reports its cluster's name. */
+    /** A cluster has many addresses, and its nodes report different names unless one is set, so both are listed. */
     String destination(Link link) {
+        String virtualHost = "virtual host " + Text.quote(template.getVirtualHost());
         Object cluster = link.connection().getServerProperties().get("cluster_name");
-        return "virtual host " + Text.quote(template.getVirtualHost()) + " of cluster "
-                + Text.quote(String.valueOf(cluster));
+        StringJoiner names = new StringJoiner("\n").add(virtualHost + " of cluster " + Text.quote(String.valueOf(cluster)));
+        uri.addresses().forEach(address -> names.add(virtualHost + " at " + address));
+        return names.toString();
     }
 
     private boolean refuses(InetSocketAddress node, CredentialsProvider login) {

@@ -71,6 +71,10 @@ class RefusedRelayTest {
                     Service twin = service.twin(Rabbit.of(broker.uriVia(otherAddress.port())), pool -> {})) {
                 assertThat(twin.start(twin.relay()).health().isUp()).isTrue();
             }
+            broker.ctl("set_cluster_name", "another node's own name");
+            try (Service sameAddress = service.twin(Rabbit.of(broker.uri()), pool -> {})) {
+                assertThat(sameAddress.start(sameAddress.relay()).health().isUp()).isTrue();
+            }
             try (Service otherVirtualHost = service.twin(Rabbit.of(broker.addVhost("b")), pool -> {})) {
                 assertThatThrownBy(() -> otherVirtualHost.start(otherVirtualHost.relay()))
                         .isInstanceOf(SetupException.class)
