@@ -1,6 +1,5 @@
 package io.rabbitoutbox.amqp;
 
-import java.util.StringJoiner;
 import static java.util.Objects.requireNonNull;
 
 import com.rabbitmq.client.AMQP;
@@ -23,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
@@ -83,7 +83,8 @@ final class Connector {
     String destination(Link link) {
         String virtualHost = "virtual host " + Text.quote(template.getVirtualHost());
         Object cluster = link.connection().getServerProperties().get("cluster_name");
-        StringJoiner names = new StringJoiner("\n").add(virtualHost + " of cluster " + Text.quote(String.valueOf(cluster)));
+        StringJoiner names =
+                new StringJoiner("\n").add(virtualHost + " of cluster " + Text.quote(String.valueOf(cluster)));
         uri.addresses().forEach(address -> names.add(virtualHost + " at " + address));
         return names.toString();
     }

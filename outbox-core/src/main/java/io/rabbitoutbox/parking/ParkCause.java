@@ -12,7 +12,7 @@ public enum ParkCause {
     CAPTURED,
     /** Subscription: the handler failed at every step of the ladder. */
     EXHAUSTED,
-    /** Subscription: the handler threw an exception that is not retried. */
+    /** Subscription: the handler threw an exception that is not retried, or failed after ending its transaction. */
     PERMANENT,
     /** Subscription: it has no id to drop duplicates by. */
     NO_ID,
@@ -20,7 +20,7 @@ public enum ParkCause {
     UNDECODABLE,
     /** Subscription: no handler takes it. */
     NO_HANDLER,
-    /** Subscription: the process died, several times, while handling it. */
+    /** Subscription: the process died, several times, while handling it, or once after its handler had committed. */
     CRASHED,
     /** Subscription: its time to live, or the queue's, ran out. */
     EXPIRED,

@@ -120,7 +120,7 @@ class InboxClaims {
         long retention = Dialect.micros(subscriber.retention());
         try {
             new Plain(dialect)
-                    .sql("INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished) VALUES ")
+                    .sql("{latest}INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished) VALUES ")
                     .rows("(?, ?, {now + ?}, ?)", ids, id -> List.of(subscriber.name(), id, retention, mark))
                     .within(limitsWaits ? waitSeconds : 0)
                     .execute(connection);

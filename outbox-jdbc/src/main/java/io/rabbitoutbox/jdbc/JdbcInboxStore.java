@@ -202,9 +202,9 @@ final class JdbcInboxStore implements InboxStore {
                 .read(row -> List.of(row.text(), row.text()));
     }
 
-    /** One statement for each pair of subscription and id, since InnoDB may scan for a list and wait for handlers. */
+    /** Each key is a subscription and an id. */
     static void delete(Session session, String table, List<List<String>> keys) {
-        session.batch("DELETE FROM " + table + " WHERE subscription = ? AND message_id = ?", keys, key -> key);
+        session.dialect().deleteByKeys(session, table, List.of("subscription", "message_id"), keys);
     }
 
     private static Set<String> present(

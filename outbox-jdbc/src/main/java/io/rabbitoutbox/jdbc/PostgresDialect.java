@@ -187,7 +187,8 @@ final class PostgresDialect extends Dialect {
         connection.setAutoCommit(false);
         execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
         execute(connection, "SELECT pg_advisory_xact_lock(hashtext('io.rabbitoutbox.migrate'))");
-        execute(connection, "SET LOCAL lock_timeout = '1s'");
+        // Below the default deadlock_timeout, so that the migration gives way before a writer is made to.
+        execute(connection, "SET LOCAL lock_timeout = '400ms'");
         work.run(Migrations.ignoring(connection, Set.of("commit", "setAutoCommit")));
         connection.commit();
     }

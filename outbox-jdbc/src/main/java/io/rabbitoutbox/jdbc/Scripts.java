@@ -14,8 +14,7 @@ import java.util.stream.Stream;
 /** The SQL scripts that create and upgrade the tables, with one store's table names. */
 final class Scripts {
     /** In order. Each ends by writing its number to the format table, so that plain SQL users get one too. */
-    private static final List<String> NAMES =
-            List.of("V1__create_tables.sql", "V2__keep_order_for_all_writers.sql", "V3__record_subscriptions.sql");
+    private static final List<String> NAMES = List.of("V1__create_tables.sql", "V2__keep_order_everywhere.sql");
 
     /** The revision that this library needs. */
     static final int REVISION = NAMES.size();

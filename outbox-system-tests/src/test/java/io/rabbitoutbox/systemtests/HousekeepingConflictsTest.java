@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.subscription.Inbox;
 import java.sql.Connection;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -42,6 +43,24 @@ class HousekeepingConflictsTest {
                 business.commit();
             }
             Service.eventually().until(() -> client.depth(queue) == 5);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    void anInboxIdThatWasPurgedSinceTheSnapshot(Engine engine) throws Exception {
+        try (Service service =
+                        new Service(engine, pool -> pool.setTransactionIsolation("TRANSACTION_REPEATABLE_READ"));
+                Inbox inbox = Inbox.of("requests", service.store);
+                Connection business = service.begin()) {
+            service.execute(
+                    "INSERT INTO outbox_inbox (subscription, message_id, expires_at) VALUES ('requests', 'old', '2001-01-01 00:00:00')");
+            Service.execute(business, "SELECT * FROM outbox_inbox");
+            service.commit(transaction -> inbox.runOnce(transaction, "starts the purge", () -> {}));
+            Service.eventually().until(() -> service.rows("outbox_inbox") == 1);
+
+            assertThat(inbox.runOnce(business, "old", () -> {})).isTrue();
+            business.commit();
         }
     }
 

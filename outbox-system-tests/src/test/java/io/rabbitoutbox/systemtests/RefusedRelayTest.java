@@ -73,7 +73,8 @@ class RefusedRelayTest {
             }
             broker.ctl("set_cluster_name", "another node's own name");
             try (Service sameAddress = service.twin(Rabbit.of(broker.uri()), pool -> {})) {
-                assertThat(sameAddress.start(sameAddress.relay()).health().isUp()).isTrue();
+                assertThat(sameAddress.start(sameAddress.relay()).health().isUp())
+                        .isTrue();
             }
             try (Service otherVirtualHost = service.twin(Rabbit.of(broker.addVhost("b")), pool -> {})) {
                 assertThatThrownBy(() -> otherVirtualHost.start(otherVirtualHost.relay()))

@@ -1,5 +1,9 @@
 -- Rabbit Outbox, revision 2, for PostgreSQL. It only adds, so version 0.1.0 keeps working on these tables.
 
+-- Not 0 on a row that a handler's own SQL committed before the handler had finished.
+-- This comes first, so that the script locks the tables in the order in which a handler does.
+ALTER TABLE outbox_inbox ADD COLUMN IF NOT EXISTS unfinished integer NOT NULL DEFAULT 0;
+
 -- True on a row that the library wrote, which needs nothing from the trigger.
 ALTER TABLE outbox_message ADD COLUMN from_library boolean;
 
@@ -41,6 +45,17 @@ REVOKE EXECUTE ON FUNCTION outbox_prepare_message() FROM PUBLIC;
 CREATE TRIGGER outbox_message_prepare BEFORE INSERT ON outbox_message
 FOR EACH ROW WHEN (NEW.from_library IS NOT TRUE) EXECUTE FUNCTION outbox_prepare_message();
 
+-- The prefetch count that all consumers of an ordered queue use, by the queue's name.
+CREATE TABLE IF NOT EXISTS outbox_subscription (
+    name     varchar(256) COLLATE "C" PRIMARY KEY,
+    prefetch integer NOT NULL,
+    version  bigint NOT NULL DEFAULT 0
+);
+
 -- version is the oldest format that a library must know to use the tables. revision counts the scripts that have run.
 ALTER TABLE outbox_format ADD COLUMN revision integer;
+
+-- The purge keeps the inbox rows of messages that wait in a hold.
+CREATE INDEX IF NOT EXISTS outbox_held_message_id ON outbox_held_message (message_id) WHERE message_id IS NOT NULL;
+
 UPDATE outbox_format SET revision = 2 WHERE version = 1;
