@@ -120,7 +120,10 @@ class InboxClaims {
         long retention = Dialect.micros(subscriber.retention());
         try {
             new Plain(dialect)
-                    .sql("{latest}INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished) VALUES ")
+                    // MariaDB's driver would lose its timeout to this prefix, and a claim that has one starts its
+                    // transaction.
+                    .sql(waitSeconds == 0 ? "{latest}" : "")
+                    .sql("INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished) VALUES ")
                     .rows("(?, ?, {now + ?}, ?)", ids, id -> List.of(subscriber.name(), id, retention, mark))
                     .within(limitsWaits ? waitSeconds : 0)
                     .execute(connection);

@@ -30,7 +30,7 @@ final class MySqlDialect extends Dialect {
                     "uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT)
             .withZone(ZoneOffset.UTC);
 
-    private static final String WITHOUT_SNAPSHOT = "SET STATEMENT innodb_snapshot_isolation = OFF FOR ";
+    static final String WITHOUT_SNAPSHOT = "SET STATEMENT innodb_snapshot_isolation = OFF FOR ";
     private static final int NOT_SUPPORTED = 1235;
 
     /** Until a server has been asked, as for a script, this is a comment that only MariaDB 11.4 and later run. */

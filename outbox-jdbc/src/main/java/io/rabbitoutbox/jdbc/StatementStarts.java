@@ -32,6 +32,9 @@ final class StatementStarts {
         while (at < sql.length()) {
             if (Character.isWhitespace(sql.charAt(at)) || sql.charAt(at) == '(') {
                 at++;
+            } else if (sql.startsWith(MySqlDialect.WITHOUT_SNAPSHOT, at)) {
+                // An enqueue on MariaDB starts with this.
+                at += MySqlDialect.WITHOUT_SNAPSHOT.length();
             } else if (sql.startsWith("--", at)) {
                 while (at < sql.length() && sql.charAt(at) != '\n' && sql.charAt(at) != '\r') {
                     at++;

@@ -22,6 +22,8 @@ record Stage(
 
     /** The broker's defaults, except that a rung whose target was away tries again after 3 s rather than 3 min. */
     static final RabbitOptions BROKER = RabbitOptions.defaults()
+            // Each relay has addresses of its own for the nodes, so they know their cluster by its name.
+            .withConfig("cluster_name = crash")
             .withAdvancedConfig("[{rabbit, [{dead_letter_worker_publisher_confirm_timeout, 3000}]}].");
 
     String run() {
