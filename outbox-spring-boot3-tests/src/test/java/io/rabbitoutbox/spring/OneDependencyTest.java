@@ -26,7 +26,7 @@ class OneDependencyTest {
 
         Path output = folder.resolve("output");
         try (Database database = Servers.postgres().newDatabase()) {
-            Process process = new ProcessBuilder(
+            ProcessBuilder command = new ProcessBuilder(
                             Path.of(System.getProperty("java.home"), "bin", "java")
                                     .toString(),
                             "-XX:TieredStopAtLevel=1",
@@ -45,8 +45,11 @@ class OneDependencyTest {
                                     + Host.address(Servers.rabbit().uri()),
                             "--outbox.startup-timeout=60s")
                     .redirectErrorStream(true)
-                    .redirectOutput(output.toFile())
-                    .start();
+                    .redirectOutput(output.toFile());
+            // Kubernetes sets such variables, and they must not pass for unknown properties.
+            command.environment().put("OUTBOX_RELAY_PORT", "tcp://127.0.0.1:80");
+            command.environment().put("OUTBOX_SERVICE_HOST", "127.0.0.1");
+            Process process = command.start();
             try {
                 assertThat(process.waitFor(3, TimeUnit.MINUTES)).isTrue();
                 assertThat(output).content().contains("Greeted Ada");
