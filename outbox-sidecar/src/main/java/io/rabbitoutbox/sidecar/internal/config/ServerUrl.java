@@ -52,7 +52,7 @@ final class ServerUrl {
     /** The options in their order, with any that is repeated. */
     List<Map.Entry<String, String>> options() {
         List<Map.Entry<String, String>> options = new ArrayList<>();
-        for (String text : query.split("&")) {
+        for (String text : query.split("&", -1)) {
             Matcher option = OPTION.matcher(text);
             if (option.matches()) {
                 options.add(Map.entry(option.group(1), decode(requireNonNullElse(option.group(2), ""))));
