@@ -44,7 +44,7 @@ class SafeguardsTest {
             assertThat(doctor.status()).isOne();
             assertThat(doctor.out()).contains("FAIL  safeguards", sql);
 
-            for (String statement : sql.split("//\n")) {
+            for (String statement : sql.split("//\n", -1)) {
                 if (!statement.startsWith("DELIMITER")) {
                     site.sql(statement);
                 }

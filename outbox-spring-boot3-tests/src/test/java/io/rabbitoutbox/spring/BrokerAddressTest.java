@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.mockito.ArgumentMatchers.any;
-import static org.mockito.ArgumentMatchers.eq;
+import static org.mockito.ArgumentMatchers.argThat;
 import static org.mockito.Mockito.atLeastOnce;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.verify;
@@ -15,10 +15,13 @@ import com.rabbitmq.client.impl.CredentialsProvider;
 import com.rabbitmq.client.impl.CredentialsRefreshService;
 import com.rabbitmq.client.impl.DefaultCredentialsProvider;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.RabbitOptions;
 import io.rabbitoutbox.servers.RabbitServer;
 import io.rabbitoutbox.servers.TcpProxy;
+import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.Unroutable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.Proxy;
@@ -219,7 +222,7 @@ class BrokerAddressTest {
                 .with("spring.rabbitmq.password", "wrong")
                 .withBean("provider", CredentialsProvider.class, expiring)
                 .withBean("service", CredentialsRefreshService.class, service));
-        verify(service, atLeastOnce()).register(eq(expiring), any());
+        verify(service, atLeastOnce()).register(argThat(given -> PASSWORD.equals(given.getPassword())), any());
     }
 
     @Test
@@ -316,6 +319,17 @@ class BrokerAddressTest {
         return Class.forName("org.springframework.boot."
                 + (SpringBootVersion.getVersion().startsWith("3") ? "autoconfigure.amqp." : "rabbitmq.autoconfigure.")
                 + name);
+    }
+
+    @Test
+    void aStartThatFailsAfterCreatingTheCaptureQueueDoesNotDenyIt() {
+        Host host = host(rabbit.port());
+        try (Rabbit other = Rabbit.of(rabbit.uri("clerk", PASSWORD, "shop"))) {
+            other.ports().declare(Exchange.topic(host.unique).withUnroutable(Unroutable.RETRY));
+            assertThat(report(host)).contains("alternate-exchange").doesNotContain("Nothing was changed");
+            assertThat(other.ports().inspector().depth(host.unique + ".capture"))
+                    .isPresent();
+        }
     }
 
     @Test
