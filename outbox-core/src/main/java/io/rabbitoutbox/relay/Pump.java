@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,7 @@ final class Pump {
     private final Leases leases;
     private final Policy policy;
     private final Runnable redeclare;
+    private final Consumer<String> published;
     private final Executor background;
     private final RelayMeters meters;
     private final PollPacer pacer = new PollPacer(System::nanoTime);
@@ -42,12 +44,14 @@ final class Pump {
             Leases leases,
             Policy policy,
             Runnable redeclare,
+            Consumer<String> published,
             Executor background) {
         this.store = store;
         this.broker = broker;
         this.leases = leases;
         this.policy = policy;
         this.redeclare = redeclare;
+        this.published = published;
         this.background = background;
         this.meters = new RelayMeters(store);
         this.loop = new Loop(name, this::step);
@@ -102,7 +106,12 @@ final class Pump {
         if (current == null) {
             store.relay().requireRisingIds();
             Session.Hooks hooks = new Session.Hooks(
-                    () -> lease.equals(leases.current()), leases::refused, loop::wake, redeclare, background);
+                    () -> lease.equals(leases.current()),
+                    leases::refused,
+                    loop::wake,
+                    redeclare,
+                    published,
+                    background);
             current = new Session(store.relay(), broker.openPublisher(), lease, policy, meters, pacer, hooks);
             session = current;
         }

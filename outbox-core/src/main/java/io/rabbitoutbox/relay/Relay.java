@@ -31,6 +31,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +50,7 @@ public final class Relay implements AutoCloseable {
     private final Lifecycle lifecycle;
     private final Declarer declarer;
     private final Collector collector;
+    private final UndeclaredCaptures undeclared;
     private final Leases leases;
     private final Pump pump;
     private final Housekeeping housekeeping;
@@ -71,13 +73,23 @@ public final class Relay implements AutoCloseable {
                 Relay::captured,
                 declarer::isAnswered,
                 declarer::redeclare);
+        undeclared = new UndeclaredCaptures(
+                name + "-captures",
+                store,
+                broker,
+                builder.exchanges.stream()
+                        .filter(exchange -> exchange.kind() != Exchange.Kind.EXISTING)
+                        .map(Exchange::name)
+                        .collect(Collectors.toSet()),
+                builder.collect);
         Admission admission =
                 new Admission(store, () -> requireNonNull(connection).destination());
         leases = new Leases(
                 name + "-lease", store.leases(), admission, builder.partitions, this::canPublish, this::leaseChanged);
         Policy policy = new Policy(builder.retryDelays, declared.discarding(), store.maxPayloadBytes());
         housekeeping = new Housekeeping(name + "-housekeeping", store, () -> leases.current() != null);
-        pump = new Pump(name, store, broker, leases, policy, declarer::redeclare, housekeeping::runSoon);
+        pump = new Pump(
+                name, store, broker, leases, policy, declarer::redeclare, undeclared::published, housekeeping::runSoon);
         stepped = broker instanceof ManualBroker manual
                 ? new SteppedRelay(store, manual, declared, policy, builder.collect)
                 : null;
@@ -104,7 +116,7 @@ public final class Relay implements AutoCloseable {
             leases.join();
             connection = broker.openPublisher();
             stopListening = store.wakeups().listen(pump::written);
-            Stream.of(declarer.loop(), leases.loop(), pump.loop(), collector.loop())
+            Stream.of(declarer.loop(), leases.loop(), pump.loop(), collector.loop(), undeclared.loop())
                     .forEach(Loop::start);
             housekeeping.start();
             lifecycle.keepJvmAlive();
@@ -148,6 +160,7 @@ public final class Relay implements AutoCloseable {
             declarer.loop().stop(grace);
             housekeeping.close(grace);
             collector.close(grace);
+            undeclared.close(grace);
             requireNonNull(connection).close();
         });
     }

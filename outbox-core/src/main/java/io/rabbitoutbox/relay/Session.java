@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /**
  * Relays under one lease. One thread calls {@link #step}, which does all database work, while confirms move the {@link
@@ -28,6 +29,7 @@ final class Session {
             Runnable leaseRefused,
             Runnable wake,
             Runnable redeclare,
+            Consumer<String> published,
             Executor background) {}
 
     private static final long DELETE_NANOS = TimeUnit.MILLISECONDS.toNanos(25);

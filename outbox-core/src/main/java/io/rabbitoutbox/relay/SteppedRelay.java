@@ -65,7 +65,8 @@ final class SteppedRelay {
 
     /** A new session looks at everything once, and with a clock that stands still it then comes to rest. */
     private void publish(Lease lease, RelayMeters meters) {
-        Session.Hooks hooks = new Session.Hooks(() -> true, () -> {}, () -> woken = true, () -> {}, Runnable::run);
+        Session.Hooks hooks =
+                new Session.Hooks(() -> true, () -> {}, () -> woken = true, () -> {}, exchange -> {}, Runnable::run);
         Session session = new Session(
                 store.relay(), broker.openPublisher(), lease, policy, meters, new PollPacer(() -> 0), hooks);
         try {

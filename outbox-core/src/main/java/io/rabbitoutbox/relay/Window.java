@@ -199,6 +199,7 @@ final class Window {
         Entry head = chain.head();
         Outcome.Kind kind = outcome.kind();
         if (kind == Outcome.Kind.CONFIRMED) {
+            hooks.published().accept(requireNonNull(head.outgoing).message().exchange());
             sent(chain);
         } else if (kind == Outcome.Kind.RETURNED && isDiscarded(requireNonNull(head.outgoing))) {
             meters.discarded();

@@ -268,8 +268,8 @@ class RelayPropertyTest {
 
             private Session open() {
                 Policy policy = new Policy(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
-                Session.Hooks hooks =
-                        new Session.Hooks(() -> true, () -> lease = null, () -> {}, () -> {}, Runnable::run);
+                Session.Hooks hooks = new Session.Hooks(
+                        () -> true, () -> lease = null, () -> {}, () -> {}, exchange -> {}, Runnable::run);
                 return new Session(store, new Wire(), lease, policy, meters, new PollPacer(() -> clock), hooks);
             }
 

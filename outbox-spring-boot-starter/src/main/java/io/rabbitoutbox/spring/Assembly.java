@@ -11,8 +11,10 @@ import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -47,9 +49,11 @@ record Assembly(
         Map<String, Subscription> subscriptions = new TreeMap<>(beans.getBeansOfType(Subscription.class));
         checkNames(listeners.keySet(), subscriptions.keySet());
         subscriptions.keySet().removeIf(name -> !isEnabled(name));
+        Set<MessageType<?>> consumed = new HashSet<>();
         listeners.forEach((name, methods) -> {
             if (isEnabled(name)) {
                 subscriptions.put(name, subscription(name, methods));
+                methods.forEach(method -> consumed.addAll(method.types()));
             }
         });
         if (!subscriptions.isEmpty()) {
@@ -59,7 +63,7 @@ record Assembly(
             return new Parts(subscriptions, Map.of());
         }
         Map<String, Relay> own = beans.getBeansOfType(Relay.class);
-        return new Parts(subscriptions, own.isEmpty() ? Map.of("relay", relay(listeners.keySet())) : own);
+        return new Parts(subscriptions, own.isEmpty() ? Map.of("relay", relay(listeners.keySet(), consumed)) : own);
     }
 
     private void checkNames(Set<String> listeners, Set<String> subscriptionBeans) {
@@ -122,11 +126,13 @@ record Assembly(
         return yes != 0;
     }
 
-    /** Any type may be enqueued here, also one with a listener, so the relay looks after the exchanges of all. */
-    private Relay relay(Set<String> subscriptions) {
+    /** A subscription declares its own exchanges. What those capture is parked by the relays that publish to them. */
+    private Relay relay(Set<String> subscriptions, Set<MessageType<?>> consumed) {
         Relay.Builder builder = Relay.builder(store, broker);
         beans.getBeanProvider(Exchange.class).forEach(builder::declare);
-        beans.getBeanProvider(MessageType.class).forEach(type -> builder.declare(type.exchange()));
+        beans.getBeanProvider(MessageType.class).stream()
+                .filter(type -> !consumed.contains(type) || type.exchange().unroutable() != Unroutable.CAPTURE)
+                .forEach(type -> builder.declare(type.exchange()));
         beans.getBeanProvider(WorkQueue.class).stream()
                 .filter(queue -> !subscriptions.contains(queue.name()))
                 .forEach(builder::declare);

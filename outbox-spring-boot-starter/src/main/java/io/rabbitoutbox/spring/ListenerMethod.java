@@ -124,6 +124,10 @@ final class ListenerMethod {
         return annotation;
     }
 
+    List<MessageType<?>> types() {
+        return types;
+    }
+
     void addTo(Subscription.Builder builder, OutboxDataSource dataSource) {
         Object bean = beans.getBean(beanName);
         Method invocable = AopUtils.selectInvocableMethod(method, bean.getClass());

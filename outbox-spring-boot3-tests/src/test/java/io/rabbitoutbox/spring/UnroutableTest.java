@@ -2,10 +2,14 @@ package io.rabbitoutbox.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.Store;
+import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
@@ -36,6 +40,32 @@ class UnroutableTest {
             host.enqueue(unroutable(host));
             host.awaitRows("outbox_message", 0);
             assertThat(host.rows("outbox_parked")).isZero();
+        }
+    }
+
+    @Test
+    void aRelayElsewhereParksItWithoutKnowingTheExchange() {
+        try (Host host = Host.of(Greeting.Type.class, Greeting.Listener.class)
+                        .with("outbox.relay.enabled", false)
+                        .start();
+                Relay elsewhere = Relay.builder(host.bean(Store.class), host.bean(Broker.class))
+                        .build()) {
+            elsewhere.start();
+            host.enqueue(unroutable(host));
+            host.awaitRows("outbox_parked WHERE cause = 'CAPTURED'", 1);
+        }
+    }
+
+    @Test
+    void aServiceThatOnlyListensLeavesItToTheProducer() {
+        try (Host listener =
+                        Host.of(Greeting.Type.class, Greeting.Listener.class).start();
+                Host producer = Host.of(Greeting.Type.class)
+                        .with("unique", listener.unique)
+                        .start()) {
+            producer.enqueue(
+                    Stream.generate(() -> unroutable(listener)).limit(20).toArray(Message[]::new));
+            producer.awaitRows("outbox_parked", 20);
         }
     }
 
