@@ -17,7 +17,32 @@ module io.rabbitoutbox {
     exports io.rabbitoutbox.spi;
     exports io.rabbitoutbox.subscription;
     exports io.rabbitoutbox.topology;
-    exports io.rabbitoutbox.internal to
+    exports io.rabbitoutbox.declare to
+            io.rabbitoutbox.amqp,
+            io.rabbitoutbox.jdbc,
+            io.rabbitoutbox.spring,
+            io.rabbitoutbox.testkit;
+    exports io.rabbitoutbox.enqueue to
+            io.rabbitoutbox.amqp,
+            io.rabbitoutbox.jdbc,
+            io.rabbitoutbox.spring,
+            io.rabbitoutbox.testkit;
+    exports io.rabbitoutbox.json to
+            io.rabbitoutbox.amqp,
+            io.rabbitoutbox.jdbc,
+            io.rabbitoutbox.spring,
+            io.rabbitoutbox.testkit;
+    exports io.rabbitoutbox.runtime to
+            io.rabbitoutbox.amqp,
+            io.rabbitoutbox.jdbc,
+            io.rabbitoutbox.spring,
+            io.rabbitoutbox.testkit;
+    exports io.rabbitoutbox.text to
+            io.rabbitoutbox.amqp,
+            io.rabbitoutbox.jdbc,
+            io.rabbitoutbox.spring,
+            io.rabbitoutbox.testkit;
+    exports io.rabbitoutbox.validation to
             io.rabbitoutbox.amqp,
             io.rabbitoutbox.jdbc,
             io.rabbitoutbox.spring,

@@ -1,9 +1,7 @@
 package io.rabbitoutbox;
 
-import io.rabbitoutbox.spi.BrokerPorts;
-
 /** Where relays publish and subscriptions consume: a RabbitMQ cluster, or the test kit's stand-in for one. */
 public interface Broker {
-    /** The operations that the library needs. Applications do not call this. */
-    BrokerPorts ports();
+    /** The part of the broker that implements one of the library's ports. Applications do not call this. */
+    <T> T port(Class<T> type);
 }

@@ -13,8 +13,8 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.type.LogicalType;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
-import io.rabbitoutbox.internal.Errors;
-import io.rabbitoutbox.internal.MalformedPayload;
+import io.rabbitoutbox.json.JsonChecks;
+import io.rabbitoutbox.json.MalformedPayload;
 import java.io.IOException;
 
 record JsonCodec<T>(ObjectReader reader, ObjectWriter writer) implements Codec<T> {
@@ -65,7 +65,7 @@ record JsonCodec<T>(ObjectReader reader, ObjectWriter writer) implements Codec<T
         try (JsonParser parser = new JsonChecks.CheckedNumbers(reader.createParser(bytes))) {
             payload = reader.readValue(parser);
         } catch (IOException | IllegalArgumentException e) {
-            if (Errors.chain(e).stream().anyMatch(JsonParseException.class::isInstance)) {
+            if (e instanceof JsonParseException || e.getCause() instanceof JsonParseException) {
                 throw new MalformedPayload("The payload is not valid JSON", e);
             }
             throw e instanceof IOException mismatch ? mismatch : new IOException(e.getMessage(), e);

@@ -2,7 +2,7 @@ package io.rabbitoutbox;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import java.time.Duration;
 import java.time.Instant;
@@ -247,9 +247,8 @@ public final class Message {
         return fields.deliverAt;
     }
 
-    /** The broker rung that serves this message's delay, if one does. */
-    @Nullable
-    Duration rung() {
+    /** The delay, if the message will wait for it in the broker rather than in the outbox. It then cannot be cancelled. */
+    public @Nullable Duration brokerDelay() {
         // A rung would end the wait when the time to live runs out, and then drop the time to live.
         Duration delay = fields.delay;
         return delay != null && fields.timeToLive == null && fields.rungs.contains(delay) ? delay : null;

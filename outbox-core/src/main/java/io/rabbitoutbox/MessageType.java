@@ -2,9 +2,9 @@ package io.rabbitoutbox;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.Limits;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.validation.Limits;
 import java.io.IOException;
 
 /**

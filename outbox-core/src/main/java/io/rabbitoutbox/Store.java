@@ -1,9 +1,7 @@
 package io.rabbitoutbox;
 
-import io.rabbitoutbox.spi.StorePorts;
-
 /** A service's outbox, inbox and parking tables. */
 public interface Store {
-    /** The operations that the library needs. Applications do not call this. */
-    StorePorts ports();
+    /** The part of the store that implements one of the library's ports. Applications do not call this. */
+    <T> T port(Class<T> type);
 }

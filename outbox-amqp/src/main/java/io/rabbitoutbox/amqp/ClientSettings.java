@@ -3,7 +3,7 @@ package io.rabbitoutbox.amqp;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.impl.ForgivingExceptionHandler;
-import io.rabbitoutbox.internal.Problems;
+import io.rabbitoutbox.validation.Problems;
 import java.net.URISyntaxException;
 import java.security.GeneralSecurityException;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.rabbitoutbox.amqp;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.spi.Outcome;
 import java.io.IOException;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.runtime.Deadline;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -2,10 +2,10 @@ package io.rabbitoutbox.amqp;
 
 import com.rabbitmq.client.Channel;
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.text.Text;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

@@ -5,7 +5,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ShutdownSignalException;
 import com.rabbitmq.client.impl.AMQConnection;
-import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.runtime.Deadline;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.amqp;
 
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 
 /** The names of the queues and exchanges that go with those the user named. Waiting messages depend on them. */

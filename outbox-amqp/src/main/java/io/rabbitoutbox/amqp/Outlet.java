@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Declarer;
+import io.rabbitoutbox.declare.Declarer;
+import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.spi.Outcome;
 import java.io.IOException;
 import java.time.Duration;

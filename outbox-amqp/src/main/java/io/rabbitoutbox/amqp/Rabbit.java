@@ -7,8 +7,8 @@ import com.rabbitmq.client.DefaultSaslConfig;
 import com.rabbitmq.client.impl.CredentialsProvider;
 import com.rabbitmq.client.impl.CredentialsRefreshService;
 import io.rabbitoutbox.Broker;
-import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.spi.RabbitPorts;
+import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -48,6 +48,11 @@ public final class Rabbit implements Broker, AutoCloseable {
     }
 
     @Override
+    public <T> T port(Class<T> type) {
+        return type.cast(connections);
+    }
+
+    /** The operations that the library needs. Applications do not call this. */
     public RabbitPorts ports() {
         return connections;
     }

@@ -1,8 +1,8 @@
 package io.rabbitoutbox.amqp;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Limits;
-import io.rabbitoutbox.internal.MessageIds;
+import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.validation.Limits;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.amqp;
 
-import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.runtime.Deadline;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 

@@ -1,24 +1,22 @@
 package io.rabbitoutbox.monitor;
 
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.internal.Problems;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.LeaseStore;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.validation.Problems;
 import java.util.List;
 import java.util.Map;
 
 /** Answers an operator's questions about a store. It is thread-safe and needs only the database. */
 public final class Monitor {
-    private final StorePorts store;
+    private final MonitorPort store;
 
-    private Monitor(StorePorts store) {
+    private Monitor(MonitorPort store) {
         this.store = store;
     }
 
     /** A monitor of a store. */
     public static Monitor of(Store store) {
-        return new Monitor(store.ports());
+        return new Monitor(store.port(MonitorPort.class));
     }
 
     /** The backlog with exact counts, whose cost grows with it. */
@@ -28,37 +26,27 @@ public final class Monitor {
 
     /** The backlog with counts that stop at a cap, which bounds the cost. */
     public Backlog backlog(long cap) {
-        return store.monitor().backlog(checkedCap(cap));
+        return store.backlog(checkedCap(cap));
     }
 
     /** The keys that relays and ordered subscriptions hold, oldest first. */
     public List<HeldKey> heldKeys(int limit) {
-        return store.monitor().heldKeys(checkedLimit(limit));
+        return store.heldKeys(checkedLimit(limit));
     }
 
     /** How many messages are parked for every cause, each counted up to a cap. */
     public Map<ParkCause, Long> parkedByCause(long cap) {
-        return store.monitor().parkedByCause(checkedCap(cap));
+        return store.parkedByCause(checkedCap(cap));
     }
 
     /** The messages whose time has not come, soonest first. */
     public List<ScheduledMessage> scheduled(int limit) {
-        return store.monitor().scheduled(checkedLimit(limit));
+        return store.scheduled(checkedLimit(limit));
     }
 
     /** The running relays. */
     public List<RelayInfo> relays() {
-        LeaseStore.View view = store.leases().view();
-        return view.members().stream()
-                .<RelayInfo>map(member -> new Running(
-                        member.name(),
-                        member.connected(),
-                        view.partitions().stream()
-                                .filter(partition ->
-                                        member.connected() && member.name().equals(partition.owner()))
-                                .map(LeaseStore.Partition::number)
-                                .toList()))
-                .toList();
+        return store.relays();
     }
 
     private static long checkedCap(long cap) {
@@ -70,6 +58,4 @@ public final class Monitor {
         new Problems("Monitor").checkRange("limit", limit, 1, 10_000).throwIfAny();
         return limit;
     }
-
-    private record Running(String name, boolean connected, List<Integer> partitions) implements RelayInfo {}
 }

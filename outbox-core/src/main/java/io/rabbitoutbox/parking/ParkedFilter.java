@@ -2,10 +2,9 @@ package io.rabbitoutbox.parking;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.Text;
-import io.rabbitoutbox.spi.Conditions;
-import io.rabbitoutbox.spi.Conditions.Field;
+import io.rabbitoutbox.parking.Conditions.Field;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;

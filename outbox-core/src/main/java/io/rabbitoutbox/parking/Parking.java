@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.spi.ParkingStore;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.validation.Problems;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -19,17 +17,17 @@ import java.util.function.LongConsumer;
  * messages that are parked after it began.
  */
 public final class Parking {
-    private final StorePorts store;
+    private final ParkingPort store;
     private final LongConsumer progress;
 
-    private Parking(StorePorts store, LongConsumer progress) {
+    private Parking(ParkingPort store, LongConsumer progress) {
         this.store = store;
         this.progress = progress;
     }
 
     /** The parking table of a store. */
     public static Parking of(Store store) {
-        return new Parking(store.ports(), done -> {});
+        return new Parking(store.port(ParkingPort.class), done -> {});
     }
 
     /** A view that reports, after each transaction of a replay or discard, how many messages are done so far. */
@@ -45,18 +43,18 @@ public final class Parking {
     /** The matching messages after the one with the given {@linkplain ParkedMessage#id row number}. */
     public List<ParkedMessage> list(ParkedFilter filter, long afterId, int limit) {
         new Problems("Parking").checkRange("limit", limit, 1, Integer.MAX_VALUE).throwIfAny();
-        return store.parking().list(filter.conditions(), afterId, limit);
+        return store.list(filter.conditions(), afterId, limit);
     }
 
     /** How many messages match. */
     public long count(ParkedFilter filter) {
-        return store.parking().count(filter.conditions());
+        return store.count(filter.conditions());
     }
 
     /** The largest groups among the matching messages. This reads all that match. */
     public List<ParkedGroup> groups(ParkedFilter filter, int limit) {
         new Problems("Parking").checkRange("limit", limit, 1, 10_000).throwIfAny();
-        return store.parking().groups(filter.conditions(), limit);
+        return store.groups(filter.conditions(), limit);
     }
 
     /**
@@ -64,7 +62,7 @@ public final class Parking {
      * shown as text in the headers {@code outbox-invalid-headers} and {@code outbox-invalid-properties}.
      */
     public Optional<Message> message(long id) {
-        return store.parking().message(id);
+        return store.message(id);
     }
 
     /**
@@ -89,23 +87,22 @@ public final class Parking {
      * duplicate of a discarded message as handled.
      */
     public long discard(ParkedFilter filter) {
-        long upTo = store.parking().lastId();
-        return inBatches(after -> store.parking().discard(filter.conditions(), after, upTo))
+        long upTo = store.lastId();
+        return inBatches(after -> store.discard(filter.conditions(), after, upTo))
                 .count();
     }
 
     private Replayed replay(ParkedFilter filter, boolean force) {
-        long upTo = store.parking().lastId();
-        return inBatches(after -> store.parking().replay(filter.conditions(), after, upTo, force));
+        long upTo = store.lastId();
+        return inBatches(after -> store.replay(filter.conditions(), after, upTo, force));
     }
 
-    private Replayed inBatches(Function<Long, ParkingStore.Batch> operation) {
+    private Replayed inBatches(Function<Long, ParkingPort.Batch> operation) {
         long done = 0;
         long skipped = 0;
         for (var batch = operation.apply(0L); batch.lastId() != 0; batch = operation.apply(batch.lastId())) {
             done += batch.done();
             skipped += batch.skipped();
-            store.wakeups().committed();
             progress.accept(done);
         }
         return new Replayed(done, skipped);

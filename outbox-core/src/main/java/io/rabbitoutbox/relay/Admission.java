@@ -2,10 +2,10 @@ package io.rabbitoutbox.relay;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.spi.LeaseStore;
 import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;

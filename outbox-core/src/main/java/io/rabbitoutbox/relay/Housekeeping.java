@@ -1,9 +1,9 @@
 package io.rabbitoutbox.relay;
 
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Loop;
-import io.rabbitoutbox.internal.Meters;
 import io.rabbitoutbox.monitor.Backlog;
+import io.rabbitoutbox.observe.Meters;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.StorePorts;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.relay;
 
-import io.rabbitoutbox.internal.Backoff;
-import io.rabbitoutbox.internal.DueCursor;
+import io.rabbitoutbox.runtime.Backoff;
+import io.rabbitoutbox.runtime.DueCursor;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 

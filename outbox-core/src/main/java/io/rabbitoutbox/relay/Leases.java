@@ -2,10 +2,10 @@ package io.rabbitoutbox.relay;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Loop;
-import io.rabbitoutbox.internal.MessageIds;
-import io.rabbitoutbox.internal.SetupCheck;
+import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.runtime.SetupCheck;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.LeaseStore;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.relay;
 
-import io.rabbitoutbox.internal.DueCursor;
+import io.rabbitoutbox.runtime.DueCursor;
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

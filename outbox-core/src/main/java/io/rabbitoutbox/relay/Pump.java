@@ -1,7 +1,7 @@
 package io.rabbitoutbox.relay;
 
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.StorePorts;

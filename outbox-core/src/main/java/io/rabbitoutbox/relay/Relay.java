@@ -8,14 +8,13 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.internal.Collector;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Declarer;
-import io.rabbitoutbox.internal.Lifecycle;
-import io.rabbitoutbox.internal.Loop;
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.consume.Collector;
+import io.rabbitoutbox.declare.Declarer;
+import io.rabbitoutbox.declare.ExchangeDescriptions;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Lifecycle;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.ManualBroker;
@@ -23,8 +22,10 @@ import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
+import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -99,7 +100,7 @@ public final class Relay implements AutoCloseable {
 
     /** Starts to describe a relay from a store's outbox to a broker. */
     public static Builder builder(Store store, Broker broker) {
-        return new Builder(store.ports(), broker.ports());
+        return new Builder(store.port(StorePorts.class), broker.port(BrokerPorts.class));
     }
 
     /**
@@ -267,8 +268,8 @@ public final class Relay implements AutoCloseable {
         public Relay build() {
             Problems problems = new Problems("Relay " + Text.quote(store.name()))
                     .checkRange("partitions", partitions, 1, 256)
-                    .check(!closeTimeout.isNegative(), "closeTimeout is negative")
-                    .checkAlike(exchanges);
+                    .check(!closeTimeout.isNegative(), "closeTimeout is negative");
+            ExchangeDescriptions.checkAlike(problems, exchanges);
             retryDelays.forEach(delay -> problems.checkBrokerTime("a retry delay", delay));
             problems.throwIfAny();
             return new Relay(this);

@@ -3,10 +3,10 @@ package io.rabbitoutbox.relay;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spi;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -8,7 +9,12 @@ import java.util.Collection;
 import java.util.function.Consumer;
 
 /** A broker's operations. They throw {@link SetupException} for a refusal, and otherwise OutboxException. */
-public interface BrokerPorts {
+public interface BrokerPorts extends Broker {
+    @Override
+    default <T> T port(Class<T> type) {
+        return type.cast(this);
+    }
+
     /** Declares an exchange with its capture queue and delay rungs. */
     void declare(Exchange exchange);
 

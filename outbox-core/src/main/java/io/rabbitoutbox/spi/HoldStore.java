@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spi;
 
+import io.rabbitoutbox.runtime.Due;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

@@ -1,6 +1,7 @@
 package io.rabbitoutbox.spi;
 
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Due;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -3,6 +3,9 @@ package io.rabbitoutbox.spi;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.Store;
+import io.rabbitoutbox.monitor.MonitorPort;
+import java.util.stream.Stream;
 
 /**
  * A store's operations, grouped by who uses them. Unless one takes the caller's connection, it borrows one connection
@@ -22,6 +25,16 @@ public record StorePorts(
         InboxStore inbox,
         HoldStore holds,
         ParkingStore parking,
-        MonitorStore monitor,
+        MonitorPort monitor,
         Diagnostics diagnostics,
-        Timetable timetable) {}
+        Timetable timetable)
+        implements Store {
+    @Override
+    public <T> T port(Class<T> type) {
+        return Stream.of(this, parking, monitor)
+                .filter(type::isInstance)
+                .map(type::cast)
+                .findFirst()
+                .orElseThrow();
+    }
+}

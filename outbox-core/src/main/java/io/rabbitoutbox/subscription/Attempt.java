@@ -2,7 +2,7 @@ package io.rabbitoutbox.subscription;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.EnqueueCheck;
+import io.rabbitoutbox.enqueue.EnqueueCheck;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;

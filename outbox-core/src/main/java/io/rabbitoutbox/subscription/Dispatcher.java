@@ -2,7 +2,7 @@ package io.rabbitoutbox.subscription;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.runtime.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

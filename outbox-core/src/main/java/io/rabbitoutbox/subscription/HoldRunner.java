@@ -2,7 +2,7 @@ package io.rabbitoutbox.subscription;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.DueCursor;
+import io.rabbitoutbox.runtime.DueCursor;
 import io.rabbitoutbox.spi.HoldStore;
 import java.time.Duration;
 import java.util.ArrayList;

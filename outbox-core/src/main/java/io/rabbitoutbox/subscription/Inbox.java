@@ -1,14 +1,14 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Loop;
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.Text;
-import io.rabbitoutbox.internal.Transactions;
+import io.rabbitoutbox.enqueue.Transactions;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Problems;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -55,7 +55,7 @@ public final class Inbox implements AutoCloseable {
                 .checkName(name, false)
                 .checkBrokerTime("retention", retention)
                 .throwIfAny();
-        return new Inbox(store.ports(), new Subscriber(name, retention));
+        return new Inbox(store.port(StorePorts.class), new Subscriber(name, retention));
     }
 
     /**

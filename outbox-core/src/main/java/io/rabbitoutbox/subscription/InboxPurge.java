@@ -1,6 +1,6 @@
 package io.rabbitoutbox.subscription;
 
-import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.InboxStore;
 import java.util.concurrent.TimeUnit;
 

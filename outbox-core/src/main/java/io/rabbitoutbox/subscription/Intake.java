@@ -1,9 +1,9 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.text.Text;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

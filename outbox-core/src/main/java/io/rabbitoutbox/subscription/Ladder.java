@@ -1,9 +1,9 @@
 package io.rabbitoutbox.subscription;
 
-import io.rabbitoutbox.internal.Errors;
-import io.rabbitoutbox.internal.Limits;
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.runtime.Errors;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Limits;
+import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Feed;
+import io.rabbitoutbox.consume.ReconnectingConsumer;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Inspector;
@@ -19,7 +19,7 @@ import java.util.function.Consumer;
  * database records. And a message must not overtake one that is held under another instance's idea of its key, so a new
  * consumer's deliveries wait here until no such hold is left.
  */
-final class OrderedConsumer implements Feed.Agreement, Consumer<Incoming> {
+final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<Incoming> {
     private final Plan plan;
     private final OrderStore store;
     private final BrokerPorts broker;

@@ -1,8 +1,8 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Bindings;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.declare.Bindings;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
 import java.util.List;
 import java.util.function.Consumer;

@@ -1,8 +1,8 @@
 package io.rabbitoutbox.subscription;
 
-import io.rabbitoutbox.internal.Backoff;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Trouble;
+import io.rabbitoutbox.runtime.Backoff;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.FailureLog;
 import io.rabbitoutbox.spi.Unstorable;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -14,12 +14,12 @@ final class Patience {
         void run() throws Exception;
     }
 
-    private final Trouble trouble;
+    private final FailureLog trouble;
     private volatile boolean closing;
     private volatile boolean runOut;
 
     Patience(String activity) {
-        this.trouble = new Trouble(activity);
+        this.trouble = new FailureLog(activity);
     }
 
     /** Repeats the action while it fails and is wanted, and says whether it succeeded. */

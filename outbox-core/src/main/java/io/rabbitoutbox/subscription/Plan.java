@@ -1,11 +1,12 @@
 package io.rabbitoutbox.subscription;
 
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.declare.ExchangeDescriptions;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
+import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -39,8 +40,8 @@ record Plan(
                 .checkRange("prefetch", prefetch, 1, 65_535)
                 .checkRange("batchSize", batchSize, 1, 1000)
                 .checkBrokerTime("retention", subscriber.retention())
-                .check(!closeTimeout.isNegative(), "closeTimeout is negative")
-                .checkAlike(exchanges());
+                .check(!closeTimeout.isNegative(), "closeTimeout is negative");
+        ExchangeDescriptions.checkAlike(problems, exchanges());
         routes.check(problems, queue);
         ladder.check(problems, subscriber.retention());
         if (intake.isOrdered()) {

@@ -3,9 +3,9 @@ package io.rabbitoutbox.subscription;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.rabbitoutbox.internal.Backoff;
-import io.rabbitoutbox.internal.Errors;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Backoff;
+import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;

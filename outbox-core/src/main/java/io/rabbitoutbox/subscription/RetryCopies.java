@@ -1,10 +1,10 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Backoff;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Loop;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Backoff;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Parked;

@@ -2,10 +2,10 @@ package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.TopicPattern;
+import io.rabbitoutbox.text.TopicPattern;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
+import io.rabbitoutbox.validation.Problems;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -1,13 +1,13 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.internal.Collector;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Declarer;
-import io.rabbitoutbox.internal.Feed;
-import io.rabbitoutbox.internal.Loop;
-import io.rabbitoutbox.internal.Prefetch;
+import io.rabbitoutbox.consume.Collector;
+import io.rabbitoutbox.consume.Prefetch;
+import io.rabbitoutbox.consume.ReconnectingConsumer;
+import io.rabbitoutbox.declare.Declarer;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Parked;
@@ -36,7 +36,7 @@ final class Running {
     private final Dispatcher dispatcher;
     private final RetryCopies copies;
     private final Collector collector;
-    private final List<Feed> feeds;
+    private final List<ReconnectingConsumer> feeds;
     private final @Nullable OrderedConsumer ordered;
     private final Loop supervisor;
     private final Loop holds;
@@ -74,10 +74,11 @@ final class Running {
         Source due = new Source(Source.Kind.DUE, queue);
         feeds = List.of(
                 ordered == null
-                        ? new Feed(broker, work, new Prefetch(plan.prefetch()), sink, declarer::redeclare)
-                        : new Feed(
+                        ? new ReconnectingConsumer(
+                                broker, work, new Prefetch(plan.prefetch()), sink, declarer::redeclare)
+                        : new ReconnectingConsumer(
                                 broker, work, Prefetch.fixed(plan.prefetch()), ordered, ordered, declarer::redeclare),
-                new Feed(broker, due, new Prefetch(plan.prefetch()), sink, declarer::redeclare));
+                new ReconnectingConsumer(broker, due, new Prefetch(plan.prefetch()), sink, declarer::redeclare));
         boolean collects = plan.collect() && plan.queue().kind() != WorkQueue.Kind.EXISTING;
         collector = new Collector(
                 name + "-collector",
@@ -100,7 +101,7 @@ final class Running {
     }
 
     Stream<Optional<Throwable>> failures() {
-        Optional<Throwable> consumer = feeds.stream().allMatch(Feed::isOpen)
+        Optional<Throwable> consumer = feeds.stream().allMatch(ReconnectingConsumer::isOpen)
                 ? Optional.empty()
                 : Optional.of(new OutboxException("The " + plan.queue() + " has no consumer from this instance"));
         return Stream.of(
@@ -121,7 +122,7 @@ final class Running {
         Deadline grace = Deadline.after(STOP_GRACE);
         copies.close(grace);
         Stream.of(supervisor, holds, purge, declarer.loop()).forEach(loop -> loop.stop(grace));
-        feeds.forEach(Feed::close);
+        feeds.forEach(ReconnectingConsumer::close);
         collector.close(grace);
     }
 
@@ -130,11 +131,11 @@ final class Running {
             return STARTING_NANOS;
         }
         if (!patience.isClosing()) {
-            if (!feeds.stream().allMatch(Feed::isOpen)) {
+            if (!feeds.stream().allMatch(ReconnectingConsumer::isOpen)) {
                 dispatcher.dropDead();
             }
             try {
-                Feed.keepOpen(feeds);
+                ReconnectingConsumer.keepOpen(feeds);
             } finally {
                 if (ordered != null) {
                     ordered.checkKeys();

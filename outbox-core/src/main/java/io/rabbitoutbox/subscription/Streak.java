@@ -1,6 +1,6 @@
 package io.rabbitoutbox.subscription;
 
-import io.rabbitoutbox.internal.Deadline;
+import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.spi.InboxStore;
 import java.sql.SQLException;
 import java.time.Duration;

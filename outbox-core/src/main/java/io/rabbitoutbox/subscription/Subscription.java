@@ -11,15 +11,15 @@ import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.internal.Lifecycle;
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.SetupCheck;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.runtime.Lifecycle;
+import io.rabbitoutbox.runtime.SetupCheck;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.WorkQueue;
+import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -57,7 +57,7 @@ public final class Subscription implements AutoCloseable {
 
     /** Starts to describe a subscription. The name keys its inbox and names its queue, so it must stay the same. */
     public static Builder builder(String name, Store store, Broker broker) {
-        return new Builder(requireNonNull(name, "name"), store.ports(), broker.ports());
+        return new Builder(requireNonNull(name, "name"), store.port(StorePorts.class), broker.port(BrokerPorts.class));
     }
 
     /**

@@ -1,9 +1,9 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.internal.Errors;
-import io.rabbitoutbox.internal.MalformedPayload;
+import io.rabbitoutbox.json.MalformedPayload;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Errors;
 import java.nio.charset.CharacterCodingException;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,7 @@ package io.rabbitoutbox.topology;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.Limits;
+import io.rabbitoutbox.validation.Limits;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

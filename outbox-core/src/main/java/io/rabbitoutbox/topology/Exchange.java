@@ -2,8 +2,8 @@ package io.rabbitoutbox.topology;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.topology;
 
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Errors;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.runtime.Errors;
+import io.rabbitoutbox.text.Text;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -3,12 +3,12 @@ package io.rabbitoutbox.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.spi.TransactionEnded;
 import io.rabbitoutbox.spi.Wakeups;
+import io.rabbitoutbox.text.Text;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;

@@ -1,8 +1,8 @@
 package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Diagnostics;
+import io.rabbitoutbox.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

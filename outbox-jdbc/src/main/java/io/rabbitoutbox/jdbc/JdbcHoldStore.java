@@ -3,12 +3,12 @@ package io.rabbitoutbox.jdbc;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.text.Text;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;

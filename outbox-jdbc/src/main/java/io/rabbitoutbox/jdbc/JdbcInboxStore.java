@@ -3,13 +3,13 @@ package io.rabbitoutbox.jdbc;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.OrderStore;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.spi.TransactionEnded;
 import io.rabbitoutbox.spi.TransientFailure;
 import io.rabbitoutbox.spi.Wakeups;
+import io.rabbitoutbox.text.Text;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -1,11 +1,13 @@
 package io.rabbitoutbox.jdbc;
 
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.monitor.Backlog;
 import io.rabbitoutbox.monitor.HeldKey;
+import io.rabbitoutbox.monitor.MonitorPort;
+import io.rabbitoutbox.monitor.RelayInfo;
 import io.rabbitoutbox.monitor.ScheduledMessage;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.MonitorStore;
+import io.rabbitoutbox.spi.LeaseStore;
+import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -19,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Operators' questions, each answered from an index and bounded by a cap or a limit. */
-final class JdbcMonitorStore implements MonitorStore {
+final class JdbcMonitorStore implements MonitorPort {
     private static final long WAITING_CAP = 100_000;
 
     static final String SCHEDULED = " WHERE m.hold_id IS NULL AND m.deliver_at > {now}";
@@ -63,6 +65,8 @@ final class JdbcMonitorStore implements MonitorStore {
             String routingKey,
             @Nullable String orderingKey,
             Instant deliverAt) implements ScheduledMessage {}
+
+    private record Running(String name, boolean connected, List<Integer> partitions) implements RelayInfo {}
 
     private final Database database;
 
@@ -156,6 +160,21 @@ final class JdbcMonitorStore implements MonitorStore {
                 .bind("limit", limit)
                 .<ScheduledMessage>read(
                         row -> new Waiting(row.text(), row.text(), row.text(), row.optionalText(), row.time())));
+    }
+
+    @Override
+    public List<RelayInfo> relays() {
+        LeaseStore.View view = new JdbcLeaseStore(database).view();
+        return view.members().stream()
+                .<RelayInfo>map(member -> new Running(
+                        member.name(),
+                        member.connected(),
+                        view.partitions().stream()
+                                .filter(partition ->
+                                        member.connected() && member.name().equals(partition.owner()))
+                                .map(LeaseStore.Partition::number)
+                                .toList()))
+                .toList();
     }
 
     private static HeldKey describe(Session session, Hold hold) {

@@ -1,10 +1,10 @@
 package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Limits;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.OutboxStore;
 import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Limits;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -1,15 +1,16 @@
 package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.MessageIds;
+import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.parking.Conditions;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
-import io.rabbitoutbox.spi.Conditions;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.ParkingStore;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.Wakeups;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -66,9 +67,11 @@ final class JdbcParkingStore implements ParkingStore {
     }
 
     private final Database database;
+    private final Wakeups wakeups;
 
-    JdbcParkingStore(Database database) {
+    JdbcParkingStore(Database database, Wakeups wakeups) {
         this.database = database;
+        this.wakeups = wakeups;
     }
 
     @Override
@@ -129,7 +132,7 @@ final class JdbcParkingStore implements ParkingStore {
 
     @Override
     public Batch replay(Conditions filter, long afterId, long upToId, boolean force) {
-        return database.transaction(session -> {
+        return change(session -> {
             List<Taken> taken = Sized.within(take(session, filter, afterId, upToId), BATCH_BYTES, Taken::bytes);
             List<Taken> rows = taken.stream()
                     .filter(row -> force || row.isRelays() || row.age.compareTo(row.retention) <= 0)
@@ -142,7 +145,7 @@ final class JdbcParkingStore implements ParkingStore {
 
     @Override
     public Batch discard(Conditions filter, long afterId, long upToId) {
-        return database.transaction(session -> {
+        return change(session -> {
             List<Taken> rows = take(session, filter, afterId, upToId);
             Map<Subscriber, SortedSet<String>> ids = new LinkedHashMap<>();
             for (Taken row : rows) {
@@ -158,6 +161,13 @@ final class JdbcParkingStore implements ParkingStore {
             }
             return remove(session, rows, rows);
         });
+    }
+
+    /** A replay puts rows in the outbox, and a discard can free those of its key. */
+    private Batch change(Database.Work<Batch> work) {
+        Batch batch = database.transaction(work);
+        wakeups.committed();
+        return batch;
     }
 
     private static List<Taken> take(Session session, Conditions filter, long afterId, long upToId) {

@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
 import io.micrometer.observation.ObservationRegistry;
+import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.internal.Problems;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.enqueue.Enqueuer;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Wakeups;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Problems;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +39,7 @@ public final class JdbcStore implements Store {
                 new JdbcLeaseStore(database),
                 new JdbcInboxStore(database, builder.transactions, wakeups),
                 new JdbcHoldStore(database),
-                new JdbcParkingStore(database),
+                new JdbcParkingStore(database, wakeups),
                 new JdbcMonitorStore(database),
                 new JdbcDiagnostics(database),
                 new JdbcTimetable(database));
@@ -101,6 +103,11 @@ public final class JdbcStore implements Store {
     }
 
     @Override
+    public <T> T port(Class<T> type) {
+        return type == Outbox.Port.class ? type.cast(new Enqueuer(ports)) : ports.port(type);
+    }
+
+    /** The operations that the library needs. Applications do not call this. */
     public StorePorts ports() {
         return ports;
     }

@@ -3,6 +3,7 @@ package io.rabbitoutbox.jdbc;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.Store;
+import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Wakeups;
 import java.sql.SQLException;
 import java.util.List;
@@ -16,7 +17,7 @@ public final class JdbiOutbox {
 
     private JdbiOutbox(Store store) {
         this.outbox = Outbox.of(store);
-        this.wakeups = store.ports().wakeups();
+        this.wakeups = store.port(StorePorts.class).wakeups();
     }
 
     /** The outbox in a store. */

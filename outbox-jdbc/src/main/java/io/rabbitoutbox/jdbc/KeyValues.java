@@ -2,7 +2,7 @@ package io.rabbitoutbox.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
 import java.util.Collection;
 import java.util.List;
 import java.util.NavigableMap;

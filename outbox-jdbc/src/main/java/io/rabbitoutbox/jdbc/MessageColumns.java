@@ -8,11 +8,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Limits;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.enqueue.MessageLimits;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.text.Text;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -170,7 +170,7 @@ final class MessageColumns implements RelayStore.Content {
             // Any program may have written the row.
             HeaderJson.checkSize("headers", headers);
             message = message(json, HeaderJson.decode(headers));
-            Limits.check(message, maxPayloadBytes);
+            MessageLimits.check(message, maxPayloadBytes);
         }
         return new Outgoing(message, json.has("rungMillis") ? Duration.ofMillis(number(json, "rungMillis")) : null);
     }

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.jdbc;
 
-import io.rabbitoutbox.internal.MessageIds;
+import io.rabbitoutbox.enqueue.MessageIds;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.rabbitoutbox.jdbc;
 
+import io.rabbitoutbox.parking.Conditions;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedGroup;
-import io.rabbitoutbox.spi.Conditions;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
-import io.rabbitoutbox.internal.Text;
-import io.rabbitoutbox.spi.Conditions;
+import io.rabbitoutbox.parking.Conditions;
+import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

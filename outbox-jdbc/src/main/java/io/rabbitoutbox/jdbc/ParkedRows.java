@@ -3,12 +3,12 @@ package io.rabbitoutbox.jdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.text.Text;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;

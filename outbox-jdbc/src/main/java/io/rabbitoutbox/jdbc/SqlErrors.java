@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Errors;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.runtime.Errors;
+import io.rabbitoutbox.text.Text;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.util.Optional;

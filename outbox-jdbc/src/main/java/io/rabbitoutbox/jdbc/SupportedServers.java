@@ -1,7 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.regex.Matcher;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.rabbitoutbox.internal.Limits;
+import io.rabbitoutbox.validation.Limits;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Arrays;

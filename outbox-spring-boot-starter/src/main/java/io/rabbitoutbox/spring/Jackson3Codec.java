@@ -1,7 +1,7 @@
 package io.rabbitoutbox.spring;
 
 import io.rabbitoutbox.Codec;
-import io.rabbitoutbox.internal.MalformedPayload;
+import io.rabbitoutbox.json.MalformedPayload;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;

@@ -1,8 +1,8 @@
 package io.rabbitoutbox.spring;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Errors;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
+import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.spi.TransientFailure;
 import java.sql.Connection;
 import java.sql.SQLException;

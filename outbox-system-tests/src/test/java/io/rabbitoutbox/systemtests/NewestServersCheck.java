@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.rabbitmq.client.ConnectionFactory;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.systemtests.support.Engine;
 import java.lang.module.ModuleDescriptor.Version;
 import java.sql.Connection;
 import java.sql.ResultSet;

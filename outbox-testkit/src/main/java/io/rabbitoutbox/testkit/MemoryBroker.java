@@ -1,7 +1,6 @@
 package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.Outcome;
@@ -10,6 +9,7 @@ import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;

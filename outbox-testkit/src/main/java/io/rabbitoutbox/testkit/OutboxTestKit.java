@@ -4,11 +4,12 @@ import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.internal.MessageIds;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.enqueue.MessageIds;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,7 +47,7 @@ public final class OutboxTestKit {
 
     /** Includes a store that has no started relay or subscription, and returns this. */
     public OutboxTestKit watch(Store store) {
-        workers.watch(store.ports());
+        workers.watch(store.port(StorePorts.class));
         return this;
     }
 

@@ -2,7 +2,7 @@ package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Bindings;
+import io.rabbitoutbox.declare.Bindings;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
-import io.rabbitoutbox.internal.Text;
-import io.rabbitoutbox.internal.TopicPattern;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.text.TopicPattern;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

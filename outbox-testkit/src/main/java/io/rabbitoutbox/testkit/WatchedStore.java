@@ -63,7 +63,7 @@ final class WatchedStore {
     }
 
     List<ParkedMessage> parked() {
-        return Parking.of(() -> store).list(ParkedFilter.all(), Integer.MAX_VALUE);
+        return Parking.of(store).list(ParkedFilter.all(), Integer.MAX_VALUE);
     }
 
     /** Returns the test's time at which it is due, unless that has come. */

@@ -1,10 +1,10 @@
 package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Timetable;
+import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

@@ -5,9 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.monitor.MonitorPort;
+import io.rabbitoutbox.parking.Conditions;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedMessage;
-import io.rabbitoutbox.spi.Conditions;
 import io.rabbitoutbox.spi.Diagnostics;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.HoldStore.Claimed;
@@ -17,7 +18,6 @@ import io.rabbitoutbox.spi.InboxStore.Claim;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.LeaseStore;
 import io.rabbitoutbox.spi.LeaseStore.Partition;
-import io.rabbitoutbox.spi.MonitorStore;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.ParkingStore;
@@ -101,7 +101,7 @@ interface Fixture {
         return ports().parking();
     }
 
-    default MonitorStore monitor() {
+    default MonitorPort monitor() {
         return ports().monitor();
     }
 

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.parking.Conditions;
+import io.rabbitoutbox.parking.Conditions.Field;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
-import io.rabbitoutbox.spi.Conditions;
-import io.rabbitoutbox.spi.Conditions.Field;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.ParkingStore.Batch;

@@ -53,10 +53,12 @@ enum Sabotage {
     Broker wrap(Broker broker) {
         return this != NO_CONFIRMS
                 ? broker
-                : () -> proxy(BrokerPorts.class, (method, arguments) -> {
-                    Object result = method.invoke(broker.ports(), arguments);
-                    return result instanceof Publisher publisher ? withoutConfirms(publisher) : result;
-                });
+                : proxy(
+                        Broker.class,
+                        (port, type) -> proxy(BrokerPorts.class, (method, arguments) -> {
+                            Object result = method.invoke(broker.port(BrokerPorts.class), arguments);
+                            return result instanceof Publisher publisher ? withoutConfirms(publisher) : result;
+                        }));
     }
 
     @SuppressWarnings("unchecked") // The callback of Publisher.publish.

@@ -3,12 +3,12 @@ package io.rabbitoutbox.sidecar.internal.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.internal.Errors;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.sidecar.internal.config.ConfigException;
 import io.rabbitoutbox.sidecar.internal.config.Parse;
 import io.rabbitoutbox.sidecar.internal.outbox.Advice;
+import io.rabbitoutbox.text.Text;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;

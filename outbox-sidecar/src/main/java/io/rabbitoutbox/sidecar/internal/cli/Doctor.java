@@ -1,10 +1,10 @@
 package io.rabbitoutbox.sidecar.internal.cli;
 
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.config.Config;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
 import io.rabbitoutbox.sidecar.internal.outbox.Json;
+import io.rabbitoutbox.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;

@@ -1,11 +1,11 @@
 package io.rabbitoutbox.sidecar.internal.cli;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.config.Config;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.internal.outbox.Advice;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
+import io.rabbitoutbox.text.Text;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

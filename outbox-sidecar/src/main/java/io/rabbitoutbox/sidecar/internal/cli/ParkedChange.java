@@ -1,9 +1,9 @@
 package io.rabbitoutbox.sidecar.internal.cli;
 
-import io.rabbitoutbox.internal.Deadline;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.parking.Replayed;
+import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
 import io.rabbitoutbox.sidecar.internal.outbox.Json;
 import java.time.Duration;

@@ -1,10 +1,10 @@
 package io.rabbitoutbox.sidecar.internal.cli;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
 import io.rabbitoutbox.sidecar.internal.outbox.Json;
 import io.rabbitoutbox.sidecar.internal.outbox.Views;
+import io.rabbitoutbox.text.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package io.rabbitoutbox.sidecar.internal.cli;
 
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.outbox.Connected;
 import io.rabbitoutbox.sidecar.internal.outbox.Json;
+import io.rabbitoutbox.text.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.sidecar.internal.cli;
 
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.sidecar.internal.config;
 
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;

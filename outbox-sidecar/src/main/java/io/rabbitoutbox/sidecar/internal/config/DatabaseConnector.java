@@ -1,6 +1,6 @@
 package io.rabbitoutbox.sidecar.internal.config;
 
-import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.runtime.Errors;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.Connection;

@@ -2,9 +2,9 @@ package io.rabbitoutbox.sidecar.internal.config;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.amqp.Rabbit;
-import io.rabbitoutbox.internal.Loop;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;

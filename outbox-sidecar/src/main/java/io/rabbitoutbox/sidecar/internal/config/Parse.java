@@ -1,7 +1,7 @@
 package io.rabbitoutbox.sidecar.internal.config;
 
-import io.rabbitoutbox.internal.Limits;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Limits;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.sidecar.internal.config;
 
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;

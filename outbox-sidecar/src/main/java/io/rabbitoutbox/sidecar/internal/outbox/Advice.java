@@ -1,6 +1,6 @@
 package io.rabbitoutbox.sidecar.internal.outbox;
 
-import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.runtime.Errors;
 import java.util.Map;
 import java.util.regex.Pattern;
 

@@ -1,13 +1,13 @@
 package io.rabbitoutbox.sidecar.internal.outbox;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.sidecar.internal.config.BrokerConfig;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.internal.config.Parse;
 import io.rabbitoutbox.sidecar.internal.outbox.BrokerReview.Risk;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Inspector.Role;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;

@@ -1,11 +1,11 @@
 package io.rabbitoutbox.sidecar.internal.outbox;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.internal.config.Parse;
 import io.rabbitoutbox.spi.Inspector;
+import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Unroutable;
 import java.time.Duration;
 import java.util.ArrayList;

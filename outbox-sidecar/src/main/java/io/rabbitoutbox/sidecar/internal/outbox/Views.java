@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.monitor.HeldKey;
 import io.rabbitoutbox.monitor.RelayInfo;
 import io.rabbitoutbox.monitor.ScheduledMessage;
@@ -13,6 +12,7 @@ import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.internal.config.Parse;
+import io.rabbitoutbox.text.Text;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.Duration;

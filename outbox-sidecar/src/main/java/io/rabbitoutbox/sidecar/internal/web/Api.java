@@ -1,7 +1,6 @@
 package io.rabbitoutbox.sidecar.internal.web;
 
 import com.sun.net.httpserver.HttpExchange;
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
@@ -12,6 +11,7 @@ import io.rabbitoutbox.sidecar.internal.outbox.TableCounts;
 import io.rabbitoutbox.sidecar.internal.outbox.Views;
 import io.rabbitoutbox.sidecar.internal.worker.History;
 import io.rabbitoutbox.sidecar.internal.worker.Worker;
+import io.rabbitoutbox.text.Text;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;

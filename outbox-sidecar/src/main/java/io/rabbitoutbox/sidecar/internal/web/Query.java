@@ -3,10 +3,10 @@ package io.rabbitoutbox.sidecar.internal.web;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.rabbitoutbox.internal.Text;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.sidecar.internal.config.Parse;
+import io.rabbitoutbox.text.Text;
 import java.net.URI;
 import java.net.URLDecoder;
 import java.util.HashMap;

@@ -9,7 +9,7 @@ import com.sun.net.httpserver.HttpServer;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Errors;
+import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.sidecar.internal.outbox.Advice;
 import io.rabbitoutbox.sidecar.internal.worker.Worker;
 import java.io.IOException;

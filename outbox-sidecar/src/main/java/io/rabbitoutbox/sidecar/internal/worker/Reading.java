@@ -1,7 +1,7 @@
 package io.rabbitoutbox.sidecar.internal.worker;
 
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.sidecar.internal.outbox.Advice;
 import java.time.Duration;
 import java.util.Optional;

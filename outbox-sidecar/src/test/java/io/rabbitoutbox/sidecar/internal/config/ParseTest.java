@@ -7,7 +7,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.internal.Text;
+import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;

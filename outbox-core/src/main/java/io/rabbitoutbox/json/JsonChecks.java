@@ -1,0 +1,235 @@
+package io.rabbitoutbox.json;
+
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.util.JsonParserDelegate;
+import com.fasterxml.jackson.databind.BeanDescription;
+import com.fasterxml.jackson.databind.BeanProperty;
+import com.fasterxml.jackson.databind.DeserializationConfig;
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.deser.BeanDeserializerBase;
+import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
+import com.fasterxml.jackson.databind.deser.SettableBeanProperty;
+import com.fasterxml.jackson.databind.deser.std.DelegatingDeserializer;
+import com.fasterxml.jackson.databind.deser.std.EnumDeserializer;
+import com.fasterxml.jackson.databind.introspect.AnnotatedMember;
+import com.fasterxml.jackson.databind.introspect.BeanPropertyDefinition;
+import com.fasterxml.jackson.databind.util.NameTransformer;
+import com.fasterxml.jackson.databind.util.TokenBuffer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Applies {@link JsonProperties} and {@link JsonValues} at every depth of what Jackson 2 reads. */
+@SuppressWarnings("serial") // These are never serialized.
+public final class JsonChecks extends BeanDeserializerModifier {
+    @Override
+    public JsonDeserializer<?> modifyDeserializer(
+            DeserializationConfig config, BeanDescription type, JsonDeserializer<?> deserializer) {
+        if (deserializer instanceof BeanDeserializerBase bean
+                && !bean.getValueInstantiator().canCreateUsingDelegate()) {
+            return new CheckedObject(bean, properties(config, type, bean));
+        }
+        return JsonValues.applies(type.getBeanClass(), deserializer) ? new CheckedValue(deserializer) : deserializer;
+    }
+
+    @Override
+    public JsonDeserializer<?> modifyEnumDeserializer(
+            DeserializationConfig config, JavaType enumType, BeanDescription type, JsonDeserializer<?> deserializer) {
+        return deserializer instanceof EnumDeserializer
+                        && type.findJsonValueAccessor() == null
+                        && JsonValues.hasOnlyOrdinals(enumType.getRawClass())
+                ? new EnumByOrdinal(deserializer)
+                : deserializer;
+    }
+
+    private static JsonProperties properties(
+            DeserializationConfig config, BeanDescription type, BeanDeserializerBase bean) {
+        JsonInclude.Value inclusion =
+                type.findPropertyInclusion(config.getDefaultPropertyInclusion(type.getBeanClass()));
+        List<JsonProperties.Property> properties = new ArrayList<>();
+        boolean takesOthers = type.findAnySetterAccessor() != null;
+        for (BeanPropertyDefinition definition : type.findProperties()) {
+            List<String> names = new ArrayList<>(List.of(definition.getName()));
+            SettableBeanProperty property = bean.findProperty(definition.getFullName());
+            Predicate<Object> mayBeMissing = decoded -> true;
+            AnnotatedMember member = definition.getPrimaryMember();
+            takesOthers |= member != null && member.hasAnnotation(JsonUnwrapped.class);
+            if (property != null && !isIgnored(config, type, definition.getName())) {
+                property.findAliases(config).forEach(alias -> names.add(alias.getSimpleName()));
+                AnnotatedMember accessor = definition.getAccessor();
+                if (isNeeded(property, inclusion.withOverrides(accessor == null ? null : definition.findInclusion()))) {
+                    mayBeMissing = decoded -> hasDefault(accessor, decoded);
+                }
+            }
+            properties.add(new JsonProperties.Property(names, mayBeMissing));
+        }
+        return new JsonProperties(type.getBeanClass(), properties, takesOthers);
+    }
+
+    /** A constructor keeps its parameter for a property that is ignored. */
+    private static boolean isIgnored(DeserializationConfig config, BeanDescription type, String name) {
+        JsonIgnoreProperties.Value listed = config.getDefaultPropertyIgnorals(type.getBeanClass(), type.getClassInfo());
+        return type.getIgnoredPropertyNames().contains(name)
+                || (listed != null && listed.findIgnoredForDeserialization().contains(name));
+    }
+
+    /** A primitive is needed unless its type says what its absence means, or is written without its zeros. */
+    private static boolean isNeeded(SettableBeanProperty property, JsonInclude.Value inclusion) {
+        Nulls nulls = property.getMetadata().getValueNulls();
+        return property.getType().isPrimitive()
+                && property.getInjectableValueId() == null
+                && nulls != Nulls.AS_EMPTY
+                && nulls != Nulls.SKIP
+                && inclusion.getValueInclusion() != JsonInclude.Include.NON_DEFAULT;
+    }
+
+    /** Whether a field's initializer or a constructor has given a value. */
+    private static boolean hasDefault(@Nullable AnnotatedMember accessor, Object decoded) {
+        if (accessor == null || !accessor.getDeclaringClass().isInstance(decoded)) {
+            return false;
+        }
+        accessor.fixAccess(false);
+        return !JsonProperties.isZero(accessor.getValue(decoded));
+    }
+
+    /** Checks the numbers that have no deserializer of their own, as in arrays of primitives and untyped values. */
+    public static final class CheckedNumbers extends JsonParserDelegate {
+        public CheckedNumbers(JsonParser parser) {
+            super(parser);
+        }
+
+        @Override
+        public double getDoubleValue() throws IOException {
+            return checked(super.getDoubleValue());
+        }
+
+        @Override
+        public float getFloatValue() throws IOException {
+            return checked(super.getFloatValue());
+        }
+
+        @Override
+        public Number getNumberValue() throws IOException {
+            return checked(super.getNumberValue());
+        }
+
+        private <N extends Number> N checked(N value) throws IOException {
+            JsonValues.check(getText(), value);
+            return value;
+        }
+    }
+
+    private static final class CheckedObject extends DelegatingDeserializer {
+        private final JsonProperties properties;
+
+        CheckedObject(JsonDeserializer<?> bean, JsonProperties properties) {
+            super(bean);
+            this.properties = properties;
+        }
+
+        @Override
+        protected JsonDeserializer<?> newDelegatingInstance(JsonDeserializer<?> bean) {
+            return new CheckedObject(bean, properties);
+        }
+
+        @Override
+        public JsonDeserializer<Object> unwrappingDeserializer(NameTransformer names) {
+            return new CheckedObject(_delegatee.unwrappingDeserializer(names), properties.unwrapped(names::transform));
+        }
+
+        @Override
+        public @Nullable Object deserialize(JsonParser parser, DeserializationContext context) throws IOException {
+            // After a type id, the parser is inside the object already.
+            JsonToken token = parser.isExpectedStartObjectToken() ? parser.nextToken() : parser.currentToken();
+            if (token != JsonToken.FIELD_NAME && token != JsonToken.END_OBJECT) {
+                return super.deserialize(parser, context);
+            }
+            JsonProperties.Reading reading = properties.startObject();
+            TokenBuffer copy = context.bufferForInputBuffering(parser);
+            copy.writeStartObject();
+            for (; token == JsonToken.FIELD_NAME; token = parser.nextToken()) {
+                copy.writeFieldName(reading.key(parser.currentName()));
+                parser.nextToken();
+                copy.copyCurrentStructure(parser);
+            }
+            copy.writeEndObject();
+            reading.endObject();
+            Object decoded = super.deserialize(new CheckedNumbers(copy.asParserOnFirstToken()), context);
+            if (decoded != null) {
+                reading.checkMissing(decoded);
+            }
+            return decoded;
+        }
+    }
+
+    private static final class CheckedValue extends DelegatingDeserializer {
+        CheckedValue(JsonDeserializer<?> scalar) {
+            super(scalar);
+        }
+
+        @Override
+        protected JsonDeserializer<?> newDelegatingInstance(JsonDeserializer<?> scalar) {
+            return new CheckedValue(scalar);
+        }
+
+        /** Whether a primitive may be absent is for its object to say. */
+        @Override
+        public @Nullable Object getAbsentValue(DeserializationContext context) throws JsonMappingException {
+            return handledType().isPrimitive() ? getEmptyValue(context) : null;
+        }
+
+        @Override
+        public @Nullable Object deserialize(JsonParser parser, DeserializationContext context) throws IOException {
+            String text = parser.hasToken(JsonToken.VALUE_STRING)
+                            || parser.hasToken(JsonToken.VALUE_NUMBER_INT)
+                            || parser.hasToken(JsonToken.VALUE_NUMBER_FLOAT)
+                    ? parser.getText()
+                    : null;
+            Object value = super.deserialize(parser, context);
+            if (text != null) {
+                JsonValues.check(text, value);
+            }
+            return value;
+        }
+    }
+
+    /** Lets a number stand for an enum constant where the type's format writes it so. */
+    private static final class EnumByOrdinal extends DelegatingDeserializer {
+        EnumByOrdinal(JsonDeserializer<?> byName) {
+            super(byName);
+        }
+
+        @Override
+        protected JsonDeserializer<?> newDelegatingInstance(JsonDeserializer<?> byName) {
+            return new EnumByOrdinal(byName);
+        }
+
+        @Override
+        public JsonDeserializer<?> createContextual(DeserializationContext context, @Nullable BeanProperty property)
+                throws JsonMappingException {
+            JsonFormat.Value format = JsonFormat.Value.mergeAll(
+                    JsonFormat.Value.from(handledType().getAnnotation(JsonFormat.class)),
+                    findFormatOverrides(context, property, handledType()));
+            JsonDeserializer<?> contextual = super.createContextual(context, property);
+            return format.getShape().isNumeric() ? contextual : contextual.getDelegatee();
+        }
+
+        @Override
+        public Object deserialize(JsonParser parser, DeserializationContext context) throws IOException {
+            Object[] constants = handledType().getEnumConstants();
+            int ordinal = parser.hasToken(JsonToken.VALUE_NUMBER_INT) ? parser.getIntValue() : -1;
+            return ordinal >= 0 && ordinal < constants.length ? constants[ordinal] : super.deserialize(parser, context);
+        }
+    }
+}

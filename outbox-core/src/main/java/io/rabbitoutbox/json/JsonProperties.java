@@ -1,0 +1,113 @@
+package io.rabbitoutbox.json;
+
+import io.rabbitoutbox.text.Text;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The properties of a record or bean, against which each JSON object is checked. A mismatch throws
+ * IllegalArgumentException. It serves Jackson 2 and 3, whose own matching of names without regard to case would mix up
+ * two properties that differ only in that.
+ */
+public final class JsonProperties {
+    /**
+     * One property.
+     *
+     * @param names its name, and then its aliases
+     * @param mayBeMissing tests the decoded object, if the JSON did not have the property
+     */
+    public record Property(List<String> names, Predicate<Object> mayBeMissing) {}
+
+    private final Class<?> type;
+    private final List<Property> properties;
+    private final boolean takesOthers;
+    private final Set<String> names = new HashSet<>();
+    private final Map<String, String> byLowerCase = new HashMap<>();
+
+    /** A type takes others if it has an any-setter, or shares its JSON object with an unwrapped value. */
+    public JsonProperties(Class<?> type, List<Property> properties, boolean takesOthers) {
+        this.type = type;
+        this.properties = properties;
+        this.takesOthers = takesOthers;
+        for (Property property : properties) {
+            for (String name : property.names) {
+                if (names.add(name)) {
+                    // Of two names that differ only in case, a third spelling means neither.
+                    byLowerCase.merge(lowerCase(name), name, (one, other) -> "");
+                }
+            }
+        }
+    }
+
+    /** Whether a primitive has the value that it gets when nobody sets it. */
+    public static boolean isZero(@Nullable Object value) {
+        return value == null
+                || value.equals(false)
+                || value.equals('\0')
+                || (value instanceof Number number && number.doubleValue() == 0);
+    }
+
+    /** The same properties as those of an unwrapped value, whose names can have a prefix or suffix. */
+    public JsonProperties unwrapped(UnaryOperator<String> rename) {
+        return new JsonProperties(
+                type,
+                properties.stream()
+                        .map(property ->
+                                new Property(property.names.stream().map(rename).toList(), property.mayBeMissing))
+                        .toList(),
+                true);
+    }
+
+    public Reading startObject() {
+        return new Reading();
+    }
+
+    private static String lowerCase(String name) {
+        return name.toLowerCase(Locale.ROOT);
+    }
+
+    /** The check of one JSON object. */
+    public final class Reading {
+        private final Set<String> found = new HashSet<>();
+        private boolean foundOthers;
+
+        /** Takes the object's next key, and returns it as the type spells it. */
+        public String key(String given) {
+            String name = names.contains(given) ? given : byLowerCase.getOrDefault(lowerCase(given), "");
+            if (name.isEmpty()) {
+                foundOthers = true;
+                return given;
+            } else if (!found.add(name)) {
+                throw mismatch("has " + Text.quote(name) + " twice");
+            }
+            return name;
+        }
+
+        /** An empty object passes, since that is how some producers write a value that has only nulls. */
+        public void endObject() {
+            if (found.isEmpty() && foundOthers && !takesOthers && !properties.isEmpty()) {
+                throw mismatch("has none of its properties");
+            }
+        }
+
+        public void checkMissing(Object decoded) {
+            for (Property property : properties) {
+                if (property.names.stream().noneMatch(found::contains) && !property.mayBeMissing.test(decoded)) {
+                    throw mismatch("lacks " + Text.quote(property.names.get(0)) + ", which is a primitive. If it is"
+                            + " optional, use a wrapper type, or @JsonSetter(nulls = Nulls.AS_EMPTY) for zero");
+                }
+            }
+        }
+
+        private IllegalArgumentException mismatch(String problem) {
+            return new IllegalArgumentException("The JSON for " + type.getName() + " " + problem);
+        }
+    }
+}

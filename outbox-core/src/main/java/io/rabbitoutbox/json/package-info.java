@@ -1,0 +1,5 @@
+/** Refuses JSON that does not fit its type. */
+@NullMarked
+package io.rabbitoutbox.json;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Meters and traces. */
+@NullMarked
+package io.rabbitoutbox.observe;
+
+import org.jspecify.annotations.NullMarked;

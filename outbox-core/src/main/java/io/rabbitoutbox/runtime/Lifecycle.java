@@ -1,0 +1,93 @@
+package io.rabbitoutbox.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.Health;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.text.Text;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The one-way life of a relay or a subscription: built, started, closed. */
+public final class Lifecycle {
+    private final String subject;
+    private final Supplier<Stream<Optional<Throwable>>> failures;
+    private final CompletableFuture<Boolean> jvmMayEnd = new CompletableFuture<>();
+    private volatile boolean started;
+    private volatile boolean closed;
+
+    public Lifecycle(String subject, Supplier<Stream<Optional<Throwable>>> failures) {
+        this.subject = subject;
+        this.failures = failures;
+    }
+
+    /** Runs the action unless it has succeeded before. */
+    public synchronized void start(Runnable action) {
+        if (closed) {
+            throw new IllegalStateException(subject + " is closed; build a new one");
+        } else if (!started) {
+            action.run();
+            started = true;
+        }
+    }
+
+    /** Lets a main method return after the start. The JVM then lasts until the close, or until "cannot run" is thrown. */
+    public void keepJvmAlive() {
+        Thread keeper = new Thread(jvmMayEnd::join, "outbox-keep-alive");
+        keeper.setDaemon(false);
+        keeper.start();
+    }
+
+    /** Runs the action once, and only after a start. */
+    public synchronized void close(Runnable action) {
+        boolean running = started && !closed;
+        closed = true;
+        try {
+            if (running) {
+                action.run();
+            }
+        } finally {
+            jvmMayEnd.complete(true);
+        }
+    }
+
+    public Health health() {
+        return Health.of(current().stream().map(Errors::summary).toList());
+    }
+
+    /** Waits until nothing fails, but not for a failure that waiting will not cure. */
+    public void awaitReady(Duration timeout) {
+        AtomicReference<List<Throwable>> last = new AtomicReference<>(List.of());
+        Deadline.after(timeout).await(() -> {
+            List<Throwable> now = current();
+            last.set(now);
+            return now.isEmpty() || now.stream().anyMatch(SetupException.class::isInstance);
+        });
+        List<Throwable> found = requireNonNull(last.get());
+        for (Throwable failure : found) {
+            if (failure instanceof SetupException) {
+                // A main method that dies of this must not leave a process that looks alive.
+                jvmMayEnd.complete(true);
+                throw new SetupException(subject + " cannot run: " + failure.getMessage());
+            }
+        }
+        if (!found.isEmpty()) {
+            String causes = found.stream().map(Errors::summary).distinct().collect(Collectors.joining("; "));
+            throw new OutboxException(subject + " is not ready after " + Text.of(timeout) + ": " + causes);
+        }
+    }
+
+    private List<Throwable> current() {
+        if (closed || !started) {
+            return List.of(new OutboxException(subject + (closed ? " is closed" : " has not been started")));
+        }
+        return failures.get().flatMap(Optional::stream).toList();
+    }
+}

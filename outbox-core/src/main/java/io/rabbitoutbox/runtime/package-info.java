@@ -1,0 +1,5 @@
+/** Background work, back-off and health. It knows nothing of messages. */
+@NullMarked
+package io.rabbitoutbox.runtime;
+
+import org.jspecify.annotations.NullMarked;
