@@ -36,7 +36,8 @@
 
   <!-- These see the library as its users do. -->
   <subpackage name="(example|systemtests|benchmarks)" regex="true" strategyOnMismatch="allowed">
-    <disallow class=".*\.(internal|spi)\..*" regex="true"/>
+    <disallow pkg="io\.rabbitoutbox\.(spi|text|validation|json|runtime|enqueue|observe|declare|consume)" regex="true"/>
+    <disallow class="io\.rabbitoutbox\.(relay|subscription|jdbc|amqp|sidecar)\.[a-z]+\..*" regex="true"/>
     <!-- It takes the confirms out of the broker's port, to show that the crash suite notices. -->
     <subpackage name="crash">
       <file name="Sabotage">

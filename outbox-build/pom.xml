@@ -281,6 +281,8 @@
                 <!-- Only the library's own modules use these, and they are released together. -->
                 <excludes>
                   <exclude>io.rabbitoutbox.internal</exclude>
+                  <exclude>io.rabbitoutbox.Store</exclude>
+                  <exclude>io.rabbitoutbox.Broker</exclude>
                   <exclude>io.rabbitoutbox.spi</exclude>
                   <!-- Public for Spring alone. The names of the properties are what users depend on. -->
                   <exclude>io.rabbitoutbox.spring.OutboxProperties*</exclude>

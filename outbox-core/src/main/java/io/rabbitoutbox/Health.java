@@ -4,29 +4,36 @@ import java.util.List;
 
 /** Whether a relay or a subscription can make progress, and if not, why. */
 public final class Health {
-    private final List<String> problems;
+    private final List<OutboxException> failures;
 
-    private Health(List<String> problems) {
-        this.problems = problems;
+    private Health(List<OutboxException> failures) {
+        this.failures = failures;
     }
 
     /** The health of something with these problems. */
     public static Health of(List<String> problems) {
-        return new Health(problems.stream().distinct().toList());
+        return ofFailures(problems.stream().map(OutboxException::new).toList());
+    }
+
+    /** The health of something that these failures hold up. */
+    public static Health ofFailures(List<OutboxException> failures) {
+        return new Health(List.copyOf(failures));
     }
 
     /** True when there is no problem. */
     public boolean isUp() {
-        return problems.isEmpty();
+        return failures.isEmpty();
     }
 
     /** One sentence for each problem, with no payload or password in it. */
     public List<String> problems() {
-        return problems;
-    }
+        return failures.stream().map(failure -> String.valueOf(failure.getMessage())).distinct().toList(); }
+
+    /** The failures behind the problems. One that is a {@link SetupException} has a code. */
+    public List<OutboxException> failures() { return failures; }
 
     @Override
     public String toString() {
-        return isUp() ? "up" : "down: " + String.join("; ", problems);
+        return isUp() ? "up" : "down: " + String.join("; ", problems());
     }
 }

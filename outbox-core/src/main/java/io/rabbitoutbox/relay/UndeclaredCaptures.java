@@ -1,9 +1,9 @@
 package io.rabbitoutbox.relay;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.internal.Collector;
-import io.rabbitoutbox.internal.Deadline;
-import io.rabbitoutbox.internal.Loop;
+import io.rabbitoutbox.consume.Collector;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.RabbitPorts;

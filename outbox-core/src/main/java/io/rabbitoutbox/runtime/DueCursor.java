@@ -1,5 +1,7 @@
 package io.rabbitoutbox.runtime;
 
+import io.rabbitoutbox.spi.Due;
+
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;

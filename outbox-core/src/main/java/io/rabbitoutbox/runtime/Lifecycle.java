@@ -59,7 +59,7 @@ public final class Lifecycle {
     }
 
     public Health health() {
-        return Health.of(current().stream().map(Errors::summary).toList());
+        return Health.ofFailures(current().stream().map(failure -> failure instanceof OutboxException ours ? ours : new OutboxException(Errors.summary(failure))).toList());
     }
 
     /** Waits until nothing fails, but not for a failure that waiting will not cure. */
@@ -72,10 +72,10 @@ public final class Lifecycle {
         });
         List<Throwable> found = requireNonNull(last.get());
         for (Throwable failure : found) {
-            if (failure instanceof SetupException) {
+            if (failure instanceof SetupException setup) {
                 // A main method that dies of this must not leave a process that looks alive.
                 jvmMayEnd.complete(true);
-                throw new SetupException(subject + " cannot run: " + failure.getMessage());
+                throw new SetupException(setup.code(), subject + " cannot run: " + setup.problem(), setup.remedy());
             }
         }
         if (!found.isEmpty()) {

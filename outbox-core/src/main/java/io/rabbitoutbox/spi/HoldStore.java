@@ -1,6 +1,5 @@
 package io.rabbitoutbox.spi;
 
-import io.rabbitoutbox.runtime.Due;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

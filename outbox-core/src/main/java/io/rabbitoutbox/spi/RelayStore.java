@@ -1,7 +1,6 @@
 package io.rabbitoutbox.spi;
 
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.runtime.Due;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

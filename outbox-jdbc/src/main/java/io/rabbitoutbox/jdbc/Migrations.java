@@ -39,10 +39,7 @@ final class Migrations {
     static void requireCurrent(Connection connection, Dialect dialect) throws SQLException {
         int revision = revision(connection, dialect);
         if (revision < Scripts.REVISION) {
-            throw new SetupException(
-                    revision == 0
-                            ? SqlErrors.missingTables(dialect.tables())
-                            : SqlErrors.outdatedTables(dialect.tables()));
+            throw revision == 0 ? SqlErrors.missingTables(dialect.tables()) : SqlErrors.outdatedTables(dialect.tables());
         }
     }
 

@@ -97,14 +97,12 @@ final class SqlErrors {
                 || e.getErrorCode() == 40001;
     }
 
-    static String missingTables(Tables tables) {
-        return "The tables " + tables.pattern()
-                + " are missing. Call JdbcStore.migrate(), or run the SQL of JdbcStore.schemaSql().";
+    static SetupException missingTables(Tables tables) {
+        return new SetupException(SetupException.Code.TABLES_MISSING, "The tables " + tables.pattern() + " are missing.", "Call JdbcStore.migrate(), or run the SQL of JdbcStore.schemaSql().");
     }
 
-    static String outdatedTables(Tables tables) {
-        return "The tables " + tables.pattern()
-                + " are those of an earlier version. Call JdbcStore.migrate(), or run the SQL of JdbcStore.upgradeSql().";
+    static SetupException outdatedTables(Tables tables) {
+        return new SetupException(SetupException.Code.TABLES_OUTDATED, "The tables " + tables.pattern() + " are those of an earlier version.", "Call JdbcStore.migrate(), or run the SQL of JdbcStore.upgradeSql().");
     }
 
     /** For callers who get the SQLException itself. */
@@ -113,7 +111,7 @@ final class SqlErrors {
             return e;
         }
         return new SQLException(
-                isMissingTable(e) ? missingTables(tables) : outdatedTables(tables),
+                (isMissingTable(e) ? missingTables(tables) : outdatedTables(tables)).getMessage(),
                 e.getSQLState(),
                 e.getErrorCode(),
                 e);
@@ -123,7 +121,7 @@ final class SqlErrors {
         if (failure instanceof OutboxException known) {
             return known;
         } else if (causes(failure).anyMatch(SqlErrors::isMissingTable)) {
-            return new SetupException(missingTables(tables));
+            return missingTables(tables);
         } else if (causes(failure)
                 .anyMatch(e -> REFUSED.contains(state(e)) || MYSQL_REFUSED.contains(e.getErrorCode()))) {
             return new SetupException("The database refused: " + describe(failure));

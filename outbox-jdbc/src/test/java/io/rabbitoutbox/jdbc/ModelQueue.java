@@ -40,7 +40,7 @@ final class ModelQueue {
             Class<?> result = method.getReturnType();
             return result.isInterface() ? Proxies.of(result, (inner, called, values) -> null) : null;
         });
-        return () -> ports;
+        return Proxies.of(Broker.class, (proxy, method, arguments) -> ports);
     }
 
     /** Lets an instance do one piece of work, and says whether it found any. */

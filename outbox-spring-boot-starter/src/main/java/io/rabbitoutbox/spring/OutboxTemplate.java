@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.Store;
+import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Wakeups;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,7 +27,7 @@ public class OutboxTemplate {
     /** The outbox in a store, whose tables are in the given DataSource. */
     public OutboxTemplate(Store store, DataSource dataSource) {
         this.outbox = Outbox.of(store);
-        this.wakeups = store.ports().wakeups();
+        this.wakeups = store.port(StorePorts.class).wakeups();
         this.dataSource = new OutboxDataSource(dataSource);
     }
 

@@ -170,7 +170,7 @@ class EnqueueTest {
         @Test
         void wakesTheRelayOnceAndOnlyAfterACommit() {
             List<Boolean> wakeups = new ArrayList<>();
-            Runnable stop = host.bean(Store.class).ports().wakeups().listen(wakeups::add);
+            Runnable stop = host.bean(JdbcStore.class).ports().wakeups().listen(wakeups::add);
             host.transactions().executeWithoutResult(status -> {
                 outbox.enqueue(MESSAGE);
                 status.setRollbackOnly();

@@ -42,7 +42,7 @@ public final class OutboxTestKit {
 
     /** The broker to give relays and subscriptions in place of {@code Rabbit}. Several services may share it. */
     public Broker broker() {
-        return () -> broker;
+        return broker;
     }
 
     /** Includes a store that has no started relay or subscription, and returns this. */

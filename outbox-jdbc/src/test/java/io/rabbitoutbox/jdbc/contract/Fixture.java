@@ -21,7 +21,7 @@ import io.rabbitoutbox.spi.LeaseStore.Partition;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.ParkingStore;
-import io.rabbitoutbox.spi.ParkingStore.Batch;
+import io.rabbitoutbox.parking.ParkingPort.Batch;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.RelayStore.Changes;

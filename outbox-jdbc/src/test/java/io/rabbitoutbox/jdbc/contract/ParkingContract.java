@@ -11,7 +11,7 @@ import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Parked;
-import io.rabbitoutbox.spi.ParkingStore.Batch;
+import io.rabbitoutbox.parking.ParkingPort.Batch;
 import io.rabbitoutbox.spi.RelayStore;
 import java.time.Duration;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.runtime;
+package io.rabbitoutbox.spi;
 
 import java.time.Duration;
 import java.time.Instant;

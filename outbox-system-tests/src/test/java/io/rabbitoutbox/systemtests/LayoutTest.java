@@ -1,0 +1,22 @@
+package io.rabbitoutbox.systemtests;
+
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.nio.file.Path;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Reads the modules' compiled classes, so all of them must have been built. */
+class LayoutTest {
+    @ParameterizedTest
+    @ValueSource(strings = {"core", "jdbc", "amqp", "testkit", "sidecar", "spring-boot-starter"})
+    void packagesFormNoCycle(String module) {
+        JavaClasses classes = new ClassFileImporter().importPath(Path.of("../outbox-" + module, "target/classes"));
+
+        assertThat(classes).isNotEmpty();
+        slices().matching("io.(**)").should().beFreeOfCycles().check(classes);
+    }
+}
