@@ -27,10 +27,16 @@ public final class Health {
 
     /** One sentence for each problem, with no payload or password in it. */
     public List<String> problems() {
-        return failures.stream().map(failure -> String.valueOf(failure.getMessage())).distinct().toList(); }
+        return failures.stream()
+                .map(failure -> String.valueOf(failure.getMessage()))
+                .distinct()
+                .toList();
+    }
 
     /** The failures behind the problems. One that is a {@link SetupException} has a code. */
-    public List<OutboxException> failures() { return failures; }
+    public List<OutboxException> failures() {
+        return failures;
+    }
 
     @Override
     public String toString() {

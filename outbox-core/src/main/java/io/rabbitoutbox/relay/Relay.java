@@ -12,6 +12,9 @@ import io.rabbitoutbox.consume.Collector;
 import io.rabbitoutbox.declare.Declarer;
 import io.rabbitoutbox.declare.ExchangeDescriptions;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.relay.lease.Admission;
+import io.rabbitoutbox.relay.lease.Leases;
+import io.rabbitoutbox.relay.publish.PublishSettings;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Lifecycle;
 import io.rabbitoutbox.runtime.Loop;
@@ -53,7 +56,7 @@ public final class Relay implements AutoCloseable {
     private final Collector collector;
     private final UndeclaredCaptures undeclared;
     private final Leases leases;
-    private final Pump pump;
+    private final RelayLoop pump;
     private final Housekeeping housekeeping;
     private final @Nullable SteppedRelay stepped;
     private volatile @Nullable Publisher connection;
@@ -64,7 +67,7 @@ public final class Relay implements AutoCloseable {
         broker = builder.broker;
         closeTimeout = builder.closeTimeout;
         String name = Loop.name(store.name(), "relay");
-        Declared declared = new Declared(List.copyOf(builder.exchanges), List.copyOf(builder.queues));
+        RelayTopology declared = new RelayTopology(List.copyOf(builder.exchanges), List.copyOf(builder.queues));
         declarer = new Declarer(name + "-topology", declared.declarations(broker));
         collector = new Collector(
                 name + "-collector",
@@ -87,9 +90,10 @@ public final class Relay implements AutoCloseable {
                 new Admission(store, () -> requireNonNull(connection).destination());
         leases = new Leases(
                 name + "-lease", store.leases(), admission, builder.partitions, this::canPublish, this::leaseChanged);
-        Policy policy = new Policy(builder.retryDelays, declared.discarding(), store.maxPayloadBytes());
+        PublishSettings policy =
+                new PublishSettings(builder.retryDelays, declared.discarding(), store.maxPayloadBytes());
         housekeeping = new Housekeeping(name + "-housekeeping", store, () -> leases.current() != null);
-        pump = new Pump(
+        pump = new RelayLoop(
                 name, store, broker, leases, policy, declarer::redeclare, undeclared::published, housekeeping::runSoon);
         stepped = broker instanceof ManualBroker manual
                 ? new SteppedRelay(store, manual, declared, policy, builder.collect)

@@ -1,6 +1,10 @@
 package io.rabbitoutbox.relay;
 
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.relay.publish.PublishSettings;
+import io.rabbitoutbox.relay.publish.RelayCallbacks;
+import io.rabbitoutbox.relay.publish.RelayMeters;
+import io.rabbitoutbox.relay.scan.PollTiming;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.LeaseStore;
@@ -19,14 +23,15 @@ final class SteppedRelay {
 
     private final StorePorts store;
     private final ManualBroker broker;
-    private final Declared declared;
-    private final Policy policy;
+    private final RelayTopology declared;
+    private final PublishSettings policy;
     private final List<Source> captureSources;
     private final Deque<Incoming> captured = new ArrayDeque<>();
     private final List<Runnable> onClose = new ArrayList<>();
     private boolean woken;
 
-    SteppedRelay(StorePorts store, ManualBroker broker, Declared declared, Policy policy, boolean collect) {
+    SteppedRelay(
+            StorePorts store, ManualBroker broker, RelayTopology declared, PublishSettings policy, boolean collect) {
         this.store = store;
         this.broker = broker;
         this.declared = declared;
@@ -65,10 +70,10 @@ final class SteppedRelay {
 
     /** A new session looks at everything once, and with a clock that stands still it then comes to rest. */
     private void publish(Lease lease, RelayMeters meters) {
-        Session.Hooks hooks =
-                new Session.Hooks(() -> true, () -> {}, () -> woken = true, () -> {}, exchange -> {}, Runnable::run);
-        Session session = new Session(
-                store.relay(), broker.openPublisher(), lease, policy, meters, new PollPacer(() -> 0), hooks);
+        RelayCallbacks callbacks =
+                new RelayCallbacks(() -> true, () -> {}, () -> woken = true, () -> {}, exchange -> {}, Runnable::run);
+        RelaySession session = new RelaySession(
+                store.relay(), broker.openPublisher(), lease, policy, meters, new PollTiming(() -> 0), callbacks);
         try {
             boolean more = true;
             while (more) {

@@ -1,7 +1,6 @@
 package io.rabbitoutbox.runtime;
 
 import io.rabbitoutbox.spi.Due;
-
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Function;

@@ -59,7 +59,10 @@ public final class Lifecycle {
     }
 
     public Health health() {
-        return Health.ofFailures(current().stream().map(failure -> failure instanceof OutboxException ours ? ours : new OutboxException(Errors.summary(failure))).toList());
+        return Health.ofFailures(current().stream()
+                .map(failure ->
+                        failure instanceof OutboxException ours ? ours : new OutboxException(Errors.summary(failure)))
+                .toList());
     }
 
     /** Waits until nothing fails, but not for a failure that waiting will not cure. */

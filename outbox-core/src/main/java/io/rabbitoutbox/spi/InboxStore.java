@@ -37,15 +37,6 @@ public interface InboxStore {
          */
         Claim claim(Subscriber subscriber, Collection<String> ids, Collection<String> keys) throws SQLException;
 
-        /** Whether {@link #commitAndBegin} may be called. */
-        boolean canGoOn();
-
-        /**
-         * Commits as {@link #transact} would, and goes on as a new transaction whose claim will be of this id and key. It throws
-         * only if the commit has failed or may have.
-         */
-        void commitAndBegin(Subscriber subscriber, String id, @Nullable String key) throws SQLException;
-
         /** The connection for the handler, which cannot end the transaction through it. */
         Connection connection();
     }

@@ -81,7 +81,12 @@ public interface RelayStore {
             @Nullable Duration dueIn,
             long headId,
             int attempts,
-            @Nullable String error) {}
+            @Nullable String error) {
+        /** The state of a hold that can go on at once. */
+        public static HoldState ready(long holdId, long headId) {
+            return new HoldState(holdId, READY_LANE, Duration.ZERO, headId, 0, null);
+        }
+    }
 
     /**
      * A row to move to the parking table.

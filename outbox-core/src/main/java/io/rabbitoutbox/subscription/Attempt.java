@@ -7,7 +7,6 @@ import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -86,12 +85,6 @@ final class Attempt {
     /** An external handler's id is left for {@link #recordIds}. */
     void runOutsideTransaction() throws Exception {
         handle(inbox.look(subscriber, ids, keys), null);
-    }
-
-    /** Commits this attempt, and returns that of the job for which the transaction has begun anew. */
-    Attempt commitFor(Job successor, InboxStore.Transaction transaction) throws SQLException {
-        transaction.commitAndBegin(subscriber, requireNonNull(successor.id()), successor.waitsOnKey());
-        return new Attempt(inbox, plan, meters, List.of(successor));
     }
 
     void recordIds() throws Exception {

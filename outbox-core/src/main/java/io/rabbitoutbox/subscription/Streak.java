@@ -1,8 +1,6 @@
 package io.rabbitoutbox.subscription;
 
-import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.spi.InboxStore;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -45,15 +43,6 @@ final class Streak {
     }
 
     private void runIn(InboxStore.Transaction transaction) throws Exception {
-        Deadline end = Deadline.after(LONGEST);
-        do {
-            attempt.runIn(transaction);
-        } while (!end.hasPassed() && transaction.canGoOn() && turn.handOver(mayFollow, job -> goOn(transaction, job)));
-    }
-
-    private void goOn(InboxStore.Transaction transaction, Job successor) throws SQLException {
-        Attempt next = attempt.commitFor(successor, transaction);
-        succeeded.accept(attempt);
-        attempt = next;
+        attempt.runIn(transaction);
     }
 }

@@ -3,6 +3,7 @@ package io.rabbitoutbox.relay;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.relay.scan.FreshScan;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.ArrayList;

@@ -205,7 +205,7 @@ class ModelOutbox implements RelayStore {
     }
 
     private void resume(long holdId) {
-        set(Settlement.ready(holdId, 0));
+        set(RelayStore.HoldState.ready(holdId, 0));
     }
 
     private void set(HoldState state) {

@@ -6,6 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.relay.publish.InFlight;
+import io.rabbitoutbox.relay.publish.PublishSettings;
+import io.rabbitoutbox.relay.publish.RelayCallbacks;
+import io.rabbitoutbox.relay.publish.RelayMeters;
+import io.rabbitoutbox.relay.scan.PollTiming;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
@@ -147,7 +152,9 @@ class RelayPropertyTest {
                 return;
             }
             Writer writer = new Writer("w" + store.lastId, key, new ArrayList<>());
-            for (int rows = random.nextInt(300) == 0 ? Window.KEY_ROWS + 40 : 1 + random.nextInt(2); rows > 0; rows--) {
+            for (int rows = random.nextInt(300) == 0 ? InFlight.KEY_ROWS + 40 : 1 + random.nextInt(2);
+                    rows > 0;
+                    rows--) {
                 long id = ++store.lastId;
                 Message message = Message.to("x", "r" + random.nextInt(2), new byte[0])
                         .withId("m" + id)
@@ -223,7 +230,7 @@ class RelayPropertyTest {
                     null));
             private final List<Long> undeleted = new ArrayList<>();
             private Lease lease;
-            private Session session;
+            private RelaySession session;
             private boolean inStep;
 
             void takeOver() {
@@ -266,11 +273,12 @@ class RelayPropertyTest {
                 }
             }
 
-            private Session open() {
-                Policy policy = new Policy(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
-                Session.Hooks hooks = new Session.Hooks(
+            private RelaySession open() {
+                PublishSettings policy = new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
+                RelayCallbacks callbacks = new RelayCallbacks(
                         () -> true, () -> lease = null, () -> {}, () -> {}, exchange -> {}, Runnable::run);
-                return new Session(store, new Wire(), lease, policy, meters, new PollPacer(() -> clock), hooks);
+                return new RelaySession(
+                        store, new Wire(), lease, policy, meters, new PollTiming(() -> clock), callbacks);
             }
 
             private void endSession() {

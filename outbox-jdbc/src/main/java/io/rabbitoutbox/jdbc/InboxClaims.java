@@ -6,7 +6,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** Claims ids in the inbox with standard SQL, on anyone's transaction. */
@@ -85,13 +84,6 @@ class InboxClaims {
                 .rows("?", keys, List::of)
                 .sql(")");
         return new InboxStore.Claim(fresh, held.texts(connection).get(0), Set.of());
-    }
-
-    /** Commits. Where it can, it claims the next transaction's id in the same round trip, and returns that claim. */
-    Optional<InboxStore.Claim> commitAndClaim(
-            Connection connection, Subscriber subscriber, String id, List<String> keys) throws SQLException {
-        connection.commit();
-        return Optional.empty();
     }
 
     /** Throws unless the check finds the inbox row. It is gone after a rollback, and on PostgreSQL an error fails it. */

@@ -8,15 +8,13 @@ import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.spi.TransactionEnded;
 import io.rabbitoutbox.spi.Wakeups;
-import io.rabbitoutbox.text.Text;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The transactions of handlers on one borrowed connection, one after another. Whoever lent it ends the last. */
+/** A handler's transaction on a borrowed connection. Whoever lent the connection commits it or rolls it back. */
 final class InboxTransaction implements InboxStore.Transaction, GuardedConnection.Owner {
     /** How long a claim waits for a transaction that has the same id, whose process may be frozen. */
     private static final int CLAIM_SECONDS = 2;
@@ -38,8 +36,7 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
 
     private volatile boolean marked;
     private boolean lent;
-    private Optional<InboxStore.Claim> claimedAhead = Optional.empty();
-    private int commitMillis;
+
     private boolean claimed;
 
     InboxTransaction(Database database, boolean managed, Wakeups wakeups) {
@@ -52,7 +49,7 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
         real = connection;
         guard = new GuardedConnection(connection, this);
         try (NetworkTimeout bound = NetworkTimeout.unlessSet(connection, HANDLER_STATEMENT_MILLIS)) {
-            commitMillis = bound.earlierMillis() > 0 ? bound.earlierMillis() : Database.NETWORK_TIMEOUT_MILLIS;
+
             try {
                 body.run(this);
                 guard().end();
@@ -96,7 +93,7 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
         int number = InboxMark.newNumber();
         marked = managed;
         InboxStore.Claim stored = claimNow(subscriber, idValues.stored(), keyValues.stored(), number);
-        claimedAhead = Optional.empty();
+
         rows = stored.fresh().isEmpty()
                 ? null
                 : new InboxMark(database.dialect(real()), subscriber, List.copyOf(stored.fresh()), number);
@@ -121,33 +118,6 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
     }
 
     @Override
-    public boolean canGoOn() {
-        return !managed && !guard().isDoubtful();
-    }
-
-    @Override
-    public void commitAndBegin(Subscriber subscriber, String id, @Nullable String key) throws SQLException {
-        guard().end();
-        checkWhole();
-        try (NetworkTimeout bound = NetworkTimeout.of(real(), commitMillis)) {
-            try {
-                claimedAhead = claims().commitAndClaim(
-                                real(), subscriber, Text.key(id), key == null ? List.of() : List.of(Text.key(key)));
-            } catch (SQLException e) {
-                // If only the claim failed, it is made again by itself.
-                if (!hasCommittedDespite(e)) {
-                    throw e;
-                }
-            }
-        }
-        committed();
-        guard = new GuardedConnection(real(), this);
-        rows = null;
-        lent = false;
-        claimed = false;
-    }
-
-    @Override
     public Connection connection() {
         lent = true;
         return guard().connection();
@@ -155,13 +125,10 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
 
     private InboxStore.Claim claimNow(Subscriber subscriber, List<String> ids, List<String> keys, int number)
             throws SQLException {
-        if (claimedAhead.isPresent() && !claimedAhead.get().fresh().isEmpty()) {
-            return claimedAhead.get();
-        }
+
         try (NetworkTimeout bound = NetworkTimeout.of(real(), Database.PROMPT_TIMEOUT_MILLIS)) {
-            InboxStore.Claim inserted = claimedAhead.isPresent()
-                    ? claimedAhead.get()
-                    : claims().insert(real(), subscriber, ids, keys, CLAIM_SECONDS, marked ? number : InboxMark.NONE);
+            InboxStore.Claim inserted =
+                    claims().insert(real(), subscriber, ids, keys, CLAIM_SECONDS, marked ? number : InboxMark.NONE);
             return claims().withUnfinished(real(), subscriber, ids, inserted);
         } catch (SQLException e) {
             Database.dropIfReadOnly(real(), e);
@@ -194,18 +161,6 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
 
     private boolean has(InboxMark mark) throws SQLException {
         return claims().has(real(), mark.subscriber(), mark.ids().get(0));
-    }
-
-    private boolean hasCommittedDespite(SQLException failure) {
-        try {
-            real().rollback();
-            boolean committed = rows == null || has(rows);
-            real().rollback();
-            return committed;
-        } catch (SQLException e) {
-            failure.addSuppressed(e);
-            return false;
-        }
     }
 
     private InboxClaims claims() throws SQLException {

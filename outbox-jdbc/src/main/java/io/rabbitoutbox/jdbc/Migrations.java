@@ -39,7 +39,9 @@ final class Migrations {
     static void requireCurrent(Connection connection, Dialect dialect) throws SQLException {
         int revision = revision(connection, dialect);
         if (revision < Scripts.REVISION) {
-            throw revision == 0 ? SqlErrors.missingTables(dialect.tables()) : SqlErrors.outdatedTables(dialect.tables());
+            throw revision == 0
+                    ? SqlErrors.missingTables(dialect.tables())
+                    : SqlErrors.outdatedTables(dialect.tables());
         }
     }
 

@@ -98,11 +98,17 @@ final class SqlErrors {
     }
 
     static SetupException missingTables(Tables tables) {
-        return new SetupException(SetupException.Code.TABLES_MISSING, "The tables " + tables.pattern() + " are missing.", "Call JdbcStore.migrate(), or run the SQL of JdbcStore.schemaSql().");
+        return new SetupException(
+                SetupException.Code.TABLES_MISSING,
+                "The tables " + tables.pattern() + " are missing.",
+                "Call JdbcStore.migrate(), or run the SQL of JdbcStore.schemaSql().");
     }
 
     static SetupException outdatedTables(Tables tables) {
-        return new SetupException(SetupException.Code.TABLES_OUTDATED, "The tables " + tables.pattern() + " are those of an earlier version.", "Call JdbcStore.migrate(), or run the SQL of JdbcStore.upgradeSql().");
+        return new SetupException(
+                SetupException.Code.TABLES_OUTDATED,
+                "The tables " + tables.pattern() + " are those of an earlier version.",
+                "Call JdbcStore.migrate(), or run the SQL of JdbcStore.upgradeSql().");
     }
 
     /** For callers who get the SQLException itself. */

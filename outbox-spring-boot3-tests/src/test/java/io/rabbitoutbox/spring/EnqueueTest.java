@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.Store;
+import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.servers.Database;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;

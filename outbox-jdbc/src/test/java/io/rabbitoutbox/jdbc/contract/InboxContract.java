@@ -69,27 +69,6 @@ interface InboxContract extends Fixture {
     }
 
     @Test
-    default void commitAndBeginKeepsWhatWentBeforeALaterFailure() {
-        assertThatThrownBy(() -> inbox().transact(transaction -> {
-                    transaction.claim(BILLING, ids(1), keys(1));
-                    insert(transaction.connection(), List.of(message(0)));
-                    assertThat(transaction.canGoOn()).isTrue();
-                    transaction.commitAndBegin(BILLING, id(1), key(1));
-                    assertSet(
-                            transaction
-                                    .claim(BILLING, List.of(id(1)), List.of(key(1)))
-                                    .fresh(),
-                            List.of(id(1)));
-                    insert(transaction.connection(), List.of(message(1)));
-                    throw new IOException();
-                }))
-                .isInstanceOf(IOException.class);
-
-        assertSet(unhandled(BILLING, ids(2)), List.of(id(1)));
-        assertThat(messageIds(fresh(lease()))).isEqualTo(ids(1));
-    }
-
-    @Test
     default void runOnceRunsTheWorkOfAnIdOnce() {
         List<Boolean> ran = times(
                 2,

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.scan;
 
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.ArrayList;
@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  * gaps behind it as well as the ids ahead. Reading only these spares it the rows already sent, whose remains PostgreSQL
  * keeps while an old snapshot is open.
  */
-final class Unseen {
+final class IdGaps {
     static final List<RelayStore.Range> EVERYTHING = List.of(new RelayStore.Range(1, Long.MAX_VALUE));
 
     private static final int OVERLAP = 16;

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.publish;
 
 import static java.util.Objects.requireNonNull;
 
@@ -20,8 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What a relay reports about its publishes. */
-final class RelayMeters {
-    private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
+public final class RelayMeters {
+    private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.relay.Relay");
     private static final Duration LOG_PAUSE = Duration.ofSeconds(10);
 
     private final Meters meters;
@@ -31,7 +31,7 @@ final class RelayMeters {
     private final Timer confirmTime;
     private Deadline quietUntil = Deadline.after(Duration.ZERO);
 
-    RelayMeters(StorePorts store) {
+    public RelayMeters(StorePorts store) {
         meters = new Meters(store);
         for (Outcome.Kind kind : Outcome.Kind.values()) {
             outcomes.put(kind, meters.counter(kind.name().toLowerCase(Locale.ROOT)));
@@ -41,7 +41,7 @@ final class RelayMeters {
         confirmTime = meters.timer("confirm.time");
     }
 
-    void count(Outcome outcome) {
+    public void count(Outcome outcome) {
         requireNonNull(outcomes.get(outcome.kind())).increment();
         if (outcome.resends() > 0) {
             unknown.increment(outcome.resends());
@@ -51,16 +51,16 @@ final class RelayMeters {
         }
     }
 
-    void discarded() {
+    public void discarded() {
         discarded.increment();
     }
 
-    void parked(ParkCause cause) {
+    public void parked(ParkCause cause) {
         meters.parked("", cause).increment();
     }
 
     /** Logs a sample, so that a mistyped name shows long before its messages are parked. */
-    void firstFailure(Message message, Outcome failure, Duration delay) {
+    public void firstFailure(Message message, Outcome failure, Duration delay) {
         if (quietUntil.hasPassed()) {
             quietUntil = Deadline.after(LOG_PAUSE);
             LOG.warn(

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.lease;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks at each heartbeat that this relay may work on the outbox. It throws {@link SetupException} if not. */
-final class Admission {
+public final class Admission {
     private static final Duration TABLE_CHECK_PERIOD = Duration.ofSeconds(10);
 
     /** One failover changes the server once. Several changes within this time mean that connections are spread. */
@@ -28,18 +28,17 @@ final class Admission {
     private volatile int serverChanges;
     private volatile Deadline forgetChangesAt = checkTablesAt;
 
-    Admission(StorePorts store, Supplier<Optional<String>> destination) {
+    public Admission(StorePorts store, Supplier<Optional<String>> destination) {
         this.store = store;
         this.destination = destination;
     }
 
-    @Nullable
-    String destination() {
+    public @Nullable String destination() {
         return destination.get().orElse(null);
     }
 
     /** A relay that is refused writes no heartbeat, so it cannot get another one refused in turn. */
-    void beforeJoining(String relay, @Nullable String to) {
+    public void beforeJoining(String relay, @Nullable String to) {
         if (checkTablesAt.hasPassed()) {
             store.relay().requireSoundTables();
             checkTablesAt = Deadline.after(TABLE_CHECK_PERIOD);
@@ -50,7 +49,7 @@ final class Admission {
     }
 
     /** Looks again, because relays that start together see each other only after their heartbeats. */
-    void afterJoining(String relay, @Nullable String to, LeaseStore.View view) {
+    public void afterJoining(String relay, @Nullable String to, LeaseStore.View view) {
         if (to != null && !to.equals(admittedTo)) {
             requireAgreement(relay, to, view);
         }
@@ -62,7 +61,7 @@ final class Admission {
         serverRun = view.serverRun();
     }
 
-    Optional<Throwable> failure() {
+    public Optional<Throwable> failure() {
         return serverChanges <= MAX_SERVER_CHANGES || forgetChangesAt.hasPassed()
                 ? Optional.empty()
                 : Optional.of(

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The topology that a relay looks after. */
-record Declared(List<Exchange> exchanges, List<WorkQueue> queues) {
+record RelayTopology(List<Exchange> exchanges, List<WorkQueue> queues) {
     List<Runnable> declarations(BrokerPorts broker) {
         return Stream.<Runnable>concat(
                         exchanges.stream().map(exchange -> () -> broker.declare(exchange)),

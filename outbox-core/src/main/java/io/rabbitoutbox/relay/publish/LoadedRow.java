@@ -1,30 +1,27 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.publish;
 
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.RelayStore;
 import org.jspecify.annotations.Nullable;
 
 /** An outbox row in memory. It has a message, or a defect, or is large and not loaded yet. */
-final class Entry {
+public final class LoadedRow {
     /** What headers, properties and names can add to a payload, as JSON, in a valid row. */
     private static final int ENVELOPE_BYTES = 1 << 20;
 
-    final long id;
+    public final long id;
     final long slot;
     final long bytes;
 
-    @Nullable
-    Outgoing outgoing;
-
-    @Nullable
-    String defect;
+    public @Nullable Outgoing outgoing;
+public @Nullable String defect;
 
     /** Whether its bytes count against the window's budget for large rows. */
     boolean budgeted;
 
     boolean wasUnknown;
 
-    Entry(RelayStore.Row row, int maxPayloadBytes) {
+    LoadedRow(RelayStore.Row row, int maxPayloadBytes) {
         this.id = row.id();
         this.slot = row.slot();
         this.bytes = row.bytes();

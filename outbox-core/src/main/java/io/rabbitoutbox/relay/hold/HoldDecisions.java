@@ -1,9 +1,12 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.hold;
 
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.relay.publish.KeySequence;
+import io.rabbitoutbox.relay.publish.PublishSettings;
+import io.rabbitoutbox.relay.publish.RelayMeters;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.text.Text;
@@ -14,30 +17,25 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Decides what becomes of chains that have left the window: wait, park, go on, or give up their hold. */
-final class Settlement {
-    private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
+public final class HoldDecisions {
+    private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.relay.Relay");
 
-    private final Policy policy;
-    private final Lanes lanes;
+    private final PublishSettings policy;
+    private final DueHolds lanes;
     private final RelayMeters meters;
 
-    Settlement(Policy policy, Lanes lanes, RelayMeters meters) {
+    public HoldDecisions(PublishSettings policy, DueHolds lanes, RelayMeters meters) {
         this.policy = policy;
         this.lanes = lanes;
         this.meters = meters;
     }
 
-    /** The state of a hold that can go on at once. */
-    static RelayStore.HoldState ready(long holdId, long headId) {
-        return new RelayStore.HoldState(holdId, RelayStore.READY_LANE, Duration.ZERO, headId, 0, null);
-    }
-
-    RelayStore.Changes of(List<Chain> ended) {
+    public RelayStore.Changes of(List<KeySequence> ended) {
         RelayStore.Changes changes = new RelayStore.Changes();
-        for (Chain chain : ended) {
+        for (KeySequence chain : ended) {
             Outcome failure = chain.failure;
             if (chain.entries.isEmpty()) {
-                changes.states().add(ready(chain.holdId, chain.nextId));
+                changes.states().add(RelayStore.HoldState.ready(chain.holdId, chain.nextId));
                 if (chain.complete) {
                     changes.releasedIfEmpty().add(chain.holdId);
                 }
@@ -51,7 +49,7 @@ final class Settlement {
     }
 
     /** Tells those who wait for the changes that they have committed. */
-    void recorded(List<Chain> ended, RelayStore.Changes changes) {
+    public void recorded(List<KeySequence> ended, RelayStore.Changes changes) {
         changes.states().forEach(lanes::expect);
         ended.forEach(lanes::returned);
         changes.parked().forEach(park -> meters.parked(park.cause()));
@@ -65,7 +63,7 @@ final class Settlement {
         }
     }
 
-    private void failed(Chain chain, Outcome failure, RelayStore.Changes changes) {
+    private void failed(KeySequence chain, Outcome failure, RelayStore.Changes changes) {
         Message message = requireNonNull(chain.head().outgoing).message();
         if (isBackPressure(failure)) {
             wait(chain, lanes.forBackPressure(message), Duration.ZERO, chain.attempts, failure.detail(), changes);
@@ -74,7 +72,7 @@ final class Settlement {
             if (chain.attempts == 0) {
                 meters.firstFailure(message, failure, delay);
             }
-            wait(chain, Lanes.forFault(message), delay, chain.attempts + 1, failure.detail(), changes);
+            wait(chain, DueHolds.forFault(message), delay, chain.attempts + 1, failure.detail(), changes);
         } else {
             ParkCause cause = failure.kind() == Outcome.Kind.RETURNED ? ParkCause.RETURNED : ParkCause.REJECTED;
             park(chain, cause, chain.attempts + 1, failure.detail(), changes);
@@ -82,11 +80,12 @@ final class Settlement {
     }
 
     /** A queue that does not confirm is treated like one that is full: neither is the message's fault. */
-    static boolean isBackPressure(@Nullable Outcome failure) {
+    public static boolean isBackPressure(@Nullable Outcome failure) {
         return failure != null && (failure.kind() == Outcome.Kind.NACKED || failure.kind() == Outcome.Kind.UNKNOWN);
     }
 
-    private static void park(Chain chain, ParkCause cause, int attempts, String error, RelayStore.Changes changes) {
+    private static void park(
+            KeySequence chain, ParkCause cause, int attempts, String error, RelayStore.Changes changes) {
         long waitingHold = RelayStore.NO_HOLD;
         if (chain.key != null) {
             wait(chain, RelayStore.READY_LANE, null, attempts, error, changes);
@@ -98,7 +97,12 @@ final class Settlement {
     }
 
     private static void wait(
-            Chain chain, int lane, @Nullable Duration dueIn, int attempts, String error, RelayStore.Changes changes) {
+            KeySequence chain,
+            int lane,
+            @Nullable Duration dueIn,
+            int attempts,
+            String error,
+            RelayStore.Changes changes) {
         if (!chain.isHeld()) {
             chain.hold(chain.head().id, changes);
         }

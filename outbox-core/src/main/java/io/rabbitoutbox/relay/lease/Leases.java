@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.lease;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps this relay's heartbeat, and takes and gives up partitions until it has its share. It has a thread of its own,
  * so that a busy relay does not look dead. Safety does not rest on its timing: the store checks the epochs.
  */
-final class Leases {
+public final class Leases {
     private static final Duration LIFETIME = Duration.ofMillis(3500);
     private static final long OWNER_PERIOD = TimeUnit.SECONDS.toNanos(1);
     private static final long STANDBY_PERIOD = TimeUnit.MILLISECONDS.toNanos(400);
@@ -47,7 +47,7 @@ final class Leases {
     private volatile boolean leaving;
     private volatile boolean left;
 
-    Leases(
+    public Leases(
             String threadName,
             LeaseStore store,
             Admission admission,
@@ -62,27 +62,26 @@ final class Leases {
         this.loop = new Loop(threadName, this::step);
     }
 
-    Loop loop() {
+    public Loop loop() {
         return loop;
     }
 
     /** Makes the first pass on the caller's thread, so that a wrong set-up fails the start. */
-    void join() {
+    public void join() {
         SetupCheck.run(() -> pass(false));
     }
 
     /** The partitions that this relay owns, or null if it has none or may have lost them. */
-    @Nullable
-    Lease current() {
+    public @Nullable Lease current() {
         return aliveUntil.hasPassed() ? null : lease;
     }
 
     /** The store has refused the lease, so it is of no use until the next pass. */
-    void refused() {
+    public void refused() {
         lease = null;
     }
 
-    Optional<Throwable> failure() {
+    public Optional<Throwable> failure() {
         return loop.failure().or(admission::failure).or(() -> {
             if (aliveUntil.hasPassed()) {
                 return Optional.of(new OutboxException("The database has not answered the relay's heartbeat"));
@@ -91,7 +90,7 @@ final class Leases {
         });
     }
 
-    void close(Deadline deadline) {
+    public void close(Deadline deadline) {
         leaving = true;
         loop.wake();
         deadline.await(() -> left);

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.scan;
 
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
@@ -13,7 +13,7 @@ import java.util.function.LongSupplier;
  * Looks for the first fresh row of the whole table, since ids can start again after a restore or a TRUNCATE. That walks
  * all that an old snapshot keeps, so it runs in the background, and only as often as it stays cheap.
  */
-final class Audit {
+final class IdResetCheck {
     private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final int PAUSE_FACTOR = 200;
 
@@ -25,7 +25,7 @@ final class Audit {
     private volatile boolean running;
     private volatile long dueAt;
 
-    Audit(RelayStore store, Lease lease, LongSupplier clock, Executor background) {
+    IdResetCheck(RelayStore store, Lease lease, LongSupplier clock, Executor background) {
         this.store = store;
         this.lease = lease;
         this.clock = clock;
@@ -46,7 +46,7 @@ final class Audit {
     private void look(List<Long> skipped) {
         long start = clock.getAsLong();
         try {
-            store.fresh(lease, Unseen.EVERYTHING, skipped, 1).forEach(row -> found.set(row.id()));
+            store.fresh(lease, IdGaps.EVERYTHING, skipped, 1).forEach(row -> found.set(row.id()));
             long end = clock.getAsLong();
             dueAt = end + Math.max(PERIOD_NANOS, PAUSE_FACTOR * (end - start));
         } finally {

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.hold;
 
 import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.runtime.DueCursor;
@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
  * The pace of one group of holds. It reads them in rounds. While a full queue refuses them, a round is a single probe
  * and the pause between rounds grows; progress brings the rounds back to full size.
  */
-final class Lane {
+final class DestinationBackoff {
     static final int MAX_ROUND = 512;
 
     final int id;
@@ -30,7 +30,7 @@ final class Lane {
     private boolean progressed;
     private boolean refused;
 
-    Lane(int id, LongSupplier clock) {
+    DestinationBackoff(int id, LongSupplier clock) {
         this.id = id;
         this.cursor = new DueCursor(clock);
         this.dueAt = clock.getAsLong();

@@ -1,9 +1,11 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.hold;
 
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.relay.publish.InFlight;
+import io.rabbitoutbox.relay.publish.KeySequence;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
 import java.time.Duration;
@@ -20,7 +22,7 @@ import java.util.stream.Collectors;
  * Brings due holds back into the window. Holds are grouped in lanes by destination and the lanes take turns, so that a
  * backlog for one destination delays neither fresh rows nor the retries for another.
  */
-final class Lanes {
+public final class DueHolds {
     private static final int HELD_ROWS = 2048;
     private static final int ROUND_ROWS = 1024;
     private static final int PAGE_ROWS = 128;
@@ -36,28 +38,28 @@ final class Lanes {
 
     private final RelayStore store;
     private final Lease lease;
-    private final Window window;
+    private final InFlight window;
     private final LongSupplier clock;
 
     /** In the order of their turns. */
-    private final Map<Integer, Lane> lanes = new LinkedHashMap<>();
+    private final Map<Integer, DestinationBackoff> lanes = new LinkedHashMap<>();
 
     private boolean discovered;
 
-    Lanes(RelayStore store, Lease lease, Window window, LongSupplier clock) {
+    public DueHolds(RelayStore store, Lease lease, InFlight window, LongSupplier clock) {
         this.store = store;
         this.lease = lease;
         this.window = window;
         this.clock = clock;
-        lane(RelayStore.READY_LANE).roundSize = Lane.MAX_ROUND;
+        lane(RelayStore.READY_LANE).roundSize = DestinationBackoff.MAX_ROUND;
     }
 
     /** Faults need no pacing beyond their retry delays, so one lane per exchange is enough. */
-    static int forFault(Message message) {
+    public static int forFault(Message message) {
         return laneId("fault", message.exchange());
     }
 
-    int forBackPressure(Message message) {
+    public int forBackPressure(Message message) {
         int id = laneId(message.exchange(), message.routingKey());
         if (!lanes.containsKey(id) && lanes.size() >= MAX_LANES) {
             id = laneId("full", message.exchange());
@@ -69,20 +71,20 @@ final class Lanes {
     }
 
     /** Notes that a hold has been given this state. */
-    void expect(RelayStore.HoldState state) {
+    public void expect(RelayStore.HoldState state) {
         Duration dueIn = state.dueIn();
         if (dueIn != null) {
-            Lane lane = lane(state.lane());
+            DestinationBackoff lane = lane(state.lane());
             long at = clock.getAsLong() + dueIn.toNanos();
             lane.dueAt = at - lane.dueAt < 0 ? at : lane.dueAt;
         }
     }
 
     /** Notes that a chain has left the window. */
-    void returned(Chain chain) {
-        Lane lane = chain.lane;
-        if (lane != null) {
-            boolean refused = Settlement.isBackPressure(chain.failure)
+    public void returned(KeySequence chain) {
+        if (chain.lane != null) {
+            DestinationBackoff lane = lane(chain.lane);
+            boolean refused = HoldDecisions.isBackPressure(chain.failure)
                     && lane.id
                             == forBackPressure(
                                     requireNonNull(chain.head().outgoing).message());
@@ -91,13 +93,13 @@ final class Lanes {
     }
 
     /** Runs the rounds that are due, and returns the nanoseconds until the next. */
-    long step() {
+    public long step() {
         if (!discovered) {
             store.lanes().forEach(this::lane);
             discovered = true;
         }
         int rounds = 0;
-        for (Lane lane : List.copyOf(lanes.values())) {
+        for (DestinationBackoff lane : List.copyOf(lanes.values())) {
             if (rounds < ROUNDS_PER_STEP && lane.nanosUntilRound(clock.getAsLong()) == 0 && room() >= PAGE_ROWS) {
                 rounds++;
                 lanes.remove(lane.id);
@@ -116,7 +118,7 @@ final class Lanes {
     }
 
     /** Says whether the lane is still needed. */
-    private boolean round(Lane lane) {
+    private boolean round(DestinationBackoff lane) {
         List<RelayStore.DueHold> holds = lane.cursor.read(from -> store.holds(lease, lane.id, from, lane.roundSize));
         long now = clock.getAsLong();
         NavigableMap<Long, RelayStore.DueHold> due = new TreeMap<>();
@@ -139,7 +141,7 @@ final class Lanes {
         return ready || !holds.isEmpty() || !lane.cursor.lastReadWasWhole();
     }
 
-    private void read(Lane lane, NavigableMap<Long, RelayStore.DueHold> due) {
+    private void read(DestinationBackoff lane, NavigableMap<Long, RelayStore.DueHold> due) {
         RelayStore.Changes empties = new RelayStore.Changes();
         int budget = Math.min(ROUND_ROWS, room());
         while (!due.isEmpty() && budget >= PAGE_ROWS) {
@@ -162,7 +164,7 @@ final class Lanes {
                 if (rows == null) {
                     // If the hold is not empty after all, its rows are below the head, so look from the start.
                     empties.releasedIfEmpty().add(hold.id());
-                    empties.states().add(Settlement.ready(hold.id(), 0));
+                    empties.states().add(RelayStore.HoldState.ready(hold.id(), 0));
                 } else {
                     admit(lane, hold, rows, hold.id() != cutHold);
                 }
@@ -177,17 +179,17 @@ final class Lanes {
         }
     }
 
-    private void expectReady(Lane serving, RelayStore.HoldState state) {
+    private void expectReady(DestinationBackoff serving, RelayStore.HoldState state) {
         if (serving.id != RelayStore.READY_LANE) {
             expect(state);
         }
     }
 
-    private void admit(Lane lane, RelayStore.DueHold hold, List<RelayStore.Row> rows, boolean complete) {
+    private void admit(DestinationBackoff lane, RelayStore.DueHold hold, List<RelayStore.Row> rows, boolean complete) {
         RelayStore.Row head = rows.get(0);
-        Chain chain = new Chain(head.orderingKey());
+        KeySequence chain = new KeySequence(head.orderingKey());
         chain.holdId = hold.id();
-        chain.lane = lane;
+        chain.lane = lane.id;
         chain.complete = complete;
         chain.attempts = head.id() == hold.headId() ? hold.attempts() : 0;
         lane.took(rows.size());
@@ -195,11 +197,12 @@ final class Lanes {
     }
 
     private int room() {
-        return HELD_ROWS - lanes.values().stream().mapToInt(Lane::rows).sum();
+        return HELD_ROWS
+                - lanes.values().stream().mapToInt(DestinationBackoff::rows).sum();
     }
 
-    private Lane lane(int id) {
-        return lanes.computeIfAbsent(id, key -> new Lane(key, clock));
+    private DestinationBackoff lane(int id) {
+        return lanes.computeIfAbsent(id, key -> new DestinationBackoff(key, clock));
     }
 
     /** Positive, so never the ready lane. Destinations whose numbers collide merely share a pace. */

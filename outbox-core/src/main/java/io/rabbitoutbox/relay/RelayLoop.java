@@ -1,5 +1,10 @@
 package io.rabbitoutbox.relay;
 
+import io.rabbitoutbox.relay.lease.Leases;
+import io.rabbitoutbox.relay.publish.PublishSettings;
+import io.rabbitoutbox.relay.publish.RelayCallbacks;
+import io.rabbitoutbox.relay.publish.RelayMeters;
+import io.rabbitoutbox.relay.scan.PollTiming;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
@@ -13,36 +18,36 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The relay's main thread. It runs one {@link Session} for each lease, and starts a new one after any failure, because
+ * The relay's main thread. It runs one {@link RelaySession} for each lease, and starts a new one after any failure, because
  * the tables alone say what is true.
  */
-final class Pump {
+final class RelayLoop {
     private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final StorePorts store;
     private final BrokerPorts broker;
     private final Leases leases;
-    private final Policy policy;
+    private final PublishSettings policy;
     private final Runnable redeclare;
     private final Consumer<String> published;
     private final Executor background;
     private final RelayMeters meters;
-    private final PollPacer pacer = new PollPacer(System::nanoTime);
+    private final PollTiming pacer = new PollTiming(System::nanoTime);
     private final Loop loop;
 
     /** Confirmed rows outlive their session, so that a database outage does not send them again. */
     private @Nullable Runnable deleteLeftovers;
 
-    private volatile @Nullable Session session;
+    private volatile @Nullable RelaySession session;
     private volatile @Nullable Deadline closing;
     private volatile boolean closed;
 
-    Pump(
+    RelayLoop(
             String name,
             StorePorts store,
             BrokerPorts broker,
             Leases leases,
-            Policy policy,
+            PublishSettings policy,
             Runnable redeclare,
             Consumer<String> published,
             Executor background) {
@@ -74,7 +79,7 @@ final class Pump {
         Deadline grace = Deadline.after(Duration.ofMillis(500));
         grace.await(() -> closed);
         loop.stop(grace);
-        Session current = session;
+        RelaySession current = session;
         if (current != null) {
             current.close();
         }
@@ -93,7 +98,7 @@ final class Pump {
     private long relay() {
         Deadline deadline = closing;
         Lease lease = leases.current();
-        Session current = session;
+        RelaySession current = session;
         if (current != null && (current.isSpent() || !current.lease().equals(lease))) {
             endSession();
             current = null;
@@ -105,14 +110,14 @@ final class Pump {
         }
         if (current == null) {
             store.relay().requireRisingIds();
-            Session.Hooks hooks = new Session.Hooks(
+            RelayCallbacks callbacks = new RelayCallbacks(
                     () -> lease.equals(leases.current()),
                     leases::refused,
                     loop::wake,
                     redeclare,
                     published,
                     background);
-            current = new Session(store.relay(), broker.openPublisher(), lease, policy, meters, pacer, hooks);
+            current = new RelaySession(store.relay(), broker.openPublisher(), lease, policy, meters, pacer, callbacks);
             session = current;
         }
         if (deadline == null) {
@@ -127,7 +132,7 @@ final class Pump {
     }
 
     private void endSession() {
-        Session current = session;
+        RelaySession current = session;
         session = null;
         if (current != null) {
             List<Long> confirmed = current.close();

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.publish;
 
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.RelayStore;
@@ -9,47 +9,45 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Rows in memory that go out one after another: those of one ordering key, or a single one without a key. */
-final class Chain {
-    final @Nullable String key;
-    final Deque<Entry> entries = new ArrayDeque<>(4);
+public final class KeySequence {
+    public final @Nullable String key;
+    public final Deque<LoadedRow> entries = new ArrayDeque<>(4);
 
-    long holdId = RelayStore.NO_HOLD;
+    public long holdId = RelayStore.NO_HOLD;
 
-    /** The lane whose round read it, or null if it was read fresh. */
-    @Nullable
-    Lane lane;
+    /** The lane of its hold when it was read from there, or null if its rows were fresh. */
+    public @Nullable Integer lane;
 
     /** Whether its hold had no more rows when it was read. */
-    boolean complete;
+    public boolean complete;
 
     /** The failures charged to the head. */
-    int attempts;
+    public int attempts;
 
     /** The id after the last one sent, or 0 if none was. */
-    long nextId;
+    public long nextId;
 
     /** How the head failed, unless it has a defect. */
-    @Nullable
-    Outcome failure;
+    public @Nullable Outcome failure;
 
-    Chain(@Nullable String key) {
+    public KeySequence(@Nullable String key) {
         this.key = key;
     }
 
-    Entry head() {
+    public LoadedRow head() {
         return entries.getFirst();
     }
 
-    boolean isHeld() {
+    public boolean isHeld() {
         return holdId != RelayStore.NO_HOLD;
     }
 
-    List<Long> ids() {
+    public List<Long> ids() {
         return entries.stream().map(entry -> entry.id).toList();
     }
 
     /** Adds the changes that give this chain a hold with all its rows. The id is that of a row that never had one. */
-    void hold(long id, RelayStore.Changes changes) {
+    public void hold(long id, RelayStore.Changes changes) {
         holdId = id;
         changes.created().add(new RelayStore.NewHold(id, key, head().slot));
         changes.joining().put(id, new ArrayList<>(ids()));

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.publish;
 
 import java.time.Duration;
 import java.util.List;
@@ -9,4 +9,4 @@ import java.util.Set;
  *
  * @param discarding the exchanges whose returned messages are dropped
  */
-record Policy(List<Duration> retryDelays, Set<String> discarding, int maxPayloadBytes) {}
+public record PublishSettings(List<Duration> retryDelays, Set<String> discarding, int maxPayloadBytes) {}

@@ -1,71 +1,64 @@
 package io.rabbitoutbox.relay;
 
+import io.rabbitoutbox.relay.hold.DueHolds;
+import io.rabbitoutbox.relay.hold.HoldDecisions;
+import io.rabbitoutbox.relay.publish.InFlight;
+import io.rabbitoutbox.relay.publish.KeySequence;
+import io.rabbitoutbox.relay.publish.PublishSettings;
+import io.rabbitoutbox.relay.publish.RelayCallbacks;
+import io.rabbitoutbox.relay.publish.RelayMeters;
+import io.rabbitoutbox.relay.scan.FreshScan;
+import io.rabbitoutbox.relay.scan.PollTiming;
+import io.rabbitoutbox.relay.scan.Promoter;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 
 /**
  * Relays under one lease. One thread calls {@link #step}, which does all database work, while confirms move the {@link
- * Window} along on the broker's thread. After an exception the session must be closed.
+ * InFlight} along on the broker's thread. After an exception the session must be closed.
  *
  * <p>Order rests on two rules. A key has one unconfirmed message. And a key's hold is created together with all of its
  * unsent rows, takes every later row of the key, and is deleted only when it is empty.
  */
-final class Session {
-    /**
-     * What a session needs from its relay.
-     *
-     * @param wake asks for a step soon
-     * @param background runs reads that may be slow
-     */
-    record Hooks(
-            BooleanSupplier leaseIsCurrent,
-            Runnable leaseRefused,
-            Runnable wake,
-            Runnable redeclare,
-            Consumer<String> published,
-            Executor background) {}
-
+final class RelaySession {
     private static final long DELETE_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
     private final RelayStore store;
     private final Publisher publisher;
     private final Lease lease;
-    private final Hooks hooks;
-    private final PollPacer pacer;
-    private final Window window;
+    private final RelayCallbacks callbacks;
+    private final PollTiming pacer;
+    private final InFlight window;
     private final FreshScan scan;
-    private final Lanes lanes;
+    private final DueHolds lanes;
     private final Promoter promoter;
-    private final Settlement settlement;
+    private final HoldDecisions settlement;
     private long deleteAt;
     private boolean refused;
     private boolean draining;
 
-    Session(
+    RelaySession(
             RelayStore store,
             Publisher publisher,
             Lease lease,
-            Policy policy,
+            PublishSettings policy,
             RelayMeters meters,
-            PollPacer pacer,
-            Hooks hooks) {
+            PollTiming pacer,
+            RelayCallbacks callbacks) {
         this.store = store;
         this.publisher = publisher;
         this.lease = lease;
-        this.hooks = hooks;
+        this.callbacks = callbacks;
         this.pacer = pacer;
-        this.window = new Window(publisher, policy, meters, hooks);
-        this.scan = new FreshScan(store, lease, pacer::now, hooks.background());
-        this.lanes = new Lanes(store, lease, window, pacer::now);
+        this.window = new InFlight(publisher, policy, meters, callbacks);
+        this.scan = new FreshScan(store, lease, pacer::now, callbacks.background());
+        this.lanes = new DueHolds(store, lease, window, pacer::now);
         this.promoter = new Promoter(store, pacer::now);
-        this.settlement = new Settlement(policy, lanes, meters);
+        this.settlement = new HoldDecisions(policy, lanes, meters);
         this.deleteAt = pacer.now();
     }
 
@@ -132,7 +125,7 @@ final class Session {
     }
 
     private void settle(boolean deleteIsDue) {
-        Window.Results results = window.results(deleteIsDue);
+        InFlight.Results results = window.results(deleteIsDue);
         if (!results.confirmed().isEmpty()) {
             // Before the holds, whose release depends on these rows being gone.
             store.delete(lease, results.confirmed());
@@ -150,7 +143,7 @@ final class Session {
     }
 
     private void loadLarge() {
-        List<Chain> chains = window.awaitingContent();
+        List<KeySequence> chains = window.awaitingContent();
         if (!chains.isEmpty()) {
             Map<Long, RelayStore.Content> contents =
                     store.load(chains.stream().map(chain -> chain.head().id).toList());
@@ -162,7 +155,7 @@ final class Session {
     private boolean record(RelayStore.Changes changes) {
         if (!changes.isEmpty() && !refused && !store.record(lease, changes)) {
             refused = true;
-            hooks.leaseRefused().run();
+            callbacks.leaseRefused().run();
         }
         return !refused;
     }

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A backlog is handled in streaks on one connection. Each message must still fare as it would alone. */
-class StreakTest {
+class BacklogHandlingTest {
     private static final int MESSAGES = 100;
     private static final List<Integer> ALL =
             IntStream.range(0, MESSAGES).boxed().toList();

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.scan;
 
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongSupplier;
@@ -8,7 +8,7 @@ import java.util.function.LongSupplier;
  * Under heavy writing it leaves a gap between reads, because fewer and larger reads leave the writers more of the
  * database. Writers' threads call {@link #hint}; all else is the relay's.
  */
-final class PollPacer {
+public final class PollTiming {
     private static final long AFTER_HINT_NANOS = 200_000;
     private static final long MAX_LEAD_NANOS = 2_000_000;
     private static final long HOOK_MEMORY_NANOS = 1_000_000_000;
@@ -38,7 +38,7 @@ final class PollPacer {
     private long periodStart;
     private long periodRows;
 
-    PollPacer(LongSupplier clock) {
+    public PollTiming(LongSupplier clock) {
         this.clock = clock;
         this.polledAt = clock.getAsLong();
         this.foundAt = polledAt;
@@ -48,12 +48,12 @@ final class PollPacer {
     }
 
     /** The monotonic time that the whole session goes by. */
-    long now() {
+    public long now() {
         return clock.getAsLong();
     }
 
     /** Says whether this is news, for which the relay should wake. */
-    boolean hint(boolean hasCommitted) {
+    public boolean hint(boolean hasCommitted) {
         if (hasCommitted) {
             commitsReportedUntil = now() + HOOK_MEMORY_NANOS;
         } else if (now() - commitsReportedUntil < 0) {
@@ -64,16 +64,16 @@ final class PollPacer {
     }
 
     /** Whether the last read left rows behind. */
-    boolean isSaturated() {
+    public boolean isSaturated() {
         return saturated;
     }
 
     /** Whether the next read will most likely find nothing. */
-    boolean isIdle() {
+    public boolean isIdle() {
         return !committed.get() && Math.min(now() - foundAt, now() - hintedAt) > 4 * IDLE_NANOS;
     }
 
-    long nanosUntilPoll() {
+    public long nanosUntilPoll() {
         long now = now();
         if (gapNanos == 0 && enqueued.getAndSet(false)) {
             hintedAt = awaitsFirstLook() ? hintedAt : now;
@@ -94,11 +94,11 @@ final class PollPacer {
     }
 
     /** Call before the read, so that a hint that comes during it is kept. */
-    void polling() {
+    public void polling() {
         committed.set(false);
     }
 
-    void polled(int rows, boolean full) {
+    public void polled(int rows, boolean full) {
         if (awaitsFirstLook()) {
             // Settles where two of three first looks succeed.
             leadNanos =

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.scan;
 
 import io.rabbitoutbox.runtime.DueCursor;
 import io.rabbitoutbox.spi.RelayStore;
@@ -7,7 +7,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
 /** Turns scheduled messages into fresh ones when the database's clock says that they are due. */
-final class Promoter {
+public final class Promoter {
     private static final int BATCH = 500;
     private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(150);
     private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(5);
@@ -19,7 +19,7 @@ final class Promoter {
     private long lookedAt;
     private boolean more;
 
-    Promoter(RelayStore store, LongSupplier clock) {
+    public Promoter(RelayStore store, LongSupplier clock) {
         this.store = store;
         this.clock = clock;
         this.cursor = new DueCursor(clock);
@@ -28,16 +28,16 @@ final class Promoter {
     }
 
     /** Something may have been scheduled since the last look. */
-    void lookSoon() {
+    public void lookSoon() {
         nextAt = nextAt - (lookedAt + BUSY_NANOS) > 0 ? lookedAt + BUSY_NANOS : nextAt;
     }
 
     /** While fresh rows are waiting, which is saturated, a flood of due messages goes slowly so as not to bury them. */
-    long nanosUntilStep(boolean saturated) {
+    public long nanosUntilStep(boolean saturated) {
         return more && !saturated ? 0 : Math.max(0, nextAt - clock.getAsLong());
     }
 
-    void step(boolean saturated, Runnable promoted) {
+    public void step(boolean saturated, Runnable promoted) {
         if (nanosUntilStep(saturated) == 0) {
             List<RelayStore.NextScheduled> next = cursor.read(store::nextScheduled);
             long left = next.isEmpty() ? IDLE_NANOS : next.get(0).nanosLeft();

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.publish;
 
 import static java.util.Objects.requireNonNull;
 
@@ -19,39 +19,39 @@ import java.util.Set;
  * The rows between reading and recording. It publishes the head of each chain, and the next row as soon as that is
  * confirmed, without waiting for the database. The session's thread and the broker's share it under its lock.
  */
-final class Window {
+public final class InFlight {
     /** Rows whose outcome is known: confirmed ones, and chains that failed or finished their part of a hold. */
-    record Results(List<Long> confirmed, List<Chain> ended) {}
+    public record Results(List<Long> confirmed, List<KeySequence> ended) {}
 
     /** More rows of one key wait in a hold, so that a hot key cannot fill the window. */
-    static final int KEY_ROWS = 256;
+    public static final int KEY_ROWS = 256;
 
     private static final int DELETE_ROWS = 1000;
     private static final long LARGE_BYTES = 8 << 20;
 
     private final Publisher publisher;
-    private final Policy policy;
+    private final PublishSettings policy;
     private final RelayMeters meters;
-    private final Session.Hooks hooks;
-    private final Map<String, Chain> byKey = new HashMap<>();
+    private final RelayCallbacks callbacks;
+    private final Map<String, KeySequence> byKey = new HashMap<>();
     private final Set<Long> activeHolds = new HashSet<>();
-    private final Deque<Chain> unloaded = new ArrayDeque<>();
+    private final Deque<KeySequence> unloaded = new ArrayDeque<>();
     private final List<Long> confirmed = new ArrayList<>();
-    private final List<Chain> ended = new ArrayList<>();
+    private final List<KeySequence> ended = new ArrayList<>();
     private int chains;
     private long largeBytes;
     private boolean lapsed;
     private boolean closed;
 
-    Window(Publisher publisher, Policy policy, RelayMeters meters, Session.Hooks hooks) {
+    public InFlight(Publisher publisher, PublishSettings policy, RelayMeters meters, RelayCallbacks callbacks) {
         this.publisher = publisher;
         this.policy = policy;
         this.meters = meters;
-        this.hooks = hooks;
+        this.callbacks = callbacks;
     }
 
     /** Takes fresh rows in id order. Those that must wait in a hold go into the changes, and their ids are returned. */
-    List<Long> admit(List<RelayStore.Row> rows, RelayStore.Changes changes) {
+    public List<Long> admit(List<RelayStore.Row> rows, RelayStore.Changes changes) {
         List<Long> diverted = new ArrayList<>();
         for (RelayStore.Row row : rows) {
             long holdId = row.holdId() != RelayStore.NO_HOLD ? row.holdId() : admit(row, entry(row), changes);
@@ -66,7 +66,7 @@ final class Window {
     }
 
     /** Takes the first rows of a hold. */
-    void admit(Chain chain, List<RelayStore.Row> rows) {
+    public void admit(KeySequence chain, List<RelayStore.Row> rows) {
         rows.forEach(row -> chain.entries.add(entry(row)));
         synchronized (this) {
             activeHolds.add(chain.holdId);
@@ -75,15 +75,15 @@ final class Window {
         }
     }
 
-    synchronized boolean isActive(long holdId) {
+    public synchronized boolean isActive(long holdId) {
         return activeHolds.contains(holdId);
     }
 
-    synchronized boolean isEmpty() {
+    public synchronized boolean isEmpty() {
         return chains == 0 && confirmed.isEmpty();
     }
 
-    synchronized boolean hasLapsed() {
+    public synchronized boolean hasLapsed() {
         return lapsed;
     }
 
@@ -91,10 +91,10 @@ final class Window {
      * Hands over the ended chains. The confirmed rows come too when there are enough, and always with those chains.
      * They stay here until they are {@link #deleted}.
      */
-    synchronized Results results(boolean deleteIsDue) {
+    public synchronized Results results(boolean deleteIsDue) {
         boolean delete = deleteIsDue || !ended.isEmpty() || confirmed.size() >= DELETE_ROWS;
         Results results = new Results(delete ? List.copyOf(confirmed) : List.of(), List.copyOf(ended));
-        for (Chain chain : ended) {
+        for (KeySequence chain : ended) {
             chains--;
             activeHolds.remove(chain.holdId);
             byKey.remove(chain.key, chain);
@@ -104,15 +104,15 @@ final class Window {
         return results;
     }
 
-    synchronized void deleted(int rows) {
+    public synchronized void deleted(int rows) {
         confirmed.subList(0, Math.min(rows, confirmed.size())).clear();
     }
 
     /** The chains whose large head should be loaded now: what fits the budget, or one if nothing else is loaded. */
-    synchronized List<Chain> awaitingContent() {
-        List<Chain> taken = new ArrayList<>();
+    public synchronized List<KeySequence> awaitingContent() {
+        List<KeySequence> taken = new ArrayList<>();
         while (!unloaded.isEmpty()) {
-            Entry head = unloaded.getFirst().head();
+            LoadedRow head = unloaded.getFirst().head();
             if (largeBytes > 0 && largeBytes + head.bytes > LARGE_BYTES) {
                 break;
             }
@@ -123,8 +123,8 @@ final class Window {
         return taken;
     }
 
-    synchronized void loaded(List<Chain> waiting, Map<Long, RelayStore.Content> contents) {
-        for (Chain chain : waiting) {
+    public synchronized void loaded(List<KeySequence> waiting, Map<Long, RelayStore.Content> contents) {
+        for (KeySequence chain : waiting) {
             RelayStore.Content content = contents.get(chain.head().id);
             if (content == null) {
                 // Another owner has sent it or parked it, and only the tables can say which.
@@ -137,21 +137,21 @@ final class Window {
     }
 
     /** Ignores all further outcomes, and returns the confirmed rows that are not deleted yet. */
-    synchronized List<Long> close() {
+    public synchronized List<Long> close() {
         closed = true;
         return List.copyOf(confirmed);
     }
 
-    private Entry entry(RelayStore.Row row) {
-        return new Entry(row, policy.maxPayloadBytes());
+    private LoadedRow entry(RelayStore.Row row) {
+        return new LoadedRow(row, policy.maxPayloadBytes());
     }
 
     /** Returns the hold that the row must join instead, if any. */
-    private synchronized long admit(RelayStore.Row row, Entry entry, RelayStore.Changes changes) {
+    private synchronized long admit(RelayStore.Row row, LoadedRow entry, RelayStore.Changes changes) {
         String key = row.orderingKey();
-        Chain chain = key == null ? null : byKey.get(key);
+        KeySequence chain = key == null ? null : byKey.get(key);
         if (chain == null) {
-            chain = new Chain(key);
+            chain = new KeySequence(key);
             chain.entries.add(entry);
             if (key != null) {
                 byKey.put(key, chain);
@@ -162,14 +162,14 @@ final class Window {
             chain.entries.add(entry);
         } else if (!chain.isHeld()) {
             chain.hold(row.id(), changes);
-            changes.states().add(Settlement.ready(chain.holdId, chain.head().id));
+            changes.states().add(RelayStore.HoldState.ready(chain.holdId, chain.head().id));
             activeHolds.add(chain.holdId);
         }
         return chain.holdId;
     }
 
-    private void advance(Chain chain) {
-        Entry head = chain.entries.peekFirst();
+    private void advance(KeySequence chain) {
+        LoadedRow head = chain.entries.peekFirst();
         if (head == null && !chain.isHeld()) {
             chains--;
             byKey.remove(chain.key, chain);
@@ -177,8 +177,8 @@ final class Window {
             end(chain);
         } else if (head.outgoing == null) {
             unloaded.add(chain);
-            hooks.wake().run();
-        } else if (!lapsed && hooks.leaseIsCurrent().getAsBoolean()) {
+            callbacks.wake().run();
+        } else if (!lapsed && callbacks.leaseIsCurrent().getAsBoolean()) {
             publisher.publish(head.outgoing, outcome -> settle(chain, outcome));
         } else {
             lapse();
@@ -188,18 +188,18 @@ final class Window {
     /** Publishes no more, so that a new session takes over. */
     private void lapse() {
         lapsed = true;
-        hooks.wake().run();
+        callbacks.wake().run();
     }
 
-    private synchronized void settle(Chain chain, Outcome outcome) {
+    private synchronized void settle(KeySequence chain, Outcome outcome) {
         meters.count(outcome);
         if (closed) {
             return;
         }
-        Entry head = chain.head();
+        LoadedRow head = chain.head();
         Outcome.Kind kind = outcome.kind();
         if (kind == Outcome.Kind.CONFIRMED) {
-            hooks.published().accept(requireNonNull(head.outgoing).message().exchange());
+            callbacks.published().accept(requireNonNull(head.outgoing).message().exchange());
             sent(chain);
         } else if (kind == Outcome.Kind.RETURNED && isDiscarded(requireNonNull(head.outgoing))) {
             meters.discarded();
@@ -211,7 +211,7 @@ final class Window {
             chain.failure = outcome;
             end(chain);
             if (kind == Outcome.Kind.RETURNED || kind == Outcome.Kind.REJECTED) {
-                hooks.redeclare().run();
+                callbacks.redeclare().run();
             }
         }
     }
@@ -221,30 +221,30 @@ final class Window {
                 && policy.discarding().contains(outgoing.message().exchange());
     }
 
-    private void sent(Chain chain) {
-        Entry head = chain.entries.removeFirst();
+    private void sent(KeySequence chain) {
+        LoadedRow head = chain.entries.removeFirst();
         release(head);
         chain.nextId = head.id + 1;
         chain.attempts = 0;
         confirmed.add(head.id);
         if (confirmed.size() % DELETE_ROWS == 0) {
-            hooks.wake().run();
+            callbacks.wake().run();
         }
         advance(chain);
     }
 
-    private void release(Entry entry) {
+    private void release(LoadedRow entry) {
         if (entry.budgeted) {
             entry.budgeted = false;
             largeBytes -= entry.bytes;
             if (!unloaded.isEmpty() && largeBytes <= LARGE_BYTES / 2) {
-                hooks.wake().run();
+                callbacks.wake().run();
             }
         }
     }
 
-    private void end(Chain chain) {
+    private void end(KeySequence chain) {
         ended.add(chain);
-        hooks.wake().run();
+        callbacks.wake().run();
     }
 }

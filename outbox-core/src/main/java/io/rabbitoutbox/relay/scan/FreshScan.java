@@ -1,4 +1,4 @@
-package io.rabbitoutbox.relay;
+package io.rabbitoutbox.relay.scan;
 
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
@@ -15,11 +15,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reads each fresh row once, in id order, and never passes over one that commits late. */
-final class FreshScan {
+public final class FreshScan {
     /** A read, and whether it stopped at its limit. */
-    record Page(List<RelayStore.Row> rows, boolean full) {}
+    public record Page(List<RelayStore.Row> rows, boolean full) {}
 
-    private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
+    private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.relay.Relay");
     private static final int WINDOW_ROWS = 4096;
     private static final int PAGE_ROWS = 1000;
     private static final long BUSY_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
@@ -28,31 +28,31 @@ final class FreshScan {
     private final RelayStore store;
     private final Lease lease;
     private final LongSupplier clock;
-    private final Audit audit;
+    private final IdResetCheck audit;
 
     /** The rows that were read and may still be fresh in the table. Their number is the window's bound. */
     private final NavigableSet<Long> taken = new TreeSet<>();
 
-    private Unseen unseen = new Unseen();
+    private IdGaps unseen = new IdGaps();
     private long settled = -1;
     private long highestSeen;
     private RelayStore.@Nullable Writers candidate;
     private long probedAt;
 
-    FreshScan(RelayStore store, Lease lease, LongSupplier clock, Executor background) {
+    public FreshScan(RelayStore store, Lease lease, LongSupplier clock, Executor background) {
         this.store = store;
         this.lease = lease;
         this.clock = clock;
         this.probedAt = clock.getAsLong() - IDLE_PROBE_NANOS;
-        this.audit = new Audit(store, lease, clock, background);
+        this.audit = new IdResetCheck(store, lease, clock, background);
     }
 
-    boolean hasRoom() {
+    public boolean hasRoom() {
         return WINDOW_ROWS - taken.size() >= PAGE_ROWS / 2;
     }
 
     /** Whether it is sure that nothing has been written since the last read, not even a scheduled message. */
-    boolean isQuiet() {
+    public boolean isQuiet() {
         startAgainIfIdsHave();
         // Without the proof that closes gaps, one waiting row would make this a wasted statement for good.
         List<RelayStore.Range> ranges = unseen.ranges();
@@ -61,7 +61,7 @@ final class FreshScan {
                 && store.isEmptyFrom(ranges.get(0).from());
     }
 
-    Page next() {
+    public Page next() {
         startAgainIfIdsHave();
         probe();
         int limit = Math.min(PAGE_ROWS, WINDOW_ROWS - taken.size());
@@ -80,7 +80,7 @@ final class FreshScan {
     }
 
     /** These rows are no longer fresh in the table. */
-    void forget(List<Long> ids) {
+    public void forget(List<Long> ids) {
         ids.forEach(taken::remove);
     }
 
@@ -123,7 +123,7 @@ final class FreshScan {
     private void startAgain() {
         LOG.warn("The outbox has a row below the ids already relayed, so it is read from the start again");
         store.requireRisingIds();
-        unseen = new Unseen();
+        unseen = new IdGaps();
         settled = -1;
         highestSeen = 0;
         candidate = null;
