@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.relay.publish.InFlight;
+import static io.rabbitoutbox.relay.publish.InFlight.KEY_ROWS;
 import io.rabbitoutbox.relay.publish.PublishSettings;
 import io.rabbitoutbox.relay.publish.RelayCallbacks;
 import io.rabbitoutbox.relay.publish.RelayMeters;
@@ -152,7 +152,7 @@ class RelayPropertyTest {
                 return;
             }
             Writer writer = new Writer("w" + store.lastId, key, new ArrayList<>());
-            for (int rows = random.nextInt(300) == 0 ? InFlight.KEY_ROWS + 40 : 1 + random.nextInt(2);
+            for (int rows = random.nextInt(300) == 0 ? KEY_ROWS + 40 : 1 + random.nextInt(2);
                     rows > 0;
                     rows--) {
                 long id = ++store.lastId;
