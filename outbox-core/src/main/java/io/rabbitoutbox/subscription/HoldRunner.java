@@ -2,8 +2,12 @@ package io.rabbitoutbox.subscription;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.runtime.DueCursor;
 import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.subscription.handle.Processor;
+import io.rabbitoutbox.subscription.retry.HeldBatch;
+import io.rabbitoutbox.subscription.retry.OutageRetry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,10 +27,10 @@ final class HoldRunner {
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long CONTENDED_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
-    private final Plan plan;
+    private final SubscriptionSettings settings;
     private final HoldStore holds;
     private final Processor processor;
-    private final Patience patience;
+    private final OutageRetry outages;
     private final SubscriptionMeters meters;
     private final Consumer<Runnable> workers;
     private final Set<HoldStore.Claimed> claims = ConcurrentHashMap.newKeySet();
@@ -35,17 +39,17 @@ final class HoldRunner {
     private long renewAt;
 
     HoldRunner(
-            Plan plan,
+            SubscriptionSettings settings,
             HoldStore holds,
             Processor processor,
-            Patience patience,
+            OutageRetry outages,
             SubscriptionMeters meters,
             Consumer<Runnable> workers,
             LongSupplier clock) {
-        this.plan = plan;
+        this.settings = settings;
         this.holds = holds;
         this.processor = processor;
-        this.patience = patience;
+        this.outages = outages;
         this.meters = meters;
         this.workers = workers;
         this.clock = clock;
@@ -61,18 +65,18 @@ final class HoldRunner {
             }
             renewAt = clock.getAsLong() + RENEW_PERIOD.toNanos();
         }
-        int room = 4 * plan.concurrency() - claims.size();
-        if (patience.isClosing() || room < 2 * plan.concurrency()) {
+        int room = 4 * settings.concurrency() - claims.size();
+        if (outages.isClosing() || room < 2 * settings.concurrency()) {
             return POLL_NANOS;
         }
-        List<HoldStore.NextDue> next = cursor.read(from -> holds.nextDue(plan.subscriber(), from));
+        List<HoldStore.NextDue> next = cursor.read(from -> holds.nextDue(settings.subscriber(), from));
         if (next.isEmpty() || next.get(0).nanosLeft() > 0) {
             return next.isEmpty()
                     ? POLL_NANOS
                     : Math.min(POLL_NANOS, next.get(0).nanosLeft());
         }
         List<HoldStore.Claimed> claimed =
-                holds.claim(plan.subscriber(), next.get(0).dueAt(), room, CLAIM_LIFETIME);
+                holds.claim(settings.subscriber(), next.get(0).dueAt(), room, CLAIM_LIFETIME);
         claims.addAll(claimed);
         claimed.forEach(claim -> workers.accept(() -> work(claim)));
         return claimed.isEmpty() ? CONTENDED_NANOS : 0;
@@ -81,10 +85,12 @@ final class HoldRunner {
     private void work(HoldStore.Claimed claim) {
         try {
             List<HoldStore.Held> messages = new ArrayList<>();
-            if (patience.insist(() -> true, () -> messages.addAll(holds.read(claim)))) {
-                Slice slice = new Slice(plan, claim, messages, () -> !patience.isClosing());
-                processor.process(new Turn.Fixed(slice.jobs()));
-                patience.insist(() -> true, () -> finish(claim, slice.progress()));
+            if (outages.repeat(() -> true, () -> messages.addAll(holds.read(claim)))) {
+                HeldBatch batch = new HeldBatch(claim, () -> !outages.isClosing());
+                processor.process(messages.stream()
+                        .map(held -> settings.reader().read(held.received().message(), batch.originOf(held)))
+                        .toList());
+                outages.repeat(() -> true, () -> finish(claim, batch.progress()));
             }
         } finally {
             claims.remove(claim);

@@ -2,11 +2,13 @@ package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.enqueue.Transactions;
+import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.subscription.receive.MessageReader;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.validation.Problems;
 import java.sql.Connection;
@@ -69,7 +71,7 @@ public final class Inbox implements AutoCloseable {
      */
     public <E extends Exception> boolean runOnce(Connection transaction, String id, Work<E> work)
             throws SQLException, E {
-        if (!Intake.isUsableId(id)) {
+        if (!MessageReader.isUsableId(id)) {
             throw new IllegalArgumentException("The id is missing, empty or not text, so duplicates cannot be told");
         }
         Transactions.require(transaction);

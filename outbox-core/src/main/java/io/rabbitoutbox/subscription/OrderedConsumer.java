@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  * consumer's deliveries wait here until no such hold is left.
  */
 final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<Incoming> {
-    private final Plan plan;
+    private final SubscriptionSettings settings;
     private final OrderStore store;
     private final BrokerPorts broker;
     private final Consumer<Incoming> sink;
@@ -28,8 +28,13 @@ final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<
     private final List<Incoming> waiting = new ArrayList<>();
     private boolean keysChecked;
 
-    OrderedConsumer(Plan plan, OrderStore store, BrokerPorts broker, Consumer<Incoming> sink, Runnable requestCheck) {
-        this.plan = plan;
+    OrderedConsumer(
+            SubscriptionSettings settings,
+            OrderStore store,
+            BrokerPorts broker,
+            Consumer<Incoming> sink,
+            Runnable requestCheck) {
+        this.settings = settings;
         this.store = store;
         this.broker = broker;
         this.sink = sink;
@@ -42,12 +47,12 @@ final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<
             keysChecked = false;
             waiting.removeIf(incoming -> !incoming.isLive());
         }
-        String queue = plan.queue().name();
+        String queue = settings.queue().name();
         OrderStore.SharedPrefetch shared = store.prefetch(queue, wanted);
-        if (shared.count() == wanted || !plan.prefetchIsChosen()) {
+        if (shared.count() == wanted || !settings.prefetchIsChosen()) {
             return shared.count();
         } else if (!isSafeToChange(shared.count(), wanted)) {
-            throw new SetupException("prefetch is " + wanted + ", but the consumers of the ordered " + plan.queue()
+            throw new SetupException("prefetch is " + wanted + ", but the consumers of the ordered " + settings.queue()
                     + " use " + shared.count() + ", and a handover between the two could reorder messages. Leave"
                     + " prefetch unset, or stop all other instances first"
                     + (wanted < shared.count() ? ", with at most " + wanted + " messages left in the queue." : "."));
@@ -58,7 +63,7 @@ final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<
 
     @Override
     public boolean confirm(int count) {
-        return store.noteConsumer(plan.queue().name(), count);
+        return store.noteConsumer(settings.queue().name(), count);
     }
 
     @Override
@@ -77,8 +82,8 @@ final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<
             return;
         }
         if (store.holdsOtherKeys(
-                plan.subscriber(),
-                message -> plan.intake().identify(message).received().key())) {
+                settings.subscriber(),
+                message -> settings.reader().identify(message).key())) {
             throw new SetupException("orderedBy gives other keys than those under which earlier messages are held, so"
                     + " later ones could overtake them. It takes no messages until those are handled; replay or discard"
                     + " the ones that are parked.");
@@ -99,7 +104,8 @@ final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<
         if (!(broker instanceof RabbitPorts rabbit)) {
             return false;
         }
-        Inspector.Depth depth = rabbit.inspector().depth(plan.queue().name()).orElse(new Inspector.Depth(0, 0));
+        Inspector.Depth depth =
+                rabbit.inspector().depth(settings.queue().name()).orElse(new Inspector.Depth(0, 0));
         return depth.consumers() == 0 && Math.min(from, depth.messages()) <= to;
     }
 }

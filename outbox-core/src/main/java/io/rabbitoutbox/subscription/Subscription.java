@@ -17,6 +17,10 @@ import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.subscription.receive.MessageReader;
+import io.rabbitoutbox.subscription.receive.Route;
+import io.rabbitoutbox.subscription.receive.Routes;
+import io.rabbitoutbox.subscription.retry.Ladder;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.WorkQueue;
 import io.rabbitoutbox.validation.Problems;
@@ -41,18 +45,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Subscription implements AutoCloseable {
     private final Lifecycle lifecycle;
-    private final Plan plan;
+    private final SubscriptionSettings settings;
     private final StorePorts store;
     private final BrokerPorts broker;
     private volatile Supplier<Stream<Optional<Throwable>>> failures = Stream::empty;
     private Runnable stop = () -> {};
 
-    private Subscription(Plan plan, StorePorts store, BrokerPorts broker) {
-        this.plan = plan;
+    private Subscription(SubscriptionSettings settings, StorePorts store, BrokerPorts broker) {
+        this.settings = settings;
         this.store = store;
         this.broker = broker;
         this.lifecycle =
-                new Lifecycle("Subscription " + Text.quote(plan.subscriber().name()), () -> failures.get());
+                new Lifecycle("Subscription " + Text.quote(settings.subscriber().name()), () -> failures.get());
     }
 
     /** Starts to describe a subscription. The name keys its inbox and names its queue, so it must stay the same. */
@@ -67,12 +71,12 @@ public final class Subscription implements AutoCloseable {
      */
     public Subscription start() {
         lifecycle.start(() -> {
-            SetupCheck.run(() -> store.holds().nextDue(plan.subscriber(), null));
+            SetupCheck.run(() -> store.holds().nextDue(settings.subscriber(), null));
             if (broker instanceof ManualBroker manual) {
-                stop = new SteppedSubscription(plan, store, manual)::close;
+                stop = new SteppedSubscription(settings, store, manual)::close;
                 return;
             }
-            Running running = new Running(plan, store, broker);
+            RunningSubscription running = new RunningSubscription(settings, store, broker);
             failures = running::failures;
             stop = running::close;
             running.start();
@@ -112,7 +116,7 @@ public final class Subscription implements AutoCloseable {
         private final String name;
         private final StorePorts store;
         private final BrokerPorts broker;
-        private final List<Route<?>> routes = new ArrayList<>();
+        private final List<Route> routes = new ArrayList<>();
         private final Map<Class<? extends Throwable>, List<Duration>> rules = new HashMap<>();
         private List<Duration> delays =
                 Stream.of(1, 10, 60, 600).map(Duration::ofSeconds).toList();
@@ -134,32 +138,32 @@ public final class Subscription implements AutoCloseable {
 
         /** Handles a type of message. This declares its exchange and, unless that routes by headers, binds the queue. */
         public <T> Builder on(MessageType<T> type, Handler<T> handler) {
-            return add(Route.single(type, type.codec(), handler));
+            return add(HandlerRoutes.single(type, type.codec(), handler));
         }
 
         /** Like {@link #on}, with one transaction for up to {@link #batchSize} messages. It never waits for more. */
         public <T> Builder onBatch(MessageType<T> type, BatchHandler<T> handler) {
-            return add(Route.batch(type, type.codec(), handler));
+            return add(HandlerRoutes.batch(type, type.codec(), handler));
         }
 
         /** Like {@link #on}, with no transaction open while the handler runs. */
         public <T> Builder onExternal(MessageType<T> type, ExternalHandler<T> handler) {
-            return add(Route.external(type, type.codec(), handler));
+            return add(HandlerRoutes.external(type, type.codec(), handler));
         }
 
         /** Handles every message that no type matches, which would otherwise be parked. It binds nothing. */
         public <T> Builder onAny(Codec<T> codec, Handler<T> handler) {
-            return add(Route.single(null, codec, handler));
+            return add(HandlerRoutes.single(null, codec, handler));
         }
 
         /** Like {@link #onAny}, in batches. */
         public <T> Builder onAnyBatch(Codec<T> codec, BatchHandler<T> handler) {
-            return add(Route.batch(null, codec, handler));
+            return add(HandlerRoutes.batch(null, codec, handler));
         }
 
         /** Like {@link #onAny}, with no transaction open while the handler runs. */
         public <T> Builder onAnyExternal(Codec<T> codec, ExternalHandler<T> handler) {
-            return add(Route.external(null, codec, handler));
+            return add(HandlerRoutes.external(null, codec, handler));
         }
 
         /** Sets the queue, and bindings beyond those of the handlers. The default is a quorum queue of the same name. */
@@ -259,25 +263,24 @@ public final class Subscription implements AutoCloseable {
          */
         public Subscription build() {
             Routes table = new Routes(List.copyOf(routes));
-            // A name that no queue can have is reported by the plan, together with the other mistakes.
+            // A name that no queue can have is reported by the check, together with the other mistakes.
             String queueName = new Problems(name).checkName(name, false).isEmpty() ? name : "unnamed";
-            Plan plan = new Plan(
+            SubscriptionSettings settings = new SubscriptionSettings(
                     new Subscriber(name, retention),
                     table.bind(queue == null ? WorkQueue.quorum(queueName) : queue),
-                    table,
-                    new Ladder(delays, Map.copyOf(rules)),
-                    new Intake(idExtractor, keyExtractor),
+                    new Ladder(delays, Map.copyOf(rules), PermanentFailure.class),
+                    new MessageReader(idExtractor, keyExtractor, table),
                     concurrency,
                     requireNonNullElse(prefetch, table.hasBatches() ? 1000 : 250),
                     prefetch != null,
                     batchSize,
                     collect,
                     closeTimeout);
-            plan.check();
-            return new Subscription(plan, store, broker);
+            settings.check();
+            return new Subscription(settings, store, broker);
         }
 
-        private Builder add(Route<?> route) {
+        private Builder add(Route route) {
             routes.add(route);
             return this;
         }

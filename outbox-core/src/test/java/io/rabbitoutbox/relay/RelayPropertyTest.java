@@ -1,12 +1,12 @@
 package io.rabbitoutbox.relay;
 
+import static io.rabbitoutbox.relay.publish.InFlight.KEY_ROWS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
-import static io.rabbitoutbox.relay.publish.InFlight.KEY_ROWS;
 import io.rabbitoutbox.relay.publish.PublishSettings;
 import io.rabbitoutbox.relay.publish.RelayCallbacks;
 import io.rabbitoutbox.relay.publish.RelayMeters;
@@ -152,9 +152,7 @@ class RelayPropertyTest {
                 return;
             }
             Writer writer = new Writer("w" + store.lastId, key, new ArrayList<>());
-            for (int rows = random.nextInt(300) == 0 ? KEY_ROWS + 40 : 1 + random.nextInt(2);
-                    rows > 0;
-                    rows--) {
+            for (int rows = random.nextInt(300) == 0 ? KEY_ROWS + 40 : 1 + random.nextInt(2); rows > 0; rows--) {
                 long id = ++store.lastId;
                 Message message = Message.to("x", "r" + random.nextInt(2), new byte[0])
                         .withId("m" + id)

@@ -14,7 +14,7 @@ public final class LoadedRow {
     final long bytes;
 
     public @Nullable Outgoing outgoing;
-public @Nullable String defect;
+    public @Nullable String defect;
 
     /** Whether its bytes count against the window's budget for large rows. */
     boolean budgeted;

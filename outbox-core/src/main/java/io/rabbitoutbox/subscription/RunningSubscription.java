@@ -5,6 +5,7 @@ import io.rabbitoutbox.consume.Collector;
 import io.rabbitoutbox.consume.Prefetch;
 import io.rabbitoutbox.consume.ReconnectingConsumer;
 import io.rabbitoutbox.declare.Declarer;
+import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
@@ -13,25 +14,33 @@ import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.subscription.handle.Processor;
+import io.rabbitoutbox.subscription.receive.Dispatcher;
+import io.rabbitoutbox.subscription.retry.OutageRetry;
+import io.rabbitoutbox.subscription.retry.QueueOrigin;
+import io.rabbitoutbox.subscription.retry.RetryCopies;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The threads and consumers of a started subscription. */
-final class Running {
+final class RunningSubscription {
     private static final long SUPERVISE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long STARTING_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
     private static final Duration STOP_GRACE = Duration.ofSeconds(2);
 
-    private final Plan plan;
-    private final Patience patience;
+    private final SubscriptionSettings settings;
+    private final OutageRetry outages;
     private final Declarer declarer;
     private final Dispatcher dispatcher;
     private final RetryCopies copies;
@@ -41,45 +50,62 @@ final class Running {
     private final Loop supervisor;
     private final Loop holds;
     private final Loop purge;
-    private final List<Loop> workers = new ArrayList<>();
+    private final ExecutorService workers = Executors.newCachedThreadPool(task -> {
+        Thread thread = new Thread(task, "outbox-worker");
+        thread.setDaemon(true);
+        return thread;
+    });
 
-    Running(Plan plan, StorePorts store, BrokerPorts broker) {
-        this.plan = plan;
-        String name = "outbox-" + plan.subscriber().name();
-        String queue = plan.queue().name();
+    RunningSubscription(SubscriptionSettings settings, StorePorts store, BrokerPorts broker) {
+        this.settings = settings;
+        String name = "outbox-" + settings.subscriber().name();
+        String queue = settings.queue().name();
         SubscriptionMeters meters =
-                new SubscriptionMeters(store, plan.subscriber().name());
-        patience = new Patience(name + "-handlers");
-        declarer = new Declarer(name + "-topology", declarations(plan, broker));
-        Processor processor = new Processor(plan, store.inbox(), store.holds(), meters, patience);
-        dispatcher = new Dispatcher(plan.batchSize(), processor::process);
-        copies = new RetryCopies(name + "-retries", plan, broker.openPublisher(), meters, declarer::redeclare);
+                new SubscriptionMeters(store, settings.subscriber().name());
+        outages = new OutageRetry(name + "-handlers");
+        declarer = new Declarer(name + "-topology", declarations(settings, broker));
+        Processor processor = settings.processor(store, meters, outages);
+        dispatcher = new Dispatcher(
+                settings.concurrency(),
+                settings.batchSize(),
+                workers,
+                CompletableFuture.delayedExecutor(Dispatcher.PAUSE.toMillis(), TimeUnit.MILLISECONDS),
+                processor::process);
+        copies = new RetryCopies(
+                name + "-retries", settings.subscriber(), queue, broker.openPublisher(), meters, declarer::redeclare);
         HoldRunner runner =
-                new HoldRunner(plan, store.holds(), processor, patience, meters, this::runHold, System::nanoTime);
+                new HoldRunner(settings, store.holds(), processor, outages, meters, this::runHold, System::nanoTime);
         holds = new Loop(name + "-holds", () -> {
             long wait = runner.step();
             if (dispatcher.isIdle()) {
                 // Otherwise a failure whose delivery was then lost would be reported until the next message.
-                patience.succeeded();
+                outages.succeeded();
             }
             return wait;
         });
-        BrokerJob.Outlets outlets = new BrokerJob.Outlets(plan, store, copies, meters, holds::wake);
-        Consumer<Incoming> sink = incoming -> dispatcher.add(new BrokerJob(incoming, outlets));
+        QueueOrigin.Destinations destinations =
+                new QueueOrigin.Destinations(settings.subscriber(), store, copies, meters, holds::wake);
+        Consumer<Incoming> sink = incoming ->
+                dispatcher.add(settings.reader().read(incoming.message(), new QueueOrigin(incoming, destinations)));
         supervisor = new Loop(name, this::supervise);
-        ordered = plan.intake().isOrdered()
-                ? new OrderedConsumer(plan, store.inbox().order(), broker, sink, supervisor::wake)
+        ordered = settings.reader().isOrdered()
+                ? new OrderedConsumer(settings, store.inbox().order(), broker, sink, supervisor::wake)
                 : null;
         Source work = new Source(Source.Kind.WORK, queue);
         Source due = new Source(Source.Kind.DUE, queue);
         feeds = List.of(
                 ordered == null
                         ? new ReconnectingConsumer(
-                                broker, work, new Prefetch(plan.prefetch()), sink, declarer::redeclare)
+                                broker, work, new Prefetch(settings.prefetch()), sink, declarer::redeclare)
                         : new ReconnectingConsumer(
-                                broker, work, Prefetch.fixed(plan.prefetch()), ordered, ordered, declarer::redeclare),
-                new ReconnectingConsumer(broker, due, new Prefetch(plan.prefetch()), sink, declarer::redeclare));
-        boolean collects = plan.collect() && plan.queue().kind() != WorkQueue.Kind.EXISTING;
+                                broker,
+                                work,
+                                Prefetch.fixed(settings.prefetch()),
+                                ordered,
+                                ordered,
+                                declarer::redeclare),
+                new ReconnectingConsumer(broker, due, new Prefetch(settings.prefetch()), sink, declarer::redeclare));
+        boolean collects = settings.collect() && settings.queue().kind() != WorkQueue.Kind.EXISTING;
         collector = new Collector(
                 name + "-collector",
                 store,
@@ -89,13 +115,10 @@ final class Running {
                 declarer::isDeclared,
                 declarer::redeclare);
         purge = InboxPurge.loop(name, store.inbox());
-        for (int i = 1; i <= plan.concurrency(); i++) {
-            workers.add(new Loop(name + "-worker-" + i, () -> dispatcher.work() ? 0 : SUPERVISE_NANOS));
-        }
     }
 
     void start() {
-        workers.forEach(Loop::start);
+
         Stream.of(declarer.loop(), copies.loop(), collector.loop(), supervisor, holds, purge)
                 .forEach(Loop::start);
     }
@@ -103,22 +126,22 @@ final class Running {
     Stream<Optional<Throwable>> failures() {
         Optional<Throwable> consumer = feeds.stream().allMatch(ReconnectingConsumer::isOpen)
                 ? Optional.empty()
-                : Optional.of(new OutboxException("The " + plan.queue() + " has no consumer from this instance"));
+                : Optional.of(new OutboxException("The " + settings.queue() + " has no consumer from this instance"));
         return Stream.of(
                 declarer.loop().failure(),
                 supervisor.failure().or(() -> consumer),
                 copies.failure(),
                 holds.failure(),
-                patience.failure(),
+                outages.failure(),
                 collector.loop().failure());
     }
 
     /** The consumers are never cancelled: after a cancel, the broker hands their deliveries on out of order. */
     void close() {
-        Deadline deadline = Deadline.after(plan.closeTimeout());
-        patience.close();
-        dispatcher.close();
-        workers.forEach(worker -> worker.stop(deadline));
+        Deadline deadline = Deadline.after(settings.closeTimeout());
+        outages.close();
+        dispatcher.close(deadline);
+        workers.shutdown();
         Deadline grace = Deadline.after(STOP_GRACE);
         copies.close(grace);
         Stream.of(supervisor, holds, purge, declarer.loop()).forEach(loop -> loop.stop(grace));
@@ -130,9 +153,9 @@ final class Running {
         if (!declarer.isDeclared()) {
             return STARTING_NANOS;
         }
-        if (!patience.isClosing()) {
+        if (!outages.isClosing()) {
             if (!feeds.stream().allMatch(ReconnectingConsumer::isOpen)) {
-                dispatcher.dropDead();
+                dispatcher.dropLost();
             }
             try {
                 ReconnectingConsumer.keepOpen(feeds);
@@ -155,19 +178,20 @@ final class Running {
     private Parked dead(Incoming incoming) {
         ParkCause cause = incoming.deathCause();
         return new Parked(
-                plan.subscriber(),
-                plan.intake().identify(incoming.message()).received(),
+                settings.subscriber(),
+                settings.reader().identify(incoming.message()),
                 cause,
                 incoming.failures(),
-                "The broker removed it from the " + plan.queue() + ": "
+                "The broker removed it from the " + settings.queue() + ": "
                         + cause.name().toLowerCase(Locale.ROOT).replace('_', ' '));
     }
 
-    static List<Runnable> declarations(Plan plan, BrokerPorts broker) {
+    static List<Runnable> declarations(SubscriptionSettings settings, BrokerPorts broker) {
         List<Runnable> all = new ArrayList<>();
-        plan.exchanges().forEach(exchange -> all.add(() -> broker.declare(exchange)));
-        all.add(() -> broker.declare(plan.queue(), plan.intake().isOrdered()));
-        all.add(() -> broker.declareLadder(plan.queue().name(), plan.ladder().rungs()));
+        settings.exchanges().forEach(exchange -> all.add(() -> broker.declare(exchange)));
+        all.add(() -> broker.declare(settings.queue(), settings.reader().isOrdered()));
+        all.add(() ->
+                broker.declareLadder(settings.queue().name(), settings.ladder().rungs()));
         return all;
     }
 }

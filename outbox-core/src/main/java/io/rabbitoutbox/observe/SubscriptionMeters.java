@@ -1,11 +1,9 @@
-package io.rabbitoutbox.subscription;
+package io.rabbitoutbox.observe;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.observation.Observation;
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.observe.Meters;
-import io.rabbitoutbox.observe.Tracing;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.spi.Parked;
@@ -18,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What a subscription reports, as metrics and in the log. */
-final class SubscriptionMeters {
-    private static final Logger LOG = LoggerFactory.getLogger(Subscription.class);
+public final class SubscriptionMeters {
+    private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.subscription.Subscription");
     private static final Duration TRACE_PAUSE = Duration.ofSeconds(1);
 
     private final Meters root;
@@ -31,7 +29,7 @@ final class SubscriptionMeters {
     private final Timer handlerTime;
     private volatile Deadline quietUntil = Deadline.after(Duration.ZERO);
 
-    SubscriptionMeters(StorePorts store, String name) {
+    public SubscriptionMeters(StorePorts store, String name) {
         this.root = new Meters(store);
         this.tracing = new Tracing(store.observations(), store.name());
         this.name = name;
@@ -42,44 +40,62 @@ final class SubscriptionMeters {
         handlerTime = own.timer("handler.time");
     }
 
-    void handled(int messages) {
+    public void handled(int messages) {
         handled.increment(messages);
     }
 
-    void duplicates(int messages) {
+    public void duplicates(int messages) {
         duplicate.increment(messages);
     }
 
-    void retried() {
+    public void retried() {
         retried.increment();
     }
 
-    /** A batch joins the trace of its first message. */
-    void observeHandler(Message first, Observation.CheckedRunnable<Exception> handler) throws Exception {
-        long start = System.nanoTime();
-        try {
-            tracing.handle(name, first).observeChecked(handler);
-        } finally {
+    /** Starts to time and trace a handler. A batch joins the trace of its first message. */
+    public HandlerCall beginHandler(Message first) {
+        return new HandlerCall(tracing.handle(name, first).start());
+    }
+
+    /** A handler's call, which ends when this is closed. */
+    public final class HandlerCall implements AutoCloseable {
+        private final long start = System.nanoTime();
+        private final Observation observation;
+        private final Observation.Scope scope;
+
+        private HandlerCall(Observation observation) {
+            this.observation = observation;
+            this.scope = observation.openScope();
+        }
+
+        public void failed(Throwable failure) {
+            observation.error(failure);
+        }
+
+        @Override
+        public void close() {
+            scope.close();
+            observation.stop();
             handlerTime.record(System.nanoTime() - start, TimeUnit.NANOSECONDS);
         }
     }
 
     /** Logs a sample, so that a storm of failures does not become a storm of stack traces. */
-    void failed(Job job, Throwable failure, @Nullable Duration retryIn) {
+    public void failed(Message message, int attempt, Throwable failure, @Nullable Duration retryIn) {
         if (quietUntil.hasPassed()) {
             quietUntil = Deadline.after(TRACE_PAUSE);
             LOG.warn(
                     "Subscription '{}': attempt {} at {} failed. It {}. Exception messages can quote payloads, so they"
                             + " go to the parking table only.",
                     name,
-                    job.failures() + 1,
-                    job.received().message(),
+                    attempt,
+                    message,
                     retryIn == null ? "is parked" : "is tried again in " + Text.of(retryIn),
                     Errors.redacted(failure));
         }
     }
 
-    void parked(Parked parked) {
+    public void parked(Parked parked) {
         root.parked(name, parked.cause()).increment();
         LOG.warn("Subscription '{}' parked {} as {}", name, parked.received().message(), parked.cause());
     }

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.subscription;
+package io.rabbitoutbox.subscription.retry;
 
 import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.runtime.Deadline;
@@ -8,22 +8,22 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
 /** Waits out database trouble for a subscription's workers, until the subscription closes. */
-final class Patience {
+public final class OutageRetry {
     /** A database operation. */
-    interface Action {
+    public interface Action {
         void run() throws Exception;
     }
 
     private final FailureLog trouble;
     private volatile boolean closing;
-    private volatile boolean runOut;
+    private volatile boolean givenUp;
 
-    Patience(String activity) {
+    public OutageRetry(String activity) {
         this.trouble = new FailureLog(activity);
     }
 
     /** Repeats the action while it fails and is wanted, and says whether it succeeded. */
-    boolean insist(BooleanSupplier wanted, Action action) {
+    public boolean repeat(BooleanSupplier wanted, Action action) {
         Backoff backoff = Backoff.forOutage();
         while (wanted.getAsBoolean()) {
             try {
@@ -31,7 +31,7 @@ final class Patience {
                 succeeded();
                 return true;
             } catch (Unstorable e) {
-                // Waiting here would cost the other messages a worker, so its job is put off.
+                // Waiting here would cost the other messages a worker, so this one is tried again later.
                 throw e;
             } catch (Exception | OutOfMemoryError e) {
                 failed(e);
@@ -43,35 +43,35 @@ final class Patience {
         return false;
     }
 
-    /** Says whether to try again. Giving up on one job is giving up on all, or a later one could overtake it. */
-    boolean pause(Backoff backoff) {
+    /** Says whether to try again. After giving up on one message it gives up on all, or a later one could overtake it. */
+    public boolean pause(Backoff backoff) {
         if (new Deadline(System.nanoTime() + backoff.nextNanos()).await(() -> closing)) {
-            runOut = true;
+            givenUp = true;
         }
-        return !runOut;
+        return !givenUp;
     }
 
-    void failed(Throwable failure) {
+    public void failed(Throwable failure) {
         trouble.report(failure);
     }
 
-    void succeeded() {
+    public void succeeded() {
         trouble.clear();
     }
 
-    Optional<Throwable> failure() {
+    public Optional<Throwable> failure() {
         return trouble.failure();
     }
 
-    void close() {
+    public void close() {
         closing = true;
     }
 
-    boolean isClosing() {
+    public boolean isClosing() {
         return closing;
     }
 
-    boolean hasRunOut() {
-        return runOut;
+    public boolean hasGivenUp() {
+        return givenUp;
     }
 }

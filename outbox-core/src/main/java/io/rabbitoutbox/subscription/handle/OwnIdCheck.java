@@ -1,7 +1,8 @@
-package io.rabbitoutbox.subscription;
+package io.rabbitoutbox.subscription.handle;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.declare.Bindings;
+import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
 import java.util.List;
@@ -9,16 +10,16 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Refuses a message that would come back with the id of one being handled, since the inbox would drop it. */
-record OwnIdCheck(Plan plan, List<Job> handled) implements Consumer<Message> {
+record OwnIdCheck(Processor.Setup setup, List<ReceivedMessage> handled) implements Consumer<Message> {
     @Override
     public void accept(Message message) {
         if (!comesBack(message)) {
             return;
         }
-        String id = plan.intake().identify(message).received().id();
-        if (id != null && handled.stream().anyMatch(job -> id.equals(job.id()))) {
+        String id = setup.reader().identify(message).id();
+        if (id != null && handled.stream().anyMatch(other -> id.equals(other.id()))) {
             throw new IllegalArgumentException("The message would come back to subscription "
-                    + Text.quote(plan.subscriber().name())
+                    + Text.quote(setup.subscriber().name())
                     + " with the id that is being handled, and be dropped as a duplicate. To have it handled again,"
                     + " give it a new id with withId(null), or change what idFrom reads. To retry it, throw.");
         }
@@ -34,10 +35,10 @@ record OwnIdCheck(Plan plan, List<Job> handled) implements Consumer<Message> {
 
     private boolean reachesQueue(Message message) {
         if (message.exchange().isEmpty()) {
-            return message.routingKey().equals(plan.queue().name());
+            return message.routingKey().equals(setup.queue().name());
         }
         boolean byHeaders = false;
-        for (Binding binding : plan.queue().bindings()) {
+        for (Binding binding : setup.queue().bindings()) {
             if (Bindings.matches(binding, binding.exchange().kind(), message)) {
                 return true;
             }
@@ -47,7 +48,7 @@ record OwnIdCheck(Plan plan, List<Job> handled) implements Consumer<Message> {
         // The queue can have bindings that others made, and the way that a handled message came is one of them.
         return !byHeaders
                 && handled.stream()
-                        .map(job -> job.received().message())
+                        .map(handledMessage -> handledMessage.content().message())
                         .anyMatch(came -> came.exchange().equals(message.exchange())
                                 && came.routingKey().equals(message.routingKey()));
     }

@@ -1,7 +1,13 @@
 package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.declare.ExchangeDescriptions;
+import io.rabbitoutbox.observe.SubscriptionMeters;
+import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.subscription.handle.Processor;
+import io.rabbitoutbox.subscription.receive.MessageReader;
+import io.rabbitoutbox.subscription.retry.Ladder;
+import io.rabbitoutbox.subscription.retry.OutageRetry;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
@@ -14,12 +20,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A subscription's settings. */
-record Plan(
+record SubscriptionSettings(
         Subscriber subscriber,
         WorkQueue queue,
-        Routes routes,
         Ladder ladder,
-        Intake intake,
+        MessageReader reader,
         int concurrency,
         int prefetch,
         boolean prefetchIsChosen,
@@ -29,8 +34,14 @@ record Plan(
 
     /** Those of its bindings, and those that its handlers name. */
     Set<Exchange> exchanges() {
-        return Stream.concat(queue.bindings().stream().map(Binding::exchange), routes.exchanges())
+        return Stream.concat(
+                        queue.bindings().stream().map(Binding::exchange),
+                        reader.routes().exchanges())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    Processor processor(StorePorts store, SubscriptionMeters meters, OutageRetry outages) {
+        return new Processor(new Processor.Setup(subscriber, queue, reader, batchSize, store, meters), ladder, outages);
     }
 
     void check() {
@@ -42,9 +53,9 @@ record Plan(
                 .checkBrokerTime("retention", subscriber.retention())
                 .check(!closeTimeout.isNegative(), "closeTimeout is negative");
         ExchangeDescriptions.checkAlike(problems, exchanges());
-        routes.check(problems, queue);
+        reader.routes().check(problems, queue);
         ladder.check(problems, subscriber.retention());
-        if (intake.isOrdered()) {
+        if (reader.isOrdered()) {
             problems.check(collect, "an ordered subscription needs its collector")
                     .check(
                             queue.kind() != WorkQueue.Kind.EXISTING,

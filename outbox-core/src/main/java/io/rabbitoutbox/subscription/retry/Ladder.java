@@ -1,4 +1,4 @@
-package io.rabbitoutbox.subscription;
+package io.rabbitoutbox.subscription.retry;
 
 import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.text.Text;
@@ -13,15 +13,25 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** How long a message waits after each failure, by the type of the exception. */
-record Ladder(List<Duration> delays, Map<Class<? extends Throwable>, List<Duration>> rules) {
+/**
+ * How long a message waits after each failure, by the type of the exception.
+ *
+ * @param permanent the type that parks a message at once, wherever it is among the causes
+ */
+public record Ladder(
+        List<Duration> delays,
+        Map<Class<? extends Throwable>, List<Duration>> rules,
+        Class<? extends Throwable> permanent) {
+    public boolean isPermanent(Throwable failure) {
+        return Errors.chain(failure).stream().anyMatch(permanent::isInstance);
+    }
+
     /** The delays that apply to a failure. None means that it is parked at once. */
-    List<Duration> delaysFor(Throwable failure) {
-        List<Throwable> chain = Errors.chain(failure);
-        if (chain.stream().anyMatch(PermanentFailure.class::isInstance)) {
+    public List<Duration> delaysFor(Throwable failure) {
+        if (isPermanent(failure)) {
             return List.of();
         }
-        for (Throwable cause : chain) {
+        for (Throwable cause : Errors.chain(failure)) {
             for (Class<?> type = cause.getClass(); type != null; type = type.getSuperclass()) {
                 List<Duration> rule = rules.get(type);
                 if (rule != null) {
@@ -33,11 +43,11 @@ record Ladder(List<Duration> delays, Map<Class<? extends Throwable>, List<Durati
     }
 
     /** Every delay that needs a rung. */
-    Set<Duration> rungs() {
+    public Set<Duration> rungs() {
         return all().flatMap(List::stream).collect(Collectors.toCollection(TreeSet::new));
     }
 
-    void check(Problems problems, Duration retention) {
+    public void check(Problems problems, Duration retention) {
         rungs().forEach(delay -> problems.checkBrokerTime("a retry delay", delay));
         if (rungs().stream().anyMatch(delay -> delay.isNegative() || delay.compareTo(Limits.MAX_TIME_TO_LIVE) > 0)) {
             // That is reported already, and their sum could overflow.

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.subscription;
+package io.rabbitoutbox.subscription.receive;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
@@ -16,15 +16,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the handler of a message. */
-final class Routes {
-    private final List<Route<?>> all;
+public final class Routes {
+    private final List<Route> all;
 
     /** Routes by exchange and then by name. */
-    private final Map<String, Map<String, Route<?>>> exact = new HashMap<>();
+    private final Map<String, Map<String, Route>> exact = new HashMap<>();
 
-    Routes(List<Route<?>> all) {
+    public Routes(List<Route> all) {
         this.all = all;
-        for (Route<?> route : all) {
+        for (Route route : all) {
             MessageType<?> type = route.type();
             if (type != null) {
                 exact.computeIfAbsent(type.exchange().name(), name -> new HashMap<>())
@@ -34,10 +34,9 @@ final class Routes {
     }
 
     /** By exchange and routing key, then by topic pattern, then by the AMQP type, then the handler of all others. */
-    @Nullable
-    Route<?> find(Message message) {
-        Map<String, Route<?>> ofExchange = exact.getOrDefault(message.exchange(), Map.of());
-        Route<?> found = ofExchange.get(message.routingKey());
+    public @Nullable Route find(Message message) {
+        Map<String, Route> ofExchange = exact.getOrDefault(message.exchange(), Map.of());
+        Route found = ofExchange.get(message.routingKey());
         if (found == null) {
             found = first(type -> type.exchange().name().equals(message.exchange())
                     && mayBeTopic(type.exchange())
@@ -54,16 +53,16 @@ final class Routes {
                 : all.stream().filter(route -> route.type() == null).findFirst().orElse(null);
     }
 
-    boolean hasBatches() {
+    public boolean hasBatches() {
         return all.stream().anyMatch(route -> route.mode() == Route.Mode.BATCH);
     }
 
-    Stream<Exchange> exchanges() {
+    public Stream<Exchange> exchanges() {
         return types().map(MessageType::exchange);
     }
 
     /** The queue with a binding for each type that can have one. */
-    WorkQueue bind(WorkQueue queue) {
+    public WorkQueue bind(WorkQueue queue) {
         WorkQueue bound = queue;
         for (MessageType<?> type : types().toList()) {
             // The default exchange takes no bindings: it routes by queue name.
@@ -75,7 +74,7 @@ final class Routes {
         return bound;
     }
 
-    void check(Problems problems, WorkQueue queue) {
+    public void check(Problems problems, WorkQueue queue) {
         problems.check(!all.isEmpty(), "it has no handler");
         problems.check(all.size() - types().count() <= 1, "it has more than one handler for any message");
         Set<List<String>> seen = new HashSet<>();
@@ -90,8 +89,8 @@ final class Routes {
         });
     }
 
-    private @Nullable Route<?> first(Predicate<MessageType<?>> test) {
-        for (Route<?> route : all) {
+    private @Nullable Route first(Predicate<MessageType<?>> test) {
+        for (Route route : all) {
             MessageType<?> type = route.type();
             if (type != null && test.test(type)) {
                 return route;

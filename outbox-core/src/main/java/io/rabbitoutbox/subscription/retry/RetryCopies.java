@@ -1,6 +1,6 @@
-package io.rabbitoutbox.subscription;
+package io.rabbitoutbox.subscription.retry;
 
-import io.rabbitoutbox.Message;
+import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.runtime.Deadline;
@@ -9,6 +9,9 @@ import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Queue;
@@ -20,12 +23,13 @@ import java.util.concurrent.atomic.AtomicInteger;
  * Moves failed deliveries onto their rungs. The original is acked only when the broker has confirmed the copy; until
  * then it stays unacked, never requeued, and the worker has gone on to other messages.
  */
-final class RetryCopies {
+public final class RetryCopies {
     private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private record Unsent(Job job, HoldStore.Retry retry, Outcome outcome) {}
+    private record Unsent(ReceivedMessage.Origin origin, Received message, HoldStore.Retry retry, Outcome outcome) {}
 
-    private final Plan plan;
+    private final Subscriber subscriber;
+    private final String queue;
     private final Publisher publisher;
     private final SubscriptionMeters meters;
     private final Runnable redeclare;
@@ -34,44 +38,51 @@ final class RetryCopies {
     private final Backoff backoff = new Backoff(Duration.ofMillis(300), Duration.ofSeconds(2));
     private final Loop loop;
 
-    RetryCopies(String name, Plan plan, Publisher publisher, SubscriptionMeters meters, Runnable redeclare) {
-        this.plan = plan;
+    public RetryCopies(
+            String name,
+            Subscriber subscriber,
+            String queue,
+            Publisher publisher,
+            SubscriptionMeters meters,
+            Runnable redeclare) {
+        this.subscriber = subscriber;
+        this.queue = queue;
         this.publisher = publisher;
         this.meters = meters;
         this.redeclare = redeclare;
         this.loop = new Loop(name, this::step);
     }
 
-    Loop loop() {
+    public Loop loop() {
         return loop;
     }
 
-    Optional<Throwable> failure() {
+    public Optional<Throwable> failure() {
         return publisher.failure();
     }
 
-    void send(Job job, HoldStore.Retry retry) {
+    public void send(ReceivedMessage.Origin origin, Received message, HoldStore.Retry retry) {
         outstanding.incrementAndGet();
-        publish(job, retry);
+        publish(origin, message, retry);
     }
 
-    void close(Deadline deadline) {
+    public void close(Deadline deadline) {
         deadline.await(() -> outstanding.get() == 0 || publisher.failure().isPresent());
         loop.stop(deadline);
         publisher.close();
     }
 
-    private void publish(Job job, HoldStore.Retry retry) {
-        Message message = job.received().message();
-        publisher.retry(message, plan.queue().name(), retry.delay(), retry.attempts(), outcome -> {
+    private void publish(ReceivedMessage.Origin origin, Received message, HoldStore.Retry retry) {
+
+        publisher.retry(message.message(), queue, retry.delay(), retry.attempts(), outcome -> {
             if (outcome.kind() == Outcome.Kind.CONFIRMED) {
                 meters.retried();
-                job.done();
+                origin.acknowledge();
                 outstanding.decrementAndGet();
             } else {
                 // A return means that the rung is missing.
                 redeclare.run();
-                unsent.add(new Unsent(job, retry, outcome));
+                unsent.add(new Unsent(origin, message, retry, outcome));
             }
         });
     }
@@ -80,12 +91,12 @@ final class RetryCopies {
         int waiting = unsent.size();
         for (int i = 0; i < waiting; i++) {
             Unsent next = unsent.remove();
-            if (!next.job.isLive()) {
+            if (!next.origin.isLive()) {
                 outstanding.decrementAndGet();
             } else if (next.outcome.kind() == Outcome.Kind.REJECTED) {
                 park(next);
             } else {
-                publish(next.job, next.retry);
+                publish(next.origin, next.message, next.retry);
             }
         }
         if (waiting == 0) {
@@ -98,8 +109,7 @@ final class RetryCopies {
     private void park(Unsent copy) {
         String error = "Its copy for a retry was rejected (" + copy.outcome.detail() + ") after: " + copy.retry.error();
         try {
-            copy.job.park(new Parked(
-                    plan.subscriber(), copy.job.received(), ParkCause.EXHAUSTED, copy.retry.attempts(), error));
+            copy.origin.park(new Parked(subscriber, copy.message, ParkCause.EXHAUSTED, copy.retry.attempts(), error));
             outstanding.decrementAndGet();
         } catch (RuntimeException e) {
             unsent.add(copy);

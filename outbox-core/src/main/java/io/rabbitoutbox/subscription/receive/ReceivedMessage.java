@@ -1,0 +1,111 @@
+package io.rabbitoutbox.subscription.receive;
+
+import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Received;
+import org.jspecify.annotations.Nullable;
+
+/** A message from its arrival until it is settled, that is, until it is handled, dropped, stored, retried or parked. */
+public final class ReceivedMessage {
+    /** The queue or the hold that a message came from. A call that has thrown may be made again. */
+    public interface Origin {
+        /** How many attempts have failed before. */
+        int failures();
+
+        /** Whether it has been delivered so often that it may be what kills the process. */
+        boolean isSuspect();
+
+        /** Whether it came from a hold, where it has waited for its key already. */
+        boolean isHeld();
+
+        /** False once the origin has taken the message back. Later messages of its key are then taken back too. */
+        boolean isLive();
+
+        /** Removes the message from its origin. */
+        void acknowledge();
+
+        void retry(Received message, HoldStore.Retry retry);
+
+        void park(Parked parked);
+    }
+
+    private final Received content;
+    private final Origin origin;
+    private final @Nullable Route route;
+    private @Nullable Unprocessable defect;
+    private boolean keptOutOfBatches;
+    private boolean settled;
+
+    ReceivedMessage(Received content, Origin origin, @Nullable Route route, @Nullable Unprocessable defect) {
+        this.content = content;
+        this.origin = origin;
+        this.route = route;
+        this.defect = defect;
+    }
+
+    /** The message with its id and key, as a store takes it. */
+    public Received content() {
+        return content;
+    }
+
+    public Origin origin() {
+        return origin;
+    }
+
+    public @Nullable String id() {
+        return content.id();
+    }
+
+    /** The key whose earlier messages and whose hold this message must wait for. */
+    public @Nullable String waitsOnKey() {
+        return origin.isHeld() ? null : content.key();
+    }
+
+    public boolean isLive() {
+        return origin.isLive();
+    }
+
+    public @Nullable Route route() {
+        return route;
+    }
+
+    /** Why no handler can be given it. */
+    public @Nullable Unprocessable defect() {
+        return defect;
+    }
+
+    public void setDefect(Unprocessable defect) {
+        this.defect = defect;
+    }
+
+    public void keepOutOfBatches() {
+        keptOutOfBatches = true;
+    }
+
+    public boolean canBatch() {
+        return route != null
+                && route.mode() == Route.Mode.BATCH
+                && defect == null
+                && !keptOutOfBatches
+                && !origin.isSuspect();
+    }
+
+    public boolean isSettled() {
+        return settled;
+    }
+
+    public void acknowledge() {
+        origin.acknowledge();
+        settled = true;
+    }
+
+    public void retry(HoldStore.Retry retry) {
+        origin.retry(content, retry);
+        settled = true;
+    }
+
+    public void park(Parked parked) {
+        origin.park(parked);
+        settled = true;
+    }
+}

@@ -1,0 +1,77 @@
+package io.rabbitoutbox.subscription.retry;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rabbitoutbox.json.MalformedPayload;
+import io.rabbitoutbox.observe.SubscriptionMeters;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Errors;
+import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.TransactionEnded;
+import io.rabbitoutbox.subscription.receive.ReceivedMessage;
+import io.rabbitoutbox.subscription.receive.Unprocessable;
+import java.nio.charset.CharacterCodingException;
+import java.time.Duration;
+import java.util.List;
+
+/** Decides what a message's failure leads to, a retry or the parking table, and carries that out. */
+public final class Failures {
+    private final Subscriber subscriber;
+    private final Ladder ladder;
+    private final SubscriptionMeters meters;
+    private final OutageRetry outages;
+
+    public Failures(Subscriber subscriber, Ladder ladder, SubscriptionMeters meters, OutageRetry outages) {
+        this.subscriber = subscriber;
+        this.ladder = ladder;
+        this.meters = meters;
+        this.outages = outages;
+    }
+
+    public void settle(ReceivedMessage message, Throwable failure) {
+        int attempts = message.origin().failures() + 1;
+        if (failure instanceof TransactionEnded ended) {
+            // Another attempt could repeat work that stands.
+            meters.failed(message.content().message(), attempts, failure, null);
+            park(
+                    message,
+                    ParkCause.PERMANENT,
+                    attempts,
+                    ended.getMessage() + "\nCaused by: " + Errors.describe(requireNonNull(ended.getCause())));
+        } else if (!(failure instanceof Unprocessable defect)) {
+            List<Duration> delays = ladder.delaysFor(failure);
+            ParkCause cause = delays.isEmpty() ? ParkCause.PERMANENT : ParkCause.EXHAUSTED;
+            retryOrPark(message, failure, delays, cause, Errors.describe(failure));
+        } else if (defect.isPermanent() || ladder.isPermanent(defect) || isMalformed(defect)) {
+            // No handler was tried, so this is no attempt.
+            park(message, defect.parkCause(), attempts - 1, defect.describe());
+        } else {
+            retryOrPark(message, failure, ladder.delays(), defect.parkCause(), defect.describe());
+        }
+    }
+
+    /** No version of the service can read bytes that are not in the codec's format at all. */
+    private static boolean isMalformed(Throwable failure) {
+        return Errors.chain(failure).stream()
+                .anyMatch(cause -> cause instanceof MalformedPayload || cause instanceof CharacterCodingException);
+    }
+
+    private void retryOrPark(
+            ReceivedMessage message, Throwable failure, List<Duration> delays, ParkCause cause, String error) {
+        int attempts = message.origin().failures() + 1;
+        Duration delay = attempts <= delays.size() ? delays.get(attempts - 1) : null;
+        meters.failed(message.content().message(), attempts, failure, delay);
+        if (delay == null) {
+            park(message, cause, attempts, error);
+        } else {
+            outages.repeat(message::isLive, () -> message.retry(new HoldStore.Retry(delay, attempts, error)));
+        }
+    }
+
+    private void park(ReceivedMessage message, ParkCause cause, int attempts, String error) {
+        outages.repeat(
+                message::isLive, () -> message.park(new Parked(subscriber, message.content(), cause, attempts, error)));
+    }
+}

@@ -1,0 +1,70 @@
+package io.rabbitoutbox.subscription.retry;
+
+import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.subscription.receive.ReceivedMessage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The first messages of a claimed hold. One worker handles them in order until one fails, and this notes how far it got. */
+public final class HeldBatch {
+    private final HoldStore.Claimed claim;
+    private final BooleanSupplier running;
+    private final List<Long> done = new ArrayList<>();
+    private HoldStore.@Nullable Held failed;
+    private HoldStore.@Nullable Retry retry;
+    private @Nullable Parked parked;
+
+    public HeldBatch(HoldStore.Claimed claim, BooleanSupplier running) {
+        this.claim = claim;
+        this.running = running;
+    }
+
+    public HoldStore.Progress progress() {
+        return new HoldStore.Progress(done, failed, retry, parked);
+    }
+
+    public ReceivedMessage.Origin originOf(HoldStore.Held held) {
+        return new ReceivedMessage.Origin() {
+            @Override
+            public int failures() {
+                return held.id() == claim.headId() ? claim.attempts() : 0;
+            }
+
+            @Override
+            public boolean isSuspect() {
+                return claim.suspect();
+            }
+
+            @Override
+            public boolean isHeld() {
+                return true;
+            }
+
+            @Override
+            public boolean isLive() {
+                return failed == null && running.getAsBoolean();
+            }
+
+            @Override
+            public void acknowledge() {
+                done.add(held.id());
+            }
+
+            @Override
+            public void retry(Received message, HoldStore.Retry later) {
+                failed = held;
+                retry = later;
+            }
+
+            @Override
+            public void park(Parked row) {
+                failed = held;
+                parked = row;
+            }
+        };
+    }
+}

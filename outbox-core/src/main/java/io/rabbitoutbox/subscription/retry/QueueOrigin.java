@@ -1,0 +1,71 @@
+package io.rabbitoutbox.subscription.retry;
+
+import io.rabbitoutbox.observe.SubscriptionMeters;
+import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.Incoming;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.subscription.receive.ReceivedMessage;
+import java.util.List;
+
+/** A delivery from the broker. It is acknowledged only after its effect, its copy or its row is safe. */
+public record QueueOrigin(Incoming delivery, Destinations destinations) implements ReceivedMessage.Origin {
+    /** Where a subscription's failed deliveries go. */
+    public record Destinations(
+            Subscriber subscriber,
+            StorePorts store,
+            RetryCopies copies,
+            SubscriptionMeters meters,
+            Runnable holdsChanged) {}
+
+    @Override
+    public int failures() {
+        return delivery.failures();
+    }
+
+    @Override
+    public boolean isSuspect() {
+        return delivery.suspect();
+    }
+
+    @Override
+    public boolean isHeld() {
+        return false;
+    }
+
+    @Override
+    public boolean isLive() {
+        return delivery.isLive();
+    }
+
+    @Override
+    public void acknowledge() {
+        delivery.ack();
+    }
+
+    @Override
+    public void retry(Received message, HoldStore.Retry retry) {
+        if (message.key() == null) {
+            destinations.copies.send(this, message, retry);
+            return;
+        }
+        // The message waits in its key's hold rather than in a rung, so that the two cannot come apart.
+        destinations.store.holds().retry(destinations.subscriber, message, retry);
+        destinations.meters.retried();
+        destinations.holdsChanged.run();
+        acknowledge();
+    }
+
+    @Override
+    public void park(Parked parked) {
+        boolean isNew = parked.received().key() == null
+                ? !destinations.store.parking().park(List.of(parked)).isEmpty()
+                : destinations.store.holds().park(parked);
+        if (isNew) {
+            destinations.meters.parked(parked);
+        }
+        acknowledge();
+    }
+}
