@@ -16,6 +16,10 @@ final class PostgresInboxClaims extends InboxClaims {
     /** Cheaper to bind and to run than an array of one. */
     private static final String CLAIM_ONE = CLAIM_MANY.replace("unnest(CAST(? AS text[]))", "?");
 
+    /** Procedures cannot end a transaction that is open. A rollback to a savepoint could undo a later mark. */
+    private static final Set<String> TRANSACTION_CONTROL =
+            Set.of("COMMIT", "END", "ROLLBACK", "ABORT", "PREPARE", "SAVEPOINT");
+
     PostgresInboxClaims(Dialect dialect) {
         super(dialect, true);
     }
