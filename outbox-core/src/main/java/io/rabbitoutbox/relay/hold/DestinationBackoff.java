@@ -6,8 +6,11 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * The pace of one group of holds. It reads them in rounds. While a full queue refuses them, a round is a single probe
- * and the pause between rounds grows; progress brings the rounds back to full size.
+ * How fast the holds of one lane are retried. A lane is a number, stored with each hold, that stands for an exchange or
+ * for an exchange and a routing key.
+ *
+ * <p>Holds are read in rounds. While a full queue refuses their messages, a round takes a single hold and the pause
+ * between rounds grows. Progress brings the rounds back to full size.
  */
 final class DestinationBackoff {
     static final int MAX_ROUND = 512;
@@ -25,7 +28,7 @@ final class DestinationBackoff {
     long dueAt;
 
     private long pausedUntil;
-    private int chains;
+    private int sequences;
     private int rows;
     private boolean progressed;
     private boolean refused;
@@ -37,28 +40,28 @@ final class DestinationBackoff {
         this.pausedUntil = dueAt;
     }
 
-    /** The rows that its current round took into the window. */
+    /** The rows of its current round that are in flight. */
     int rows() {
         return rows;
     }
 
     long nanosUntilRound(long now) {
-        return chains > 0 ? Long.MAX_VALUE : Math.max(0, Math.max(dueAt - now, pausedUntil - now));
+        return sequences > 0 ? Long.MAX_VALUE : Math.max(0, Math.max(dueAt - now, pausedUntil - now));
     }
 
     void pause(long now) {
         pausedUntil = now + backoff.nextNanos();
     }
 
-    void took(int chainRows) {
-        chains++;
-        rows += chainRows;
+    void took(int sequenceRows) {
+        sequences++;
+        rows += sequenceRows;
     }
 
     void returned(boolean sentSome, boolean wasRefused, long now) {
         progressed |= sentSome;
         refused |= wasRefused;
-        if (--chains > 0) {
+        if (--sequences > 0) {
             return;
         }
         if (progressed) {

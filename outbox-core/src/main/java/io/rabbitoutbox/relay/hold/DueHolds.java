@@ -19,8 +19,8 @@ import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /**
- * Brings due holds back into the window. Holds are grouped in lanes by destination and the lanes take turns, so that a
- * backlog for one destination delays neither fresh rows nor the retries for another.
+ * Reads the rows of holds that are due, and puts them in flight again. The holds of one destination share a number, their
+ * lane. The lanes take turns, so that a backlog for one destination delays neither fresh rows nor the retries for another.
  */
 public final class DueHolds {
     private static final int HELD_ROWS = 2048;
@@ -38,23 +38,23 @@ public final class DueHolds {
 
     private final RelayStore store;
     private final Lease lease;
-    private final InFlight window;
+    private final InFlight inFlight;
     private final LongSupplier clock;
 
-    /** In the order of their turns. */
+    /** The lane that was served last is at the end. */
     private final Map<Integer, DestinationBackoff> lanes = new LinkedHashMap<>();
 
     private boolean discovered;
 
-    public DueHolds(RelayStore store, Lease lease, InFlight window, LongSupplier clock) {
+    public DueHolds(RelayStore store, Lease lease, InFlight inFlight, LongSupplier clock) {
         this.store = store;
         this.lease = lease;
-        this.window = window;
+        this.inFlight = inFlight;
         this.clock = clock;
         lane(RelayStore.READY_LANE).roundSize = DestinationBackoff.MAX_ROUND;
     }
 
-    /** Faults need no pacing beyond their retry delays, so one lane per exchange is enough. */
+    /** Returned messages already wait for their retry delay, so all routing keys of an exchange can share one lane. */
     public static int forFault(Message message) {
         return laneId("fault", message.exchange());
     }
@@ -80,15 +80,15 @@ public final class DueHolds {
         }
     }
 
-    /** Notes that a chain has left the window. */
-    public void returned(KeySequence chain) {
-        if (chain.lane != null) {
-            DestinationBackoff lane = lane(chain.lane);
-            boolean refused = HoldDecisions.isBackPressure(chain.failure)
+    /** Notes that a sequence is no longer in flight. */
+    public void returned(KeySequence sequence) {
+        if (sequence.lane != null) {
+            DestinationBackoff lane = lane(sequence.lane);
+            boolean refused = HoldDecisions.isBackPressure(sequence.failure)
                     && lane.id
                             == forBackPressure(
-                                    requireNonNull(chain.head().outgoing).message());
-            lane.returned(chain.nextId != 0, refused, clock.getAsLong());
+                                    requireNonNull(sequence.head().outgoing).message());
+            lane.returned(sequence.nextId != 0, refused, clock.getAsLong());
         }
     }
 
@@ -127,7 +127,7 @@ public final class DueHolds {
             if (hold.nanosLeft() > 0) {
                 nextIn = Math.max(MIN_POLL_NANOS, hold.nanosLeft());
                 break;
-            } else if (!window.isActive(hold.id())) {
+            } else if (!inFlight.isActive(hold.id())) {
                 due.put(hold.id(), hold);
             }
         }
@@ -187,13 +187,13 @@ public final class DueHolds {
 
     private void admit(DestinationBackoff lane, RelayStore.DueHold hold, List<RelayStore.Row> rows, boolean complete) {
         RelayStore.Row head = rows.get(0);
-        KeySequence chain = new KeySequence(head.orderingKey());
-        chain.holdId = hold.id();
-        chain.lane = lane.id;
-        chain.complete = complete;
-        chain.attempts = head.id() == hold.headId() ? hold.attempts() : 0;
+        KeySequence sequence = new KeySequence(head.orderingKey());
+        sequence.holdId = hold.id();
+        sequence.lane = lane.id;
+        sequence.complete = complete;
+        sequence.attempts = head.id() == hold.headId() ? hold.attempts() : 0;
         lane.took(rows.size());
-        window.admit(chain, rows);
+        inFlight.admit(sequence, rows);
     }
 
     private int room() {
@@ -205,7 +205,7 @@ public final class DueHolds {
         return lanes.computeIfAbsent(id, key -> new DestinationBackoff(key, clock));
     }
 
-    /** Positive, so never the ready lane. Destinations whose numbers collide merely share a pace. */
+    /** The number is positive, so it is never the ready lane. Destinations whose numbers collide only share a back-off. */
     private static int laneId(String first, String second) {
         return Math.floorMod((first + '\0' + second).hashCode(), Integer.MAX_VALUE - 1) + 1;
     }

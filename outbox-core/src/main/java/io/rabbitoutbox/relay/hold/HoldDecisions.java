@@ -16,39 +16,39 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides what becomes of chains that have left the window: wait, park, go on, or give up their hold. */
+/** Decides what becomes of a key's rows once they are no longer in flight: they wait, are parked, or leave their hold. */
 public final class HoldDecisions {
     private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.relay.Relay");
 
-    private final PublishSettings policy;
+    private final PublishSettings settings;
     private final DueHolds lanes;
     private final RelayMeters meters;
 
-    public HoldDecisions(PublishSettings policy, DueHolds lanes, RelayMeters meters) {
-        this.policy = policy;
+    public HoldDecisions(PublishSettings settings, DueHolds lanes, RelayMeters meters) {
+        this.settings = settings;
         this.lanes = lanes;
         this.meters = meters;
     }
 
     public RelayStore.Changes of(List<KeySequence> ended) {
         RelayStore.Changes changes = new RelayStore.Changes();
-        for (KeySequence chain : ended) {
-            Outcome failure = chain.failure;
-            if (chain.entries.isEmpty()) {
-                changes.states().add(RelayStore.HoldState.ready(chain.holdId, chain.nextId));
-                if (chain.complete) {
-                    changes.releasedIfEmpty().add(chain.holdId);
+        for (KeySequence sequence : ended) {
+            Outcome failure = sequence.failure;
+            if (sequence.rows.isEmpty()) {
+                changes.states().add(RelayStore.HoldState.ready(sequence.holdId, sequence.nextId));
+                if (sequence.complete) {
+                    changes.releasedIfEmpty().add(sequence.holdId);
                 }
             } else if (failure == null) {
-                park(chain, ParkCause.INVALID, 0, requireNonNull(chain.head().defect), changes);
+                park(sequence, ParkCause.INVALID, 0, requireNonNull(sequence.head().defect), changes);
             } else {
-                failed(chain, failure, changes);
+                failed(sequence, failure, changes);
             }
         }
         return changes;
     }
 
-    /** Tells those who wait for the changes that they have committed. */
+    /** Schedules the next tries and reports the parked rows, once the changes have committed. */
     public void recorded(List<KeySequence> ended, RelayStore.Changes changes) {
         changes.states().forEach(lanes::expect);
         ended.forEach(lanes::returned);
@@ -63,19 +63,19 @@ public final class HoldDecisions {
         }
     }
 
-    private void failed(KeySequence chain, Outcome failure, RelayStore.Changes changes) {
-        Message message = requireNonNull(chain.head().outgoing).message();
+    private void failed(KeySequence sequence, Outcome failure, RelayStore.Changes changes) {
+        Message message = requireNonNull(sequence.head().outgoing).message();
         if (isBackPressure(failure)) {
-            wait(chain, lanes.forBackPressure(message), Duration.ZERO, chain.attempts, failure.detail(), changes);
-        } else if (chain.attempts < policy.retryDelays().size()) {
-            Duration delay = policy.retryDelays().get(chain.attempts);
-            if (chain.attempts == 0) {
+            wait(sequence, lanes.forBackPressure(message), Duration.ZERO, sequence.attempts, failure.detail(), changes);
+        } else if (sequence.attempts < settings.retryDelays().size()) {
+            Duration delay = settings.retryDelays().get(sequence.attempts);
+            if (sequence.attempts == 0) {
                 meters.firstFailure(message, failure, delay);
             }
-            wait(chain, DueHolds.forFault(message), delay, chain.attempts + 1, failure.detail(), changes);
+            wait(sequence, DueHolds.forFault(message), delay, sequence.attempts + 1, failure.detail(), changes);
         } else {
             ParkCause cause = failure.kind() == Outcome.Kind.RETURNED ? ParkCause.RETURNED : ParkCause.REJECTED;
-            park(chain, cause, chain.attempts + 1, failure.detail(), changes);
+            park(sequence, cause, sequence.attempts + 1, failure.detail(), changes);
         }
     }
 
@@ -85,27 +85,28 @@ public final class HoldDecisions {
     }
 
     private static void park(
-            KeySequence chain, ParkCause cause, int attempts, String error, RelayStore.Changes changes) {
+            KeySequence sequence, ParkCause cause, int attempts, String error, RelayStore.Changes changes) {
         long waitingHold = RelayStore.NO_HOLD;
-        if (chain.key != null) {
-            wait(chain, RelayStore.READY_LANE, null, attempts, error, changes);
-            waitingHold = chain.holdId;
-        } else if (chain.isHeld()) {
-            changes.releasedIfEmpty().add(chain.holdId);
+        if (sequence.key != null) {
+            wait(sequence, RelayStore.READY_LANE, null, attempts, error, changes);
+            waitingHold = sequence.holdId;
+        } else if (sequence.isHeld()) {
+            changes.releasedIfEmpty().add(sequence.holdId);
         }
-        changes.parked().add(new RelayStore.Park(chain.head().id, waitingHold, cause, attempts, error));
+        changes.parked().add(new RelayStore.Park(sequence.head().id, waitingHold, cause, attempts, error));
     }
 
     private static void wait(
-            KeySequence chain,
+            KeySequence sequence,
             int lane,
             @Nullable Duration dueIn,
             int attempts,
             String error,
             RelayStore.Changes changes) {
-        if (!chain.isHeld()) {
-            chain.hold(chain.head().id, changes);
+        if (!sequence.isHeld()) {
+            sequence.hold(sequence.head().id, changes);
         }
-        changes.states().add(new RelayStore.HoldState(chain.holdId, lane, dueIn, chain.head().id, attempts, error));
+        changes.states()
+                .add(new RelayStore.HoldState(sequence.holdId, lane, dueIn, sequence.head().id, attempts, error));
     }
 }

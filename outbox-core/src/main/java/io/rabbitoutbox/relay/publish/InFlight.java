@@ -16,21 +16,22 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The rows between reading and recording. It publishes the head of each chain, and the next row as soon as that is
- * confirmed, without waiting for the database. The session's thread and the broker's share it under its lock.
+ * The rows that have been read and whose outcome is not recorded yet. It publishes the first row of each key, and the
+ * next as soon as that is confirmed, without waiting for the database. The relay's thread and the broker connection's
+ * thread share it under its lock.
  */
 public final class InFlight {
-    /** Rows whose outcome is known: confirmed ones, and chains that failed or finished their part of a hold. */
+    /** Rows whose outcome is known: confirmed ones, and sequences that failed or finished their part of a hold. */
     public record Results(List<Long> confirmed, List<KeySequence> ended) {}
 
-    /** More rows of one key wait in a hold, so that a hot key cannot fill the window. */
+    /** More rows of one key wait in a hold, so that a busy key cannot take the place of all others. */
     public static final int KEY_ROWS = 256;
 
     private static final int DELETE_ROWS = 1000;
     private static final long LARGE_BYTES = 8 << 20;
 
     private final Publisher publisher;
-    private final PublishSettings policy;
+    private final PublishSettings settings;
     private final RelayMeters meters;
     private final RelayCallbacks callbacks;
     private final Map<String, KeySequence> byKey = new HashMap<>();
@@ -38,14 +39,14 @@ public final class InFlight {
     private final Deque<KeySequence> unloaded = new ArrayDeque<>();
     private final List<Long> confirmed = new ArrayList<>();
     private final List<KeySequence> ended = new ArrayList<>();
-    private int chains;
+    private int sequences;
     private long largeBytes;
-    private boolean lapsed;
+    private boolean leaseLost;
     private boolean closed;
 
-    public InFlight(Publisher publisher, PublishSettings policy, RelayMeters meters, RelayCallbacks callbacks) {
+    public InFlight(Publisher publisher, PublishSettings settings, RelayMeters meters, RelayCallbacks callbacks) {
         this.publisher = publisher;
-        this.policy = policy;
+        this.settings = settings;
         this.meters = meters;
         this.callbacks = callbacks;
     }
@@ -54,7 +55,7 @@ public final class InFlight {
     public List<Long> admit(List<RelayStore.Row> rows, RelayStore.Changes changes) {
         List<Long> diverted = new ArrayList<>();
         for (RelayStore.Row row : rows) {
-            long holdId = row.holdId() != RelayStore.NO_HOLD ? row.holdId() : admit(row, entry(row), changes);
+            long holdId = row.holdId() != RelayStore.NO_HOLD ? row.holdId() : admit(row, loaded(row), changes);
             if (holdId != RelayStore.NO_HOLD) {
                 changes.joining()
                         .computeIfAbsent(holdId, id -> new ArrayList<>())
@@ -66,12 +67,12 @@ public final class InFlight {
     }
 
     /** Takes the first rows of a hold. */
-    public void admit(KeySequence chain, List<RelayStore.Row> rows) {
-        rows.forEach(row -> chain.entries.add(entry(row)));
+    public void admit(KeySequence sequence, List<RelayStore.Row> rows) {
+        rows.forEach(row -> sequence.rows.add(loaded(row)));
         synchronized (this) {
-            activeHolds.add(chain.holdId);
-            chains++;
-            advance(chain);
+            activeHolds.add(sequence.holdId);
+            sequences++;
+            advance(sequence);
         }
     }
 
@@ -80,25 +81,25 @@ public final class InFlight {
     }
 
     public synchronized boolean isEmpty() {
-        return chains == 0 && confirmed.isEmpty();
+        return sequences == 0 && confirmed.isEmpty();
     }
 
     public synchronized boolean hasLapsed() {
-        return lapsed;
+        return leaseLost;
     }
 
     /**
-     * Hands over the ended chains. The confirmed rows come too when there are enough, and always with those chains.
+     * Hands over the ended sequences. The confirmed rows come too when there are enough, and always with those sequences.
      * They stay here until they are {@link #deleted}.
      */
     public synchronized Results results(boolean deleteIsDue) {
         boolean delete = deleteIsDue || !ended.isEmpty() || confirmed.size() >= DELETE_ROWS;
         Results results = new Results(delete ? List.copyOf(confirmed) : List.of(), List.copyOf(ended));
-        for (KeySequence chain : ended) {
-            chains--;
-            activeHolds.remove(chain.holdId);
-            byKey.remove(chain.key, chain);
-            chain.entries.forEach(this::release);
+        for (KeySequence sequence : ended) {
+            sequences--;
+            activeHolds.remove(sequence.holdId);
+            byKey.remove(sequence.key, sequence);
+            sequence.rows.forEach(this::release);
         }
         ended.clear();
         return results;
@@ -108,7 +109,7 @@ public final class InFlight {
         confirmed.subList(0, Math.min(rows, confirmed.size())).clear();
     }
 
-    /** The chains whose large head should be loaded now: what fits the budget, or one if nothing else is loaded. */
+    /** The sequences whose large head should be loaded now: what fits the budget, or one if nothing else is loaded. */
     public synchronized List<KeySequence> awaitingContent() {
         List<KeySequence> taken = new ArrayList<>();
         while (!unloaded.isEmpty()) {
@@ -124,14 +125,14 @@ public final class InFlight {
     }
 
     public synchronized void loaded(List<KeySequence> waiting, Map<Long, RelayStore.Content> contents) {
-        for (KeySequence chain : waiting) {
-            RelayStore.Content content = contents.get(chain.head().id);
+        for (KeySequence sequence : waiting) {
+            RelayStore.Content content = contents.get(sequence.head().id);
             if (content == null) {
                 // Another owner has sent it or parked it, and only the tables can say which.
-                lapse();
+                stopPublishing();
             } else {
-                chain.head().decode(content, policy.maxPayloadBytes());
-                advance(chain);
+                sequence.head().decode(content, settings.maxPayloadBytes());
+                advance(sequence);
             }
         }
     }
@@ -142,74 +143,74 @@ public final class InFlight {
         return List.copyOf(confirmed);
     }
 
-    private LoadedRow entry(RelayStore.Row row) {
-        return new LoadedRow(row, policy.maxPayloadBytes());
+    private LoadedRow loaded(RelayStore.Row row) {
+        return new LoadedRow(row, settings.maxPayloadBytes());
     }
 
     /** Returns the hold that the row must join instead, if any. */
-    private synchronized long admit(RelayStore.Row row, LoadedRow entry, RelayStore.Changes changes) {
+    private synchronized long admit(RelayStore.Row row, LoadedRow loaded, RelayStore.Changes changes) {
         String key = row.orderingKey();
-        KeySequence chain = key == null ? null : byKey.get(key);
-        if (chain == null) {
-            chain = new KeySequence(key);
-            chain.entries.add(entry);
+        KeySequence sequence = key == null ? null : byKey.get(key);
+        if (sequence == null) {
+            sequence = new KeySequence(key);
+            sequence.rows.add(loaded);
             if (key != null) {
-                byKey.put(key, chain);
+                byKey.put(key, sequence);
             }
-            chains++;
-            advance(chain);
-        } else if (!chain.isHeld() && chain.entries.size() < KEY_ROWS) {
-            chain.entries.add(entry);
-        } else if (!chain.isHeld()) {
-            chain.hold(row.id(), changes);
-            changes.states().add(RelayStore.HoldState.ready(chain.holdId, chain.head().id));
-            activeHolds.add(chain.holdId);
+            sequences++;
+            advance(sequence);
+        } else if (!sequence.isHeld() && sequence.rows.size() < KEY_ROWS) {
+            sequence.rows.add(loaded);
+        } else if (!sequence.isHeld()) {
+            sequence.hold(row.id(), changes);
+            changes.states().add(RelayStore.HoldState.ready(sequence.holdId, sequence.head().id));
+            activeHolds.add(sequence.holdId);
         }
-        return chain.holdId;
+        return sequence.holdId;
     }
 
-    private void advance(KeySequence chain) {
-        LoadedRow head = chain.entries.peekFirst();
-        if (head == null && !chain.isHeld()) {
-            chains--;
-            byKey.remove(chain.key, chain);
+    private void advance(KeySequence sequence) {
+        LoadedRow head = sequence.rows.peekFirst();
+        if (head == null && !sequence.isHeld()) {
+            sequences--;
+            byKey.remove(sequence.key, sequence);
         } else if (head == null || head.defect != null) {
-            end(chain);
+            end(sequence);
         } else if (head.outgoing == null) {
-            unloaded.add(chain);
+            unloaded.add(sequence);
             callbacks.wake().run();
-        } else if (!lapsed && callbacks.leaseIsCurrent().getAsBoolean()) {
-            publisher.publish(head.outgoing, outcome -> settle(chain, outcome));
+        } else if (!leaseLost && callbacks.leaseIsCurrent().getAsBoolean()) {
+            publisher.publish(head.outgoing, outcome -> settle(sequence, outcome));
         } else {
-            lapse();
+            stopPublishing();
         }
     }
 
-    /** Publishes no more, so that a new session takes over. */
-    private void lapse() {
-        lapsed = true;
+    /** The relay then starts again from what the tables say. */
+    private void stopPublishing() {
+        leaseLost = true;
         callbacks.wake().run();
     }
 
-    private synchronized void settle(KeySequence chain, Outcome outcome) {
+    private synchronized void settle(KeySequence sequence, Outcome outcome) {
         meters.count(outcome);
         if (closed) {
             return;
         }
-        LoadedRow head = chain.head();
+        LoadedRow head = sequence.head();
         Outcome.Kind kind = outcome.kind();
         if (kind == Outcome.Kind.CONFIRMED) {
             callbacks.published().accept(requireNonNull(head.outgoing).message().exchange());
-            sent(chain);
+            sent(sequence);
         } else if (kind == Outcome.Kind.RETURNED && isDiscarded(requireNonNull(head.outgoing))) {
             meters.discarded();
-            sent(chain);
+            sent(sequence);
         } else if (kind == Outcome.Kind.UNKNOWN && !head.wasUnknown) {
             head.wasUnknown = true;
-            advance(chain);
+            advance(sequence);
         } else {
-            chain.failure = outcome;
-            end(chain);
+            sequence.failure = outcome;
+            end(sequence);
             if (kind == Outcome.Kind.RETURNED || kind == Outcome.Kind.REJECTED) {
                 callbacks.redeclare().run();
             }
@@ -218,33 +219,33 @@ public final class InFlight {
 
     private boolean isDiscarded(Outgoing outgoing) {
         return outgoing.rung() == null
-                && policy.discarding().contains(outgoing.message().exchange());
+                && settings.discarding().contains(outgoing.message().exchange());
     }
 
-    private void sent(KeySequence chain) {
-        LoadedRow head = chain.entries.removeFirst();
+    private void sent(KeySequence sequence) {
+        LoadedRow head = sequence.rows.removeFirst();
         release(head);
-        chain.nextId = head.id + 1;
-        chain.attempts = 0;
+        sequence.nextId = head.id + 1;
+        sequence.attempts = 0;
         confirmed.add(head.id);
         if (confirmed.size() % DELETE_ROWS == 0) {
             callbacks.wake().run();
         }
-        advance(chain);
+        advance(sequence);
     }
 
-    private void release(LoadedRow entry) {
-        if (entry.budgeted) {
-            entry.budgeted = false;
-            largeBytes -= entry.bytes;
+    private void release(LoadedRow loaded) {
+        if (loaded.budgeted) {
+            loaded.budgeted = false;
+            largeBytes -= loaded.bytes;
             if (!unloaded.isEmpty() && largeBytes <= LARGE_BYTES / 2) {
                 callbacks.wake().run();
             }
         }
     }
 
-    private void end(KeySequence chain) {
-        ended.add(chain);
+    private void end(KeySequence sequence) {
+        ended.add(sequence);
         callbacks.wake().run();
     }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Rows in memory that go out one after another: those of one ordering key, or a single one without a key. */
 public final class KeySequence {
     public final @Nullable String key;
-    public final Deque<LoadedRow> entries = new ArrayDeque<>(4);
+    public final Deque<LoadedRow> rows = new ArrayDeque<>(4);
 
     public long holdId = RelayStore.NO_HOLD;
 
@@ -35,7 +35,7 @@ public final class KeySequence {
     }
 
     public LoadedRow head() {
-        return entries.getFirst();
+        return rows.getFirst();
     }
 
     public boolean isHeld() {
@@ -43,10 +43,10 @@ public final class KeySequence {
     }
 
     public List<Long> ids() {
-        return entries.stream().map(entry -> entry.id).toList();
+        return rows.stream().map(loaded -> loaded.id).toList();
     }
 
-    /** Adds the changes that give this chain a hold with all its rows. The id is that of a row that never had one. */
+    /** Adds the changes that give this sequence a hold with all its rows. The id is that of a row that never had one. */
     public void hold(long id, RelayStore.Changes changes) {
         holdId = id;
         changes.created().add(new RelayStore.NewHold(id, key, head().slot));

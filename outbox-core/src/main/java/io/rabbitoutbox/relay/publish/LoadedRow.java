@@ -16,9 +16,10 @@ public final class LoadedRow {
     public @Nullable Outgoing outgoing;
     public @Nullable String defect;
 
-    /** Whether its bytes count against the window's budget for large rows. */
+    /** Whether its bytes count against the memory that is allowed for large rows. */
     boolean budgeted;
 
+    /** Whether a publish of it has already ended with neither a confirm nor a refusal. */
     boolean wasUnknown;
 
     LoadedRow(RelayStore.Row row, int maxPayloadBytes) {

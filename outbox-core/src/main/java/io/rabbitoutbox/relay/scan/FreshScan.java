@@ -20,7 +20,7 @@ public final class FreshScan {
     public record Page(List<RelayStore.Row> rows, boolean full) {}
 
     private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.relay.Relay");
-    private static final int WINDOW_ROWS = 4096;
+    private static final int MAX_IN_FLIGHT = 4096;
     private static final int PAGE_ROWS = 1000;
     private static final long BUSY_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final long IDLE_PROBE_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -28,13 +28,13 @@ public final class FreshScan {
     private final RelayStore store;
     private final Lease lease;
     private final LongSupplier clock;
-    private final IdResetCheck audit;
+    private final IdResetCheck resetCheck;
 
-    /** The rows that were read and may still be fresh in the table. Their number is the window's bound. */
+    /** The rows that were read and may still be fresh in the table. Their number is bounded, and with it the memory. */
     private final NavigableSet<Long> taken = new TreeSet<>();
 
-    private IdGaps unseen = new IdGaps();
-    private long settled = -1;
+    private IdGaps gaps = new IdGaps();
+    private long endedUpTo = -1;
     private long highestSeen;
     private RelayStore.@Nullable Writers candidate;
     private long probedAt;
@@ -44,19 +44,19 @@ public final class FreshScan {
         this.lease = lease;
         this.clock = clock;
         this.probedAt = clock.getAsLong() - IDLE_PROBE_NANOS;
-        this.audit = new IdResetCheck(store, lease, clock, background);
+        this.resetCheck = new IdResetCheck(store, lease, clock, background);
     }
 
     public boolean hasRoom() {
-        return WINDOW_ROWS - taken.size() >= PAGE_ROWS / 2;
+        return MAX_IN_FLIGHT - taken.size() >= PAGE_ROWS / 2;
     }
 
     /** Whether it is sure that nothing has been written since the last read, not even a scheduled message. */
     public boolean isQuiet() {
         startAgainIfIdsHave();
-        // Without the proof that closes gaps, one waiting row would make this a wasted statement for good.
-        List<RelayStore.Range> ranges = unseen.ranges();
-        return settled >= 0
+        // Where gaps never close, one waiting row would make this a wasted statement for good.
+        List<RelayStore.Range> ranges = gaps.ranges();
+        return endedUpTo >= 0
                 && ranges.size() == 1
                 && store.isEmptyFrom(ranges.get(0).from());
     }
@@ -64,14 +64,14 @@ public final class FreshScan {
     public Page next() {
         startAgainIfIdsHave();
         probe();
-        int limit = Math.min(PAGE_ROWS, WINDOW_ROWS - taken.size());
-        List<RelayStore.Row> rows = read(unseen.rangesWithOverlap(), limit);
-        if (rows.stream().anyMatch(row -> !unseen.contains(row.id()))) {
+        int limit = Math.min(PAGE_ROWS, MAX_IN_FLIGHT - taken.size());
+        List<RelayStore.Row> rows = read(gaps.rangesWithOverlap(), limit);
+        if (rows.stream().anyMatch(row -> !gaps.contains(row.id()))) {
             startAgain();
-            rows = read(unseen.ranges(), limit);
+            rows = read(gaps.ranges(), limit);
         }
         boolean full = rows.size() == limit;
-        unseen.read(rows, full, settled);
+        gaps.read(rows, full, endedUpTo);
         for (RelayStore.Row row : rows) {
             taken.add(row.id());
             highestSeen = Math.max(highestSeen, row.id());
@@ -90,31 +90,31 @@ public final class FreshScan {
         return store.fresh(lease, ranges, skipped, limit);
     }
 
-    /** An id is settled once all who could write to the table when it was seen have ended. */
+    /** No row can still commit below an id once all transactions that were writing when it was seen have ended. */
     private void probe() {
         long now = clock.getAsLong();
-        if (now - probedAt < (unseen.ranges().size() > 1 ? BUSY_PROBE_NANOS : IDLE_PROBE_NANOS)) {
+        if (now - probedAt < (gaps.ranges().size() > 1 ? BUSY_PROBE_NANOS : IDLE_PROBE_NANOS)) {
             return;
         }
         probedAt = now;
-        long known = Math.max(highestSeen, settled);
+        long known = Math.max(highestSeen, endedUpTo);
         store.writers(known).ifPresent(writers -> {
             RelayStore.Writers waiting = candidate;
-            settled = Math.max(settled, 0);
+            endedUpTo = Math.max(endedUpTo, 0);
             if (writers.open().isEmpty()) {
-                settled = writers.highestId();
+                endedUpTo = writers.highestId();
                 candidate = null;
             } else if (waiting == null || Collections.disjoint(waiting.open(), writers.open())) {
-                settled = waiting == null ? settled : waiting.highestId();
+                endedUpTo = waiting == null ? endedUpTo : waiting.highestId();
                 candidate = writers;
             }
         });
     }
 
     private void startAgainIfIdsHave() {
-        long id = audit.poll(taken);
+        long id = resetCheck.poll(taken);
         if (id != 0
-                && !unseen.contains(id)
+                && !gaps.contains(id)
                 && !read(List.of(new RelayStore.Range(id, id)), 1).isEmpty()) {
             startAgain();
         }
@@ -123,8 +123,8 @@ public final class FreshScan {
     private void startAgain() {
         LOG.warn("The outbox has a row below the ids already relayed, so it is read from the start again");
         store.requireRisingIds();
-        unseen = new IdGaps();
-        settled = -1;
+        gaps = new IdGaps();
+        endedUpTo = -1;
         highestSeen = 0;
         candidate = null;
     }

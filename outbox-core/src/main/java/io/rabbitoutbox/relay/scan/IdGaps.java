@@ -18,7 +18,7 @@ final class IdGaps {
 
     private static final int OVERLAP = 16;
     private static final int MAX_GAPS = 256;
-    private static final int MAX_GAPS_WITHOUT_PROOF = 16;
+    private static final int MAX_GAPS_THAT_NEVER_CLOSE = 16;
 
     private List<RelayStore.Range> ranges = EVERYTHING;
 
@@ -49,11 +49,11 @@ final class IdGaps {
      * Takes in the result of a read of the ranges.
      *
      * @param full whether the read stopped at its limit, and so says nothing of later ids
-     * @param settled before the read began, every id up to this was known to be committed or abandoned; negative if the
-     *     database offers no such proof
+     * @param endedUpTo before the read began, every id up to this was known to be committed or abandoned; negative if the
+     *     database cannot tell
      */
-    void read(List<RelayStore.Row> rows, boolean full, long settled) {
-        long closedUpTo = full ? Math.min(settled, rows.get(rows.size() - 1).id()) : settled;
+    void read(List<RelayStore.Row> rows, boolean full, long endedUpTo) {
+        long closedUpTo = full ? Math.min(endedUpTo, rows.get(rows.size() - 1).id()) : endedUpTo;
         List<RelayStore.Range> left = new ArrayList<>();
         int next = 0;
         for (RelayStore.Range range : ranges) {
@@ -69,12 +69,12 @@ final class IdGaps {
                 left.add(new RelayStore.Range(from, range.to()));
             }
         }
-        ranges = settled < 0 ? mergeOldest(left) : mergeNearest(left);
+        ranges = endedUpTo < 0 ? mergeOldest(left) : mergeNearest(left);
     }
 
-    /** Gaps never close without a proof, so the old ones become one range that reaches back to the start. */
+    /** If the database cannot tell that a gap stays empty, it never closes. So the old ones become one range that reaches back to the start. */
     private static List<RelayStore.Range> mergeOldest(List<RelayStore.Range> ranges) {
-        int excess = ranges.size() - MAX_GAPS_WITHOUT_PROOF;
+        int excess = ranges.size() - MAX_GAPS_THAT_NEVER_CLOSE;
         if (excess > 0) {
             ranges.set(
                     excess,

@@ -30,7 +30,7 @@ public final class PollTiming {
     /** How long a transaction usually takes from its enqueue to its commit. */
     private long leadNanos = AFTER_HINT_NANOS;
 
-    /** While writers report their commits, their enqueues are no news. */
+    /** While writers report their commits, the relay need not wake for their enqueues. */
     private volatile long commitsReportedUntil;
 
     private boolean saturated;
@@ -47,12 +47,12 @@ public final class PollTiming {
         this.periodStart = polledAt;
     }
 
-    /** The monotonic time that the whole session goes by. */
+    /** The monotonic time that the relay goes by. */
     public long now() {
         return clock.getAsLong();
     }
 
-    /** Says whether this is news, for which the relay should wake. */
+    /** Notes a write, and says whether the relay should wake for it. */
     public boolean hint(boolean hasCommitted) {
         if (hasCommitted) {
             commitsReportedUntil = now() + HOOK_MEMORY_NANOS;

@@ -32,7 +32,7 @@ public final class Promoter {
         nextAt = nextAt - (lookedAt + BUSY_NANOS) > 0 ? lookedAt + BUSY_NANOS : nextAt;
     }
 
-    /** While fresh rows are waiting, which is saturated, a flood of due messages goes slowly so as not to bury them. */
+    /** While the relay is saturated with fresh rows, due messages are promoted slowly, so that they do not delay those. */
     public long nanosUntilStep(boolean saturated) {
         return more && !saturated ? 0 : Math.max(0, nextAt - clock.getAsLong());
     }

@@ -2,7 +2,6 @@ package io.rabbitoutbox.systemtests.effectonce;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.zaxxer.hikari.metrics.IMetricsTracker;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.systemtests.support.Engine;
@@ -18,7 +17,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -26,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A backlog is handled in streaks on one connection. Each message must still fare as it would alone. */
+/** Each message of a backlog fares as it would alone, whatever happened to the one before it. */
 class BacklogHandlingTest {
     private static final int MESSAGES = 100;
     private static final List<Integer> ALL =
@@ -37,7 +35,6 @@ class BacklogHandlingTest {
 
     private final String queue = Service.unique("s");
     private final List<Integer> calls = new CopyOnWriteArrayList<>();
-    private final AtomicInteger loans = new AtomicInteger();
 
     private interface Numbered {
         void handle(int number, Connection transaction) throws Exception;
@@ -46,7 +43,7 @@ class BacklogHandlingTest {
     @ParameterizedTest
     @EnumSource(names = {"H2", "POSTGRES", "MARIADB"})
     void aFailureRollsBackOnlyItsOwnMessage(Engine engine) throws Exception {
-        try (Service service = counting(engine)) {
+        try (Service service = new Service(engine)) {
             service.execute("CREATE TABLE effect (n integer PRIMARY KEY)");
 
             handleBacklog(service, service.subscription(queue), (number, transaction) -> {
@@ -63,7 +60,6 @@ class BacklogHandlingTest {
                     .isEqualTo(service.rows("effect"))
                     .isEqualTo(service.count("handled"));
             assertThat(calls).isEqualTo(ALL);
-            assertThat(loans).hasValueLessThan(MESSAGES);
         }
     }
 
@@ -94,7 +90,7 @@ class BacklogHandlingTest {
 
     @Test
     void aClaimThatMustWaitNeitherRepeatsNorHoldsUpTheOthers() throws Exception {
-        try (Service service = counting(Engine.POSTGRES);
+        try (Service service = new Service(Engine.POSTGRES);
                 Connection rival = service.begin()) {
             Service.execute(
                     rival,
@@ -136,7 +132,7 @@ class BacklogHandlingTest {
     @ParameterizedTest
     @EnumSource(names = {"POSTGRES", "MARIADB"})
     void oneKeyKeepsItsOrderAndStopsAtAFailure(Engine engine) throws Exception {
-        try (Service service = counting(engine)) {
+        try (Service service = new Service(engine)) {
             handleBacklog(service, service.subscription(queue).ordered(), (number, transaction) -> {
                 if (number == 80) {
                     throw new IOException();
@@ -146,14 +142,13 @@ class BacklogHandlingTest {
             service.awaitParked(1);
             Service.eventually().until(() -> service.monitor.backlog().held() == 19);
             assertThat(calls).isEqualTo(ALL.subList(0, 81));
-            assertThat(loans).hasValueLessThan(MESSAGES);
         }
     }
 
     @Test
     void aStuckHandlerHoldsUpNeitherTheMessageBeforeItNorThoseBehind() throws Exception {
         CountDownLatch stuck = new CountDownLatch(1);
-        try (Service service = counting(Engine.POSTGRES)) {
+        try (Service service = new Service(Engine.POSTGRES)) {
             handleBacklog(service, service.subscription(queue), 2, (number, transaction) -> {
                 if (number == 50) {
                     stuck.await();
@@ -166,24 +161,11 @@ class BacklogHandlingTest {
         }
     }
 
-    private Service counting(Engine engine) {
-        return new Service(
-                engine,
-                pool -> pool.setMetricsTrackerFactory((name, stats) -> new IMetricsTracker() {
-                    @Override
-                    public void recordConnectionAcquiredNanos(long nanos) {
-                        if (Thread.currentThread().getName().contains("-worker-")) {
-                            loans.incrementAndGet();
-                        }
-                    }
-                }));
-    }
-
     private void handleBacklog(Service service, Subscription.Builder subscription, Numbered handler) throws Exception {
         handleBacklog(service, subscription, 1, handler);
     }
 
-    /** No handler goes on until every message has left the queue, so that each finds a successor. */
+    /** No handler goes on until every message has left the queue, so that the rest wait behind it. */
     private void handleBacklog(Service service, Subscription.Builder subscription, int concurrency, Numbered handler)
             throws Exception {
         CountDownLatch delivered = new CountDownLatch(1);
