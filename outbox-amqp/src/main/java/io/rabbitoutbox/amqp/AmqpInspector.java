@@ -5,6 +5,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.SetupException.Code;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.text.Text;
 import java.io.IOException;
@@ -92,7 +93,11 @@ final class AmqpInspector implements Inspector {
         } catch (IOException | ShutdownSignalException e) {
             String failure = "publishing to exchange " + Text.quote(exchange) + ": " + BrokerErrors.describe(e);
             if (BrokerErrors.isRefusal(e)) {
-                throw new SetupException("The broker refused " + failure);
+                String problem = "The broker refused " + failure + ".";
+                throw BrokerErrors.isMissing(e)
+                        ? new SetupException(Code.NOT_DECLARED, problem, "Declare it, or correct its name.")
+                        : new SetupException(
+                                Code.BROKER_REFUSED, problem, "Grant the login the write permission on it.");
             } else if (alarm.get() == null) {
                 throw new OutboxException("The broker failed at " + failure, e);
             }

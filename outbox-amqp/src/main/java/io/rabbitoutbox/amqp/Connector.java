@@ -12,6 +12,7 @@ import com.rabbitmq.client.ShutdownSignalException;
 import com.rabbitmq.client.impl.CredentialsProvider;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.SetupException.Code;
 import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.text.Text;
 import java.io.IOException;
@@ -105,14 +106,19 @@ final class Connector {
     private OutboxException refusedLogin() {
         String refused = "The broker at " + uri + " refused the login ";
         if (template.getSaslConfig().equals(DefaultSaslConfig.EXTERNAL)) {
-            return new SetupException(refused + "by certificate. Check that the TLS settings hold a client certificate"
-                    + " that the broker trusts, and that the name in it is a user.");
+            return new SetupException(
+                    Code.BROKER_LOGIN,
+                    refused + "by certificate.",
+                    "Check that the TLS settings hold a client certificate"
+                            + " that the broker trusts, and that the name in it is a user.");
         }
         try {
             credentials.refresh();
-            return new SetupException(refused + "of " + Text.quote(String.valueOf(credentials.getUsername()))
-                    + ". Check the user, and that the password or token is right and has not expired; guest can log in"
-                    + " only from the broker's own host.");
+            return new SetupException(
+                    Code.BROKER_LOGIN,
+                    refused + "of " + Text.quote(String.valueOf(credentials.getUsername())) + ".",
+                    "Check the user, and that the password or token is right and has not expired; guest can log in"
+                            + " only from the broker's own host.");
         } catch (RuntimeException e) {
             return noLogin(e);
         }
@@ -126,12 +132,18 @@ final class Connector {
     private OutboxException failure(Exception e) {
         String broker = "The broker at " + uri;
         if (Errors.chain(e).stream().anyMatch(CertificateException.class::isInstance)) {
-            return new SetupException(broker + " has a certificate that was not accepted: " + BrokerErrors.describe(e));
+            return new SetupException(
+                    Code.BROKER_LOGIN,
+                    broker + " has a certificate that was not accepted: " + BrokerErrors.describe(e) + ".",
+                    "Trust the authority that signed it, and use a host name that it lists.");
         } else if (BrokerErrors.isConnectionLimit(e)) {
             return new OutboxException(broker + " allows no more connections: " + BrokerErrors.describe(e), e);
         } else if (BrokerErrors.code(e) == AMQP.NOT_ALLOWED) {
-            return new SetupException(broker + " refused the virtual host " + Text.quote(template.getVirtualHost())
-                    + ": " + BrokerErrors.describe(e) + ". For the default virtual host, leave the URI's path out.");
+            return new SetupException(
+                    Code.VIRTUAL_HOST,
+                    broker + " refused the virtual host " + Text.quote(template.getVirtualHost()) + ": "
+                            + BrokerErrors.describe(e) + ".",
+                    "For the default virtual host, leave the URI's path out.");
         }
         return new OutboxException(broker + " cannot be reached: " + BrokerErrors.describe(e), e);
     }

@@ -3,7 +3,6 @@ package io.rabbitoutbox.amqp;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.runtime.Deadline;
 import java.io.IOException;
 import java.time.Duration;
@@ -72,8 +71,7 @@ final class Consuming {
             if (!BrokerErrors.isRefusal(e)) {
                 link.drop();
             } else if (!BrokerErrors.isUnavailable(e) && !link.dropIfLoginExpired(e)) {
-                throw new SetupException("The broker refused to " + doing + ": " + BrokerErrors.describe(e)
-                        + Advice.on(e, link.version()));
+                throw Refusals.explain(doing, e, link.version());
             }
             throw failed(doing, e);
         }

@@ -5,6 +5,7 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.DefaultConsumer;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.SetupException.Code;
 import io.rabbitoutbox.amqp.IdleQueues.Found;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.text.Text;
@@ -25,9 +26,6 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Declares or verifies exchanges and queues, each target before what leads to it. It never deletes anything. */
 final class Topology {
-    static final String IS_A_STREAM = "is a stream, whose consumers skip what was sent while they were down."
-            + " Give the subscription a quorum queue with the same bindings.";
-
     private static final int DELIVERY_LIMIT = 100;
 
     /** In effect none. RabbitMQ 4 has a limit by default, and 3.x takes -1 for a limit that is always exceeded. */
@@ -145,7 +143,8 @@ final class Topology {
             });
             mayBeStream.put(queue, stream);
             if (stream) {
-                throw new SetupException("The queue " + Text.quote(queue) + " " + IS_A_STREAM);
+                throw new SetupException(
+                        Code.BROKER_REFUSED, "The queue " + Text.quote(queue) + " is a stream.", Refusals.NO_STREAMS);
             }
         }
     }

@@ -23,9 +23,13 @@ class BrokerErrorsTest {
         "3.10.8,false"
     })
     void theVersionsThatNeedConfigureToVerifyAreNamed(String version, boolean named) {
-        String advice = Advice.on(
-                refusal(403, "ACCESS_REFUSED - configure access to queue 'q' in vhost '/' refused for user 'u'"),
-                new BrokerVersion(version));
+        String advice = Refusals.explain(
+                        "declare",
+                        refusal(
+                                403,
+                                "ACCESS_REFUSED - configure access to queue 'q' in vhost '/' refused for user 'u'"),
+                        new BrokerVersion(version))
+                .remedy();
 
         assertThat(advice.contains("RabbitMQ " + version + " asks for the configure permission"))
                 .isEqualTo(named);
@@ -44,7 +48,11 @@ class BrokerErrorsTest {
                 .isFalse();
         assertThat(BrokerErrors.refusesTopic(refusal(403, "ACCESS_REFUSED - write access to topic 'k' in exchange")))
                 .isTrue();
-        assertThat(Advice.on(refusal(403, "ACCESS_REFUSED - access to queue 'amq.default' in vhost '/'"), CURRENT))
+        assertThat(Refusals.explain(
+                                "declare",
+                                refusal(403, "ACCESS_REFUSED - access to queue 'amq.default' in vhost '/'"),
+                                CURRENT)
+                        .remedy())
                 .doesNotContain("amq.default");
     }
 
