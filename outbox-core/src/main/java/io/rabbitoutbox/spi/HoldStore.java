@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +53,12 @@ public interface HoldStore {
 
     /** The hold that is due first from the given time on, or nothing. */
     List<NextDue> nextDue(Subscriber subscriber, @Nullable Instant from);
+
+    /**
+     * For each of the named subscriptions, the hold that is due first from the given time on. A subscription without one
+     * is left out. This takes one statement, which reads one index entry for each subscription.
+     */
+    Map<String, NextDue> nextDue(Collection<String> subscriptions, @Nullable Instant from);
 
     /** Claims due holds, which stay hidden from other instances for the given time. */
     List<Claimed> claim(Subscriber subscriber, Instant from, int limit, Duration hiddenFor);

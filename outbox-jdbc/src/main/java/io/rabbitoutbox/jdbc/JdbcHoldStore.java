@@ -17,6 +17,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A subscription's holds and the messages in them. */
@@ -82,6 +84,26 @@ final class JdbcHoldStore implements HoldStore {
                         .bind("subscription", subscriber.name())
                         .bind("from", requireNonNullElse(from, Instant.EPOCH))
                         .read(row -> new NextDue(row.time(), row.time())));
+    }
+
+    @Override
+    public Map<String, NextDue> nextDue(Collection<String> subscriptions, @Nullable Instant from) {
+        List<String> names = subscriptions.stream().distinct().toList();
+        if (names.isEmpty()) {
+            return Map.of();
+        }
+        String sql = IntStream.range(0, names.size())
+                .mapToObj(i -> "(SELECT subscription, due_at, {now} FROM " + DUE.replace(":subscription", ":s" + i)
+                        + " ORDER BY subscription, due_at LIMIT 1)")
+                .collect(Collectors.joining(" UNION ALL "));
+        return database.prompt(session -> {
+            Session.Bound query = session.query(sql).bind("from", requireNonNullElse(from, Instant.EPOCH));
+            for (int i = 0; i < names.size(); i++) {
+                query.bind("s" + i, names.get(i));
+            }
+            return query.read(row -> Map.entry(row.text(), new NextDue(row.time(), row.time()))).stream()
+                    .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        });
     }
 
     @Override
