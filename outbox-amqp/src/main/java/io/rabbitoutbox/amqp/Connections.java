@@ -1,10 +1,12 @@
 package io.rabbitoutbox.amqp;
 
+import io.rabbitoutbox.runtime.ThreadScheduler;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.RabbitPorts;
 import io.rabbitoutbox.spi.Receiver;
+import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -33,6 +35,11 @@ final class Connections implements RabbitPorts {
         consuming = new Consuming(connector, watchdog);
         topology = new Topology(consuming, verifyOnly);
         inspector = new AmqpInspector(consuming, connector, watchdog);
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        return ThreadScheduler.SHARED;
     }
 
     @Override

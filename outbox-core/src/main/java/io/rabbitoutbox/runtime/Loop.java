@@ -1,32 +1,41 @@
 package io.rabbitoutbox.runtime;
 
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.spi.Scheduler;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 
-/**
- * A named thread that repeats a step, and backs off while it fails. It is never interrupted, because an interrupt
- * during file I/O can corrupt an embedded database.
- */
+/** Repeats a step on a scheduler, and backs off while it fails. It has a thread only while it has work. */
 public final class Loop {
+    /** The wait of a step that has nothing to do until it is woken. */
+    public static final long UNTIL_WOKEN = Long.MAX_VALUE;
+
     /** One pass, which returns how many nanoseconds to wait for the next unless woken. */
     public interface Step {
         long run() throws Exception;
     }
 
-    private final Thread thread;
+    private final Scheduler scheduler;
+    private final String name;
     private final Step step;
-    private final FailureLog trouble;
-    private final AtomicBoolean woken = new AtomicBoolean();
-    private volatile boolean stopped;
+    private final Scheduler.Task task;
+    private final FailureLog failures;
+    private final Backoff backoff = Backoff.forOutage();
+    private long retryAt;
+    private volatile boolean running;
     private volatile boolean passed;
 
+    /** A loop on the process's own threads. Relays and subscriptions use their broker's scheduler instead. */
     public Loop(String name, Step step) {
+        this(ThreadScheduler.SHARED, name, step);
+    }
+
+    public Loop(Scheduler scheduler, String name, Step step) {
+        this.scheduler = scheduler;
+        this.name = name;
         this.step = step;
-        this.trouble = new FailureLog(name);
-        this.thread = new Thread(this::repeat, name);
-        thread.setDaemon(true);
+        this.failures = new FailureLog(name);
+        this.retryAt = scheduler.nanoTime();
+        this.task = scheduler.task(name, this::pass);
     }
 
     /** The name for a thread that does a job for a store, whose own name is often "outbox" already. */
@@ -35,56 +44,57 @@ public final class Loop {
     }
 
     public void start() {
-        thread.start();
+        running = true;
+        task.wake();
     }
 
-    /** Asks for a pass soon. The request is remembered while a pass runs. */
+    /** Asks for a pass soon, though not before a back-off has ended. The request is remembered while a pass runs. */
     public void wake() {
-        if (!woken.get() && woken.compareAndSet(false, true)) {
-            LockSupport.unpark(thread);
+        if (running) {
+            task.wake();
         }
     }
 
-    /** Ends the loop, and waits until the deadline for its current pass. */
+    /** Ends the loop for good, and waits until the deadline for its current pass. */
     public void stop(Deadline deadline) {
-        stopped = true;
-        LockSupport.unpark(thread);
-        deadline.await(() -> !thread.isAlive() || thread.equals(Thread.currentThread()));
+        running = false;
+        task.cancel();
+        deadline.await(() -> !task.isBusy());
     }
 
     /** Why the last pass failed, or that none has finished yet. */
     public Optional<Throwable> failure() {
-        return passed ? trouble.failure() : Optional.of(new OutboxException(thread.getName() + " is starting"));
+        return passed ? failures.failure() : Optional.of(new OutboxException(name + " is starting"));
     }
 
-    private void repeat() {
-        Backoff backoff = Backoff.forOutage();
-        while (!stopped) {
-            woken.set(false);
-            long pause;
-            boolean failed = false;
-            try {
-                pause = step.run();
-                trouble.clear();
-                backoff.reset();
-            } catch (Throwable e) {
-                // Errors too: a loop that died of one would leave its work undone for good.
-                if (!stopped) {
-                    trouble.report(e);
-                }
-                pause = backoff.nextNanos();
-                failed = true;
+    private long pass() {
+        long early = retryAt - scheduler.nanoTime();
+        if (early > 0) {
+            return early;
+        }
+        try {
+            long wait = step.run();
+            failures.clear();
+            backoff.reset();
+            return wait;
+        } catch (Throwable e) {
+            // Errors are caught too, because a loop that died of one would leave its work undone for good.
+            if (running) {
+                report(e);
             }
+            long wait = backoff.nextNanos();
+            retryAt = scheduler.nanoTime() + wait;
+            return wait;
+        } finally {
             passed = true;
-            sleep(new Deadline(System.nanoTime() + pause), !failed);
         }
     }
 
-    private void sleep(Deadline until, boolean wakeable) {
-        while (!stopped && !until.hasPassed() && !(wakeable && woken.get())) {
-            LockSupport.parkNanos(until.nanosLeft());
-            // A stray interrupt would turn every later pause into a spin.
-            Thread.interrupted();
+    private void report(Throwable failure) {
+        try {
+            failures.report(failure);
+        } catch (OutOfMemoryError e) {
+            // The failure is recorded, and only its log line is lost.
         }
     }
 }

@@ -15,6 +15,9 @@ public interface BrokerPorts extends Broker {
         return type.cast(this);
     }
 
+    /** Runs the background work of all who use this broker. */
+    Scheduler scheduler();
+
     /** Declares an exchange with its capture queue and delay rungs. */
     void declare(Exchange exchange);
 

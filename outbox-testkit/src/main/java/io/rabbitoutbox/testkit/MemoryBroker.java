@@ -1,12 +1,14 @@
 package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.runtime.ThreadScheduler;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Receiver;
+import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.text.Text;
@@ -34,6 +36,11 @@ final class MemoryBroker implements ManualBroker {
     /** How many publishes it has answered. */
     long published() {
         return published;
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        return ThreadScheduler.SHARED;
     }
 
     @Override

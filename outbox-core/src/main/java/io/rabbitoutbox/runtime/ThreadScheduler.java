@@ -1,0 +1,184 @@
+package io.rabbitoutbox.runtime;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.rabbitoutbox.spi.Scheduler;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The scheduler of the whole process: one timer, and threads that start when there is work and end when they are idle.
+ * Their number has no limit, so work that blocks delays no other. They are never interrupted, because an interrupt
+ * during file I/O can corrupt an embedded database.
+ */
+public final class ThreadScheduler implements Scheduler {
+    public static final Scheduler SHARED = new ThreadScheduler();
+
+    private static final String IDLE_NAME = "outbox-idle";
+    private static final long IDLE_SECONDS = 3;
+
+    /** A task keeps its thread through a wait this short, so that a busy relay pays for neither timer nor hand-over. */
+    private static final long SHORT_WAIT_NANOS = 25_000_000;
+
+    private final ScheduledThreadPoolExecutor timer =
+            new ScheduledThreadPoolExecutor(1, work -> daemon(work, "outbox-timer"));
+    private final Executor threads = new ThreadPoolExecutor(
+            0, Integer.MAX_VALUE, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), work -> daemon(work, IDLE_NAME));
+
+    private ThreadScheduler() {
+        timer.setRemoveOnCancelPolicy(true);
+        timer.setKeepAliveTime(IDLE_SECONDS, SECONDS);
+        timer.allowCoreThreadTimeOut(true);
+    }
+
+    @Override
+    public long nanoTime() {
+        return System.nanoTime();
+    }
+
+    @Override
+    public Task task(String name, LongSupplier pass) {
+        return new ThreadTask(executor(name, Duration.ZERO), pass);
+    }
+
+    /** The work gets the context class loader of this method's caller, as a thread started here would. */
+    @Override
+    public Executor executor(String name, Duration delay) {
+        ClassLoader loader = Thread.currentThread().getContextClassLoader();
+        return work -> start(delay.toNanos(), () -> {
+            Thread thread = Thread.currentThread();
+            thread.setName(name);
+            thread.setContextClassLoader(loader);
+            try {
+                work.run();
+            } finally {
+                thread.setName(IDLE_NAME);
+                thread.setContextClassLoader(null);
+            }
+        });
+    }
+
+    @Override
+    public boolean await(long nanos, BooleanSupplier condition) {
+        long end = System.nanoTime() + nanos;
+        while (!condition.getAsBoolean()) {
+            long left = end - System.nanoTime();
+            if (left <= 0 || Thread.currentThread().isInterrupted()) {
+                return false;
+            }
+            LockSupport.parkNanos(Math.min(left, 2_000_000));
+        }
+        return true;
+    }
+
+    private void start(long delayNanos, Runnable work) {
+        if (delayNanos > 0) {
+            Future<?> unused = timer.schedule(() -> start(0, work), delayNanos, NANOSECONDS);
+            return;
+        }
+        try {
+            threads.execute(work);
+        } catch (OutOfMemoryError e) {
+            // The process can start no thread now, and work that was dropped would stay undone for good.
+            start(MILLISECONDS.toNanos(100), work);
+        }
+    }
+
+    /** A thread serves many callers, so it inherits no thread-local values from the one that happened to start it. */
+    private static Thread daemon(Runnable work, String name) {
+        Thread thread = new Thread(null, work, name, 0, false);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    private final class ThreadTask implements Task {
+        private final Executor executor;
+        private final LongSupplier pass;
+        private final AtomicBoolean woken = new AtomicBoolean();
+        private volatile boolean cancelled;
+        private volatile @Nullable Thread thread;
+        private boolean handedOver;
+        private @Nullable Future<?> alarm;
+
+        ThreadTask(Executor executor, LongSupplier pass) {
+            this.executor = executor;
+            this.pass = pass;
+        }
+
+        @Override
+        public void wake() {
+            if (!woken.get() && woken.compareAndSet(false, true)) {
+                resume();
+            }
+        }
+
+        @Override
+        public void cancel() {
+            cancelled = true;
+            resume();
+        }
+
+        @Override
+        public boolean isBusy() {
+            Thread running = thread;
+            return running != null && !running.equals(Thread.currentThread());
+        }
+
+        private synchronized void resume() {
+            if (handedOver) {
+                LockSupport.unpark(thread);
+                return;
+            }
+            if (!cancelled) {
+                handedOver = true;
+                executor.execute(this::run);
+            }
+            if (alarm != null) {
+                alarm.cancel(false);
+            }
+        }
+
+        private void run() {
+            thread = Thread.currentThread();
+            long wait;
+            do {
+                woken.set(false);
+                wait = cancelled ? Long.MAX_VALUE : pass.getAsLong();
+                // A stray interrupt would turn every later wait into a spin.
+                Thread.interrupted();
+            } while (waitsHere(wait) || !releaseThread(wait));
+        }
+
+        private boolean waitsHere(long nanos) {
+            if (nanos > SHORT_WAIT_NANOS) {
+                return false;
+            }
+            long end = System.nanoTime() + nanos;
+            for (long left = nanos; left > 0 && !woken.get() && !cancelled; left = end - System.nanoTime()) {
+                LockSupport.parkNanos(left);
+            }
+            return true;
+        }
+
+        private synchronized boolean releaseThread(long nanos) {
+            if (woken.get() && !cancelled) {
+                return false;
+            }
+            thread = null;
+            handedOver = false;
+            alarm = cancelled || nanos == Long.MAX_VALUE ? null : timer.schedule(this::wake, nanos, NANOSECONDS);
+            return true;
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package io.rabbitoutbox.spi;
+
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+
+/** Runs background work and tells its time. Work may block without holding up other work, and is never interrupted. */
+public interface Scheduler {
+    /** Work that is repeated. Its passes never overlap. */
+    interface Task {
+        /** Asks for a pass soon, without blocking. The request is remembered while a pass runs. */
+        void wake();
+
+        /** Allows no further pass. */
+        void cancel();
+
+        /** Whether a thread other than the caller's is in a pass. */
+        boolean isBusy();
+    }
+
+    /** The monotonic time, as from {@link System#nanoTime}. */
+    long nanoTime();
+
+    /** Makes a task that first runs when it is woken. Each pass returns the nanoseconds until the next, and never throws. */
+    Task task(String name, LongSupplier pass);
+
+    /** Runs each piece of work once, after the delay, and never inside the call that hands it over. */
+    Executor executor(String name, Duration delay);
+
+    /** Waits for background work to make the condition true, at most for the given time, and says whether it is. */
+    boolean await(long nanos, BooleanSupplier condition);
+}
