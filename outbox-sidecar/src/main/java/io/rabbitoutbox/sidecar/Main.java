@@ -2,7 +2,7 @@ package io.rabbitoutbox.sidecar;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rabbitoutbox.sidecar.internal.cli.Cli;
+import io.rabbitoutbox.sidecar.cli.Cli;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.logging.LogManager;

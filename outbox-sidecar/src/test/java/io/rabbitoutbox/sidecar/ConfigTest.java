@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.zaxxer.hikari.HikariDataSource;
-import io.rabbitoutbox.sidecar.internal.config.Config;
-import io.rabbitoutbox.sidecar.internal.config.OutboxConfig;
-import io.rabbitoutbox.sidecar.internal.config.Setting;
+import io.rabbitoutbox.sidecar.config.Config;
+import io.rabbitoutbox.sidecar.config.OutboxConfig;
+import io.rabbitoutbox.sidecar.config.Setting;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;

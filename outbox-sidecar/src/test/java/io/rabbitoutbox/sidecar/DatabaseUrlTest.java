@@ -7,7 +7,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.DatabaseServer;
 import io.rabbitoutbox.servers.Servers;
-import io.rabbitoutbox.sidecar.internal.config.Config;
+import io.rabbitoutbox.sidecar.config.Config;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

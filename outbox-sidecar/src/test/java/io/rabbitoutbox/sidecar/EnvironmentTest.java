@@ -6,9 +6,9 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.sidecar.internal.config.Config;
-import io.rabbitoutbox.sidecar.internal.outbox.Advice;
-import io.rabbitoutbox.sidecar.internal.outbox.Connected;
+import io.rabbitoutbox.sidecar.config.Config;
+import io.rabbitoutbox.sidecar.status.Connections;
+import io.rabbitoutbox.sidecar.text.Advice;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,7 +96,7 @@ class EnvironmentTest {
             site.environment.remove(variable);
             site.environment.put("OUTBOX_JDBC_USER", user);
             site.environment.put(variable + "_FILE", write(((inUrl ? url : "") + "first").getBytes(UTF_8)));
-            Connected outbox = site.service();
+            Connections outbox = site.service();
             outbox.monitor.relays();
 
             site.sql("ALTER USER " + user + " PASSWORD 'second'");

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.servers.RabbitOptions;
 import io.rabbitoutbox.servers.RabbitServer;
-import io.rabbitoutbox.sidecar.internal.outbox.Connected;
-import io.rabbitoutbox.sidecar.internal.outbox.Json;
+import io.rabbitoutbox.sidecar.status.Connections;
+import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -83,7 +83,7 @@ class HostedBrokerIT {
     void theDoctorAndTheDashboardNamePoliciesMissingBindingsAndUnacknowledgedMessages() throws Exception {
         site.configure(TOPOLOGY);
         site.environment.put("OUTBOX_AMQP_MANAGEMENT_URL", managementWithoutLogin() + "/#/queues");
-        Connected service = site.service();
+        Connections service = site.service();
         declare(service);
         CountDownLatch finish = new CountDownLatch(1);
         site.own(Subscription.builder("audit", service.store, service.rabbit.orElseThrow())
@@ -227,7 +227,7 @@ class HostedBrokerIT {
                 .doesNotContain("hunter2");
     }
 
-    private static void declare(Connected service) {
+    private static void declare(Connections service) {
         service.config.topology.exchanges().forEach(service.rabbit.orElseThrow().ports()::declare);
         service.config
                 .topology

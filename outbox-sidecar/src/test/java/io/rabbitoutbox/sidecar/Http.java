@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.rabbitoutbox.sidecar.internal.outbox.Json;
+import io.rabbitoutbox.sidecar.text.Json;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;

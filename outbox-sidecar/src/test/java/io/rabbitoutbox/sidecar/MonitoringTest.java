@@ -2,7 +2,7 @@ package io.rabbitoutbox.sidecar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.sidecar.internal.outbox.Json;
+import io.rabbitoutbox.sidecar.text.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

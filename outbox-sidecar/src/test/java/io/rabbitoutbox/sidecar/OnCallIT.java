@@ -9,7 +9,7 @@ import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.relay.Relay;
-import io.rabbitoutbox.sidecar.internal.outbox.Connected;
+import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -124,7 +124,7 @@ class OnCallIT {
     @Test
     void besideAServiceItShowsLadderAndHeldKeysBehindATokenAndDiscardsAGroup() throws Exception {
         site.migrated().environment.put("OUTBOX_HTTP_TOKEN", TOKEN);
-        Connected service = site.service();
+        Connections service = site.service();
         Rabbit rabbit = service.rabbit.orElseThrow();
         Exchange orders = Exchange.topic(site.name);
         List<String> handled = new CopyOnWriteArrayList<>();

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.rabbitoutbox.sidecar.internal.cli.Cli;
-import io.rabbitoutbox.sidecar.internal.outbox.Json;
+import io.rabbitoutbox.sidecar.cli.Cli;
+import io.rabbitoutbox.sidecar.text.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -8,8 +8,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
-import io.rabbitoutbox.sidecar.internal.config.Config;
-import io.rabbitoutbox.sidecar.internal.outbox.Connected;
+import io.rabbitoutbox.sidecar.config.Config;
+import io.rabbitoutbox.sidecar.status.Connections;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -104,8 +104,8 @@ final class Site implements AutoCloseable {
     }
 
     /** The library on this site, as a service beside the sidecar has it. */
-    Connected service() {
-        return own(new Connected(Config.load(null, Map.of(), environment, Config.Need.DATABASE)
+    Connections service() {
+        return own(new Connections(Config.load(null, Map.of(), environment, Config.Need.DATABASE)
                 .outboxes
                 .get(0)));
     }

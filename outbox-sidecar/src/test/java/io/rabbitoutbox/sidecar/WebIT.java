@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.rabbitoutbox.sidecar.internal.config.Config;
-import io.rabbitoutbox.sidecar.internal.web.Access;
-import io.rabbitoutbox.sidecar.internal.web.WebServer;
-import io.rabbitoutbox.sidecar.internal.worker.Worker;
+import io.rabbitoutbox.sidecar.config.Config;
+import io.rabbitoutbox.sidecar.web.Access;
+import io.rabbitoutbox.sidecar.web.WebServer;
+import io.rabbitoutbox.sidecar.worker.Worker;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;

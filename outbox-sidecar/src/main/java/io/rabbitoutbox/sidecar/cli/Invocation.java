@@ -1,0 +1,111 @@
+package io.rabbitoutbox.sidecar.cli;
+
+import io.rabbitoutbox.sidecar.config.Config;
+import io.rabbitoutbox.sidecar.config.OutboxConfig;
+import io.rabbitoutbox.sidecar.config.Setting;
+import io.rabbitoutbox.sidecar.status.Connections;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParseResult;
+
+/** What every command gets: the configuration, and where to write. Results go to out; remarks and progress to err. */
+final class Invocation {
+    private static final String CONFIG = "--config";
+    private static final String OUTBOX = "--outbox";
+
+    final PrintWriter out;
+    final PrintWriter err;
+    private final ParseResult parsed;
+    private final Map<String, String> environment;
+
+    Invocation(CommandLine command, Map<String, String> environment) {
+        this.out = command.getOut();
+        this.err = command.getErr();
+        this.parsed = command.getParseResult();
+        this.environment = environment;
+    }
+
+    /** Every command takes every setting, but one list of them in the help is enough. */
+    static void addOptions(CommandSpec command, boolean listed) {
+        command.addOption(
+                valued(CONFIG, "FILE", "The YAML file (or OUTBOX_CONFIG).").build());
+        command.addOption(
+                valued(OUTBOX, "NAME", "Only this one of the file's outboxes.").build());
+        for (Setting setting : Setting.values()) {
+            String flag = Setting.flag(setting.key);
+            if (setting.kind == Setting.Kind.SWITCH) {
+                command.addOption(valued(flag, "BOOL", setting.help)
+                        .arity("0..1")
+                        .fallbackValue("true")
+                        .hidden(!listed)
+                        .build());
+            } else if (setting.kind != Setting.Kind.SECRET) {
+                command.addOption(valued(flag, setting.label, setting.help)
+                        .hidden(!listed)
+                        .build());
+            }
+            if (setting.hasFile()) {
+                command.addOption(valued(flag + Setting.FILE_SUFFIX, "FILE", "A file that holds " + setting.key + ".")
+                        .hidden(!listed)
+                        .build());
+            }
+        }
+        command.usageMessage()
+                .footer(
+                        "",
+                        listed
+                                ? "Each setting is also a variable, as OUTBOX_JDBC_URL is for --jdbc-url, and a key of the file, as jdbc.url."
+                                : "The settings, such as --jdbc-url and OUTBOX_JDBC_URL, are listed by run --help.");
+    }
+
+    Config config(Config.Need need) {
+        Map<String, String> flags = new HashMap<>();
+        Stream.of(Setting.values())
+                .flatMap(Setting::keys)
+                .forEach(key -> option(Setting.flag(key)).ifPresent(value -> flags.put(key, value)));
+        return Config.load(option(CONFIG).map(Path::of).orElse(null), flags, environment, need);
+    }
+
+    /** All outboxes, or the chosen one. */
+    List<OutboxConfig> outboxes(Config config) {
+        List<OutboxConfig> chosen = config.outboxes.stream()
+                .filter(outbox -> option(OUTBOX).map(outbox.name::equals).orElse(true))
+                .toList();
+        if (chosen.isEmpty()) {
+            throw chooseFrom(config);
+        }
+        return chosen;
+    }
+
+    /** The outbox of a command that works on one. */
+    Connections connect() {
+        Config config = config(Config.Need.DATABASE);
+        List<OutboxConfig> chosen = outboxes(config);
+        if (chosen.size() > 1) {
+            throw chooseFrom(config);
+        }
+        return new Connections(chosen.get(0));
+    }
+
+    private Optional<String> option(String flag) {
+        return Optional.ofNullable(parsed.matchedOption(flag)).map(OptionSpec::getValue);
+    }
+
+    private static IllegalArgumentException chooseFrom(Config config) {
+        return new IllegalArgumentException("Choose an outbox with --outbox: "
+                + config.outboxes.stream().map(outbox -> outbox.name).collect(Collectors.joining(", ")));
+    }
+
+    private static OptionSpec.Builder valued(String flag, String label, String help) {
+        return OptionSpec.builder(flag).type(String.class).paramLabel(label).description(help);
+    }
+}

@@ -1,0 +1,35 @@
+package io.rabbitoutbox.sidecar.config;
+
+import io.rabbitoutbox.text.Text;
+import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
+
+/** A value that is read from its files at each use. While they are unusable, as during a rotation, the last one stands. */
+final class RereadValue<T> implements Supplier<T> {
+    private final String where;
+    private final Supplier<T> read;
+    private T last;
+    private boolean warned;
+
+    /** Throws IllegalArgumentException if the first reading does. */
+    RereadValue(String where, Supplier<T> read) {
+        this.where = where;
+        this.read = read;
+        this.last = read.get();
+    }
+
+    @Override
+    public synchronized T get() {
+        try {
+            last = read.get();
+            warned = false;
+        } catch (IllegalArgumentException e) {
+            if (!warned) {
+                LoggerFactory.getLogger(RereadValue.class)
+                        .warn("The last value stays in use. {}", Text.line(where + ": " + e.getMessage()));
+            }
+            warned = true;
+        }
+        return last;
+    }
+}

@@ -1,7 +1,0 @@
-package io.rabbitoutbox.sidecar.internal.cli;
-
-/** A command. It throws IllegalArgumentException for wrong usage. */
-interface Action {
-    /** Returns the exit status. */
-    int execute(Invocation call);
-}

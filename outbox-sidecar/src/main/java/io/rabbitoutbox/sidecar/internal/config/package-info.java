@@ -1,5 +1,0 @@
-/** Reads flags, environment and the YAML file into checked settings. */
-@NullMarked
-package io.rabbitoutbox.sidecar.internal.config;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The HTTP server: metrics, health, the dashboard and its API. */
-@NullMarked
-package io.rabbitoutbox.sidecar.internal.web;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What keeps running for an outbox: its relay, its readings and its metrics. */
-@NullMarked
-package io.rabbitoutbox.sidecar.internal.worker;
-
-import org.jspecify.annotations.NullMarked;

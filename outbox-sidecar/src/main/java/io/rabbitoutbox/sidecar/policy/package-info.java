@@ -1,0 +1,5 @@
+/** Finds harmful policies and missing bindings through the management API. */
+@NullMarked
+package io.rabbitoutbox.sidecar.policy;
+
+import org.jspecify.annotations.NullMarked;

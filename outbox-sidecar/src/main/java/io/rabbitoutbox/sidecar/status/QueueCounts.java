@@ -1,0 +1,13 @@
+package io.rabbitoutbox.sidecar.status;
+
+import java.util.List;
+
+/** What the broker says about an outbox's queues at one moment, and which of them keep it from making progress. */
+public record QueueCounts(List<Count> queues, List<String> problems) {
+    /**
+     * One queue.
+     *
+     * @param owner the work queue or the exchange that it belongs to
+     */
+    public record Count(String name, String role, String owner, boolean ofExchange, long messages, int consumers) {}
+}

@@ -1,0 +1,122 @@
+package io.rabbitoutbox.sidecar.status;
+
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.sidecar.config.OutboxConfig;
+import io.rabbitoutbox.sidecar.text.Parse;
+import io.rabbitoutbox.spi.Inspector;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.topology.Unroutable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Counts the queues of an outbox. AMQP cannot list them, so it asks for those that are declared, watched, or named
+ * after a subscription. It is for one thread.
+ */
+public final class QueueSurvey {
+    private static final Duration FIRST_PAUSE = Duration.ofSeconds(2);
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
+
+    private record Absence(Deadline until, Duration pause) {}
+
+    private final OutboxConfig config;
+    private final Inspector inspector;
+
+    /** The broker logs each question about a queue that it lacks, so guesses are repeated ever more rarely. */
+    private final Map<String, Absence> absent = new HashMap<>();
+
+    public QueueSurvey(OutboxConfig config, Inspector inspector) {
+        this.config = config;
+        this.inspector = inspector;
+    }
+
+    public QueueCounts read(Collection<String> subscriptions) {
+        inspector.ping();
+        QueueCounts counts = new QueueCounts(new ArrayList<>(), new ArrayList<>());
+        Map<String, List<Duration>> exchanges = new TreeMap<>();
+        config.topology.exchanges().stream()
+                .filter(exchange -> exchange.unroutable() == Unroutable.CAPTURE)
+                .forEach(exchange -> exchanges.put(exchange.name(), exchange.delays()));
+        config.watchedExchanges.forEach(name -> exchanges.putIfAbsent(name, config.watchedDelays));
+        exchanges.forEach((name, delays) -> counts.queues()
+                .addAll(family(name, inspector.ofExchange(name, delays), !config.watchedExchanges.contains(name))));
+
+        Map<String, Boolean> needsConsumer = new TreeMap<>();
+        config.watchedQueues.forEach(name -> needsConsumer.put(name, true));
+        config.topology
+                .queues()
+                .forEach(queue -> needsConsumer.put(queue.bound().name(), queue.needsConsumer()));
+        Set<String> configured = Set.copyOf(needsConsumer.keySet());
+        subscriptions.forEach(name -> needsConsumer.putIfAbsent(name, true));
+        needsConsumer.forEach((name, needed) -> {
+            boolean hasLadder = subscriptions.contains(name) || config.watchedQueues.contains(name);
+            List<Inspector.Queue> queues = inspector.ofQueue(name, config.watchedDelays).stream()
+                    .filter(queue ->
+                            hasLadder || queue.role() == Inspector.Role.WORK || queue.role() == Inspector.Role.DEAD)
+                    .toList();
+            List<QueueCounts.Count> found = family(name, queues, configured.contains(name));
+            counts.queues().addAll(found);
+            if (found.isEmpty() && configured.contains(name)) {
+                counts.problems().add("Queue " + Text.quote(name) + " does not exist");
+            } else if (needed
+                    && !found.isEmpty()
+                    && found.get(0).consumers() == 0
+                    && found.get(0).messages() > 0) {
+                counts.problems().add("Queue " + Text.quote(name) + " has no consumer, and messages wait in it");
+            }
+        });
+        return counts;
+    }
+
+    /** The others exist only beside the first. */
+    private List<QueueCounts.Count> family(String owner, List<Inspector.Queue> queues, boolean expected) {
+        boolean ofExchange = queues.get(0).role() == Inspector.Role.CAPTURE;
+        List<QueueCounts.Count> found = new ArrayList<>();
+        for (Inspector.Queue queue : queues) {
+            (expected && found.isEmpty() ? inspector.depth(queue.name()) : guess(queue.name()))
+                    .ifPresent(depth -> found.add(new QueueCounts.Count(
+                            queue.name(),
+                            Parse.name(queue.role()),
+                            owner,
+                            ofExchange,
+                            depth.messages(),
+                            depth.consumers())));
+            if (found.isEmpty()) {
+                break;
+            }
+        }
+        return found;
+    }
+
+    private Optional<Inspector.Depth> guess(String queue) {
+        Absence absence = absent.get(queue);
+        if (absence != null && !absence.until.hasPassed()) {
+            return Optional.empty();
+        }
+        Optional<Inspector.Depth> depth;
+        try {
+            depth = inspector.depth(queue);
+        } catch (SetupException e) {
+            // A queue that this login may not see, and that nobody asked for.
+            depth = Optional.empty();
+        }
+        if (depth.isPresent()) {
+            absent.remove(queue);
+        } else {
+            Duration pause = absence == null
+                    ? FIRST_PAUSE
+                    : Collections.min(List.of(absence.pause.multipliedBy(2), LONGEST_PAUSE));
+            absent.put(queue, new Absence(Deadline.after(pause), pause));
+        }
+        return depth;
+    }
+}

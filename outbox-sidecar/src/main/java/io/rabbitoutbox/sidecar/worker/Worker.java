@@ -1,0 +1,172 @@
+package io.rabbitoutbox.sidecar.worker;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.SetupCheck;
+import io.rabbitoutbox.sidecar.config.OutboxConfig;
+import io.rabbitoutbox.sidecar.policy.PolicyCheck;
+import io.rabbitoutbox.sidecar.policy.PolicyReport;
+import io.rabbitoutbox.sidecar.status.Connections;
+import io.rabbitoutbox.sidecar.status.QueueCounts;
+import io.rabbitoutbox.sidecar.status.QueueSurvey;
+import io.rabbitoutbox.sidecar.status.TableCounts;
+import io.rabbitoutbox.sidecar.text.Advice;
+import io.rabbitoutbox.spi.Inspector;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** One outbox in a running sidecar: its relay, unless it only observes, and its readings. */
+public final class Worker implements AutoCloseable {
+    public static final long COUNT_CAP = 100_000;
+    private static final Duration DISCOVERY_PERIOD = Duration.ofSeconds(5);
+    private static final Duration UNASKED_PERIOD = Duration.ofSeconds(10);
+    private static final Duration REVIEW_PERIOD = Duration.ofMinutes(5);
+    private static final double STALL_SECONDS = 5;
+
+    public final Connections outbox;
+    public final History history = new History();
+    private final Optional<Relay> relay;
+    private final Reading<TableCounts> tables;
+    private final Optional<Reading<QueueCounts>> queues;
+    private final Optional<Reading<PolicyReport>> review;
+    private final Gauges gauges;
+    private volatile List<String> subscriptions = List.of();
+    private volatile List<String> destinations = List.of();
+    private Deadline discoverAt = Deadline.after(Duration.ZERO);
+    private Deadline checkAlarmAt = discoverAt;
+    private Optional<String> alarm = Optional.empty();
+
+    public Worker(OutboxConfig config, MeterRegistry meters) {
+        outbox = new Connections(config, meters);
+        relay = outbox.rabbit
+                .filter(rabbit -> !config.observeOnly)
+                .map(rabbit -> config.relay(outbox.store, rabbit).build());
+        gauges = new Gauges(meters, config.name);
+        tables = new Reading<>(config.name, "database", UNASKED_PERIOD, this::readTables);
+        queues = outbox.rabbit.map(rabbit -> rabbit.ports().inspector()).map(inspector -> {
+            QueueSurvey survey = new QueueSurvey(config, inspector);
+            return new Reading<>(config.name, "broker", Duration.ZERO, () -> readQueues(survey, inspector));
+        });
+        review = outbox.rabbit
+                .filter(rabbit -> config.management().isPresent())
+                .map(rabbit -> new Reading<>(
+                        config.name,
+                        "management",
+                        REVIEW_PERIOD,
+                        () -> PolicyCheck.read(config, rabbit.ports().inspector(), subscriptions, destinations)));
+    }
+
+    /** Throws {@link SetupException} for what waiting will not cure. A server that is away is waited for. */
+    public void start() {
+        // First, so that the broker's connection opens while the database's does.
+        queues.ifPresent(Reading::start);
+        if (outbox.config.migrate) {
+            outbox.store.migrate();
+        }
+        relay.ifPresentOrElse(Relay::start, () -> SetupCheck.run(outbox.monitor::relays));
+        tables.start();
+        review.ifPresent(Reading::start);
+        gauges.register(this, tables, queues);
+    }
+
+    public Optional<TableCounts> tables() {
+        return tables.fresh();
+    }
+
+    public Optional<QueueCounts> queues() {
+        return queues.flatMap(Reading::fresh);
+    }
+
+    /** What the management API shows, or why it does not. Readiness does not depend on it. This does no I/O. */
+    public Optional<PolicyReport> review() {
+        // Listing a broker's queues is costly, so it is repeated soon only for someone who looks at the result.
+        review.ifPresent(Reading::asked);
+        return review.map(reading -> reading.fresh()
+                .orElseGet(() -> new PolicyReport(
+                        reading.problem().stream()
+                                .map(problem -> new PolicyReport.Risk(false, "management", problem, ""))
+                                .toList(),
+                        Map.of())));
+    }
+
+    /** Asks for new readings soon, as after an operator's change. */
+    public void refresh() {
+        tables.refresh();
+    }
+
+    /** Someone has looked at the readings, so they are kept fresher for a moment. */
+    public void asked() {
+        tables.asked();
+    }
+
+    /** Why messages would not make progress now. This does no I/O. */
+    public List<String> problems() {
+        List<String> problems = new ArrayList<>();
+        relay.ifPresent(running -> running.health().problems().forEach(problem -> problems.add(Advice.of(problem))));
+        tables.problem().ifPresent(problems::add);
+        queues.flatMap(Reading::problem).ifPresent(problems::add);
+        queues().ifPresent(counts -> problems.addAll(counts.problems()));
+        if (relay.isEmpty()
+                && tables().filter(counts -> counts.connectedRelays() == 0 && counts.pending() > 0)
+                        .isPresent()) {
+            problems.add("No relay is connected to the broker, and messages wait in the outbox");
+        }
+        return problems.stream().distinct().toList();
+    }
+
+    @Override
+    public void close() {
+        tables.stop();
+        queues.ifPresent(Reading::stop);
+        review.ifPresent(Reading::stop);
+        relay.ifPresent(Relay::close);
+        outbox.close();
+    }
+
+    private TableCounts readTables() {
+        TableCounts counts = TableCounts.read(outbox.monitor, COUNT_CAP);
+        long moved = relay.isPresent() ? gauges.confirmed() : outbox.diagnostics.written();
+        history.add(new History.Sample(System.currentTimeMillis(), counts.pending(), counts.oldestAgeSeconds(), moved));
+        if (queues.isPresent() && discoverAt.hasPassed()) {
+            subscriptions = outbox.diagnostics.subscriptions();
+            if (review.isPresent()) {
+                destinations = outbox.diagnostics.destinations();
+            }
+            discoverAt = Deadline.after(DISCOVERY_PERIOD);
+        }
+        return counts;
+    }
+
+    private QueueCounts readQueues(QueueSurvey survey, Inspector inspector) {
+        QueueCounts counts = survey.read(subscriptions);
+        gauges.register(counts, this::queues);
+        if (relay.isEmpty()) {
+            alarm(inspector).ifPresent(counts.problems()::add);
+        }
+        return counts;
+    }
+
+    /** The broker tells only publishers of an alarm, so an observer has to try, and does so when the outbox stalls. */
+    private Optional<String> alarm(Inspector inspector) {
+        if (tables().filter(counts -> counts.oldestAgeSeconds() > STALL_SECONDS).isEmpty()) {
+            alarm = Optional.empty();
+        } else if (checkAlarmAt.hasPassed()) {
+            alarm = Optional.empty();
+            checkAlarmAt = Deadline.after(Duration.ofSeconds(30));
+            try {
+                inspector.checkPublishing("");
+            } catch (SetupException e) {
+                // An observer's login need not have the right to publish.
+            } catch (OutboxException e) {
+                alarm = Optional.of(Advice.of(e));
+            }
+        }
+        return alarm;
+    }
+}
