@@ -7,6 +7,11 @@ import com.rabbitmq.client.DefaultSaslConfig;
 import com.rabbitmq.client.impl.CredentialsProvider;
 import com.rabbitmq.client.impl.CredentialsRefreshService;
 import io.rabbitoutbox.Broker;
+import io.rabbitoutbox.amqp.connection.AmqpUri;
+import io.rabbitoutbox.amqp.connection.ClientSettings;
+import io.rabbitoutbox.amqp.connection.Connector;
+import io.rabbitoutbox.amqp.connection.SuppliedLogin;
+import io.rabbitoutbox.amqp.connection.TolerantFactory;
 import io.rabbitoutbox.spi.RabbitPorts;
 import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
@@ -21,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  * thread-safe. Close it after all that uses it.
  */
 public final class Rabbit implements Broker, AutoCloseable {
-    private final Connections connections;
+    private final AmqpPorts connections;
 
-    private Rabbit(Connections connections) {
+    private Rabbit(AmqpPorts connections) {
         this.connections = connections;
     }
 
@@ -190,7 +195,7 @@ public final class Rabbit implements Broker, AutoCloseable {
             }
             ClientSettings.customize(factory, customizer, problems);
             problems.throwIfAny();
-            return new Rabbit(new Connections(new Connector(uri, factory, name), confirmTimeout, verifyOnly));
+            return new Rabbit(new AmqpPorts(new Connector(uri, factory, name), confirmTimeout, verifyOnly));
         }
     }
 }

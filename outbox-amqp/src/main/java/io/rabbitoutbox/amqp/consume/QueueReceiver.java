@@ -1,0 +1,187 @@
+package io.rabbitoutbox.amqp.consume;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.DefaultConsumer;
+import com.rabbitmq.client.Envelope;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.rabbitoutbox.amqp.connection.BrokerConnection;
+import io.rabbitoutbox.amqp.connection.ConnectionPool;
+import io.rabbitoutbox.amqp.connection.DeferredFlush;
+import io.rabbitoutbox.amqp.declare.Names;
+import io.rabbitoutbox.amqp.declare.Topology;
+import io.rabbitoutbox.amqp.message.AmqpMessages;
+import io.rabbitoutbox.amqp.versions.DeafConsumerCheck;
+import io.rabbitoutbox.spi.Incoming;
+import io.rabbitoutbox.spi.Receiver;
+import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.text.Text;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Queue;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+
+/** One consumer on its own channel. A delivery belongs to this channel alone, so a stale tag is never acked elsewhere. */
+public final class QueueReceiver extends DefaultConsumer implements Receiver {
+    public static final String PRIORITY = "x-priority";
+
+    /** The default priority changes nothing for a queue, but a stream refuses it. */
+    private static final Map<String, Object> ARGUMENTS = Map.of(PRIORITY, 0);
+
+    /**
+     * RabbitMQ 4.3 takes back only the deliveries that are overdue, and hands them on with newer ones while this consumer
+     * still has those in between. So an ordered queue has in effect no timeout there. Earlier versions ignore this, and
+     * close the channel, which keeps the order.
+     */
+    private static final Map<String, Object> ORDERED_ARGUMENTS =
+            Map.of(PRIORITY, 0, "x-consumer-timeout", Duration.ofDays(365).toMillis());
+
+    private static final long LINGER_MILLIS = 20;
+
+    private final BrokerConnection link;
+    private final DeafConsumerCheck silence;
+    private final ScheduledExecutorService ackThread;
+    private final int ackBatch;
+    private final Source.Kind kind;
+    private final Consumer<Incoming> sink;
+    private final Queue<Long> toAck = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger gathered = new AtomicInteger();
+
+    private final NavigableSet<Long> unacked = new ConcurrentSkipListSet<>();
+    private volatile boolean ended;
+
+    private QueueReceiver(
+            BrokerConnection link,
+            DeafConsumerCheck silence,
+            Channel channel,
+            ScheduledExecutorService ackThread,
+            int prefetch,
+            Source.Kind kind,
+            Consumer<Incoming> sink) {
+        super(channel);
+        this.link = link;
+        this.silence = silence;
+        this.ackThread = ackThread;
+        this.ackBatch = Math.max(1, prefetch / 4);
+        this.kind = kind;
+        this.sink = sink;
+    }
+
+    public static Receiver open(
+            ConnectionPool consuming,
+            Topology topology,
+            ScheduledExecutorService ackThread,
+            Source source,
+            int prefetch,
+            Consumer<Incoming> sink) {
+        String queue = Names.of(source);
+        return consuming.onChannel("consume from queue " + Text.quote(queue), (link, channel) -> {
+            DeafConsumerCheck silence = new DeafConsumerCheck(link.version(), () -> topology.answers(queue));
+            QueueReceiver receiver =
+                    new QueueReceiver(link, silence, channel, ackThread, prefetch, source.kind(), sink);
+            channel.basicQos(prefetch);
+            channel.basicConsume(
+                    queue, false, topology.isOrderedQuorumQueue(source) ? ORDERED_ARGUMENTS : ARGUMENTS, receiver);
+            return receiver;
+        });
+    }
+
+    @Override
+    public boolean isOpen() {
+        return !ended && getChannel().isOpen() && link.isOpen();
+    }
+
+    @Override
+    public boolean needsRenewal() {
+        return unacked.isEmpty() && silence.isSuspicious();
+    }
+
+    @Override
+    public void close() {
+        ended = true;
+        link.finish(() -> {
+            sendAcks();
+            getChannel().close();
+        });
+    }
+
+    @Override
+    public void handleCancel(String consumerTag) {
+        ended = true;
+    }
+
+    @Override
+    public void handleDelivery(String consumerTag, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
+        unacked.add(envelope.getDeliveryTag());
+        silence.broken();
+        boolean passedOn = false;
+        try {
+            if (isOpen()) {
+                sink.accept(new AmqpDelivery(this, kind, envelope, AmqpMessages.message(envelope, properties, body)));
+                passedOn = true;
+            }
+        } finally {
+            // No later delivery may overtake one that was dropped, so all of them go back to the queue.
+            if (!passedOn) {
+                ended = true;
+            }
+        }
+    }
+
+    /**
+     * Another thread sends it, so that callers never wait for the socket. Acks gather for a moment, because a quorum
+     * queue writes each to its log, but never for so long that the consumer runs out of messages.
+     */
+    public void ack(long tag) {
+        toAck.add(tag);
+        int waiting = gathered.incrementAndGet();
+        try {
+            if (waiting == ackBatch) {
+                ackThread.execute(this::sendAcks);
+            } else if (waiting == 1) {
+                Future<?> unused = ackThread.schedule(this::sendAcks, LINGER_MILLIS, TimeUnit.MILLISECONDS);
+            }
+        } catch (RejectedExecutionException e) {
+            ended = true;
+        }
+    }
+
+    private synchronized void sendAcks() {
+        gathered.set(0);
+        NavigableSet<Long> tags = new TreeSet<>();
+        for (Long tag = toAck.poll(); tag != null; tag = toAck.poll()) {
+            // The broker closes the channel on a second ack.
+            if (unacked.remove(tag)) {
+                tags.add(tag);
+            }
+        }
+        long firstUnacked = requireNonNullElse(unacked.ceiling(0L), Long.MAX_VALUE);
+        try {
+            Long run = tags.floor(firstUnacked);
+            DeferredFlush.hold(() -> {
+                if (run != null) {
+                    getChannel().basicAck(run, true);
+                }
+                for (long tag : tags.tailSet(firstUnacked, false)) {
+                    getChannel().basicAck(tag, false);
+                }
+            });
+            link.flush();
+        } catch (IOException | ShutdownSignalException e) {
+            // The broker delivers them again, and the inbox drops them.
+            ended = true;
+        }
+    }
+}

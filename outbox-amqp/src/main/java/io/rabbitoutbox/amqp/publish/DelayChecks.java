@@ -1,0 +1,180 @@
+package io.rabbitoutbox.amqp.publish;
+
+import com.rabbitmq.client.Channel;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.amqp.connection.BrokerConnection;
+import io.rabbitoutbox.amqp.connection.BrokerErrors;
+import io.rabbitoutbox.amqp.connection.Connector;
+import io.rabbitoutbox.amqp.declare.Names;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.text.Text;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks the broker what it would do with a message that is to wait there, before that is published. The questions have
+ * their own thread and connection, so that they hold up no other message.
+ */
+public final class DelayChecks {
+    private static final Duration SOON = Duration.ofSeconds(3);
+    private static final Duration LATER = Duration.ofMinutes(1);
+
+    /** Longer than a relay pauses between its tries. A finding that is older holds back no message any more. */
+    private static final Duration STALE = Duration.ofSeconds(10);
+
+    private interface Question {
+        Finding ask(Channel channel) throws IOException;
+    }
+
+    /**
+     * What holds for an exchange's delayed messages, until it is asked again.
+     *
+     * @param refusal the outcome of messages that must not be sent
+     * @param returnsWhatItTakes whether a return is no failure
+     */
+    private record Finding(@Nullable Outcome refusal, boolean returnsWhatItTakes, Deadline until) {
+        static Finding send(boolean returnsWhatItTakes) {
+            return new Finding(null, returnsWhatItTakes, Deadline.after(LATER));
+        }
+
+        static Finding refuse(Outcome.Kind kind, String reason) {
+            return new Finding(new Outcome(kind, reason, 0, 0), false, Deadline.after(SOON));
+        }
+    }
+
+    private record Misrouting(OutboxException cause, Deadline staleAt) {}
+
+    private final Connector connector;
+    private final ScheduledExecutorService watchdog;
+    private final boolean verifyOnly;
+    private final RungProbe probe = new RungProbe();
+    private final Map<String, Finding> rungs = new ConcurrentHashMap<>();
+    private final Map<String, Finding> pluginExchanges = new ConcurrentHashMap<>();
+    private final ThreadPoolExecutor thread = new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            Connector.threads("outbox-rabbit-checks"),
+            new ThreadPoolExecutor.DiscardPolicy());
+    private volatile @Nullable Misrouting misrouting;
+
+    public DelayChecks(Connector connector, ScheduledExecutorService watchdog, boolean verifyOnly) {
+        this.connector = connector;
+        this.watchdog = watchdog;
+        this.verifyOnly = verifyOnly;
+    }
+
+    /** Either ends the message through its callback, or gives {@code send} the callback to publish it with. */
+    public void pass(Outgoing outgoing, Consumer<Outcome> callback, Consumer<Consumer<Outcome>> send) {
+        String exchange = outgoing.message().exchange();
+        if (outgoing.rung() != null && !verifyOnly) {
+            thread.execute(() -> act(find(rungs, exchange, this::checkRungs), callback, send));
+        } else if (outgoing.rung() == null && DelayedMessagePlugin.mayDelay(outgoing.message())) {
+            thread.execute(() -> act(find(pluginExchanges, exchange, this::checkPlugin), callback, send));
+        } else {
+            send.accept(callback);
+        }
+    }
+
+    /** The policy for which delayed messages are being held back. */
+    public Optional<Throwable> failure() {
+        return Optional.ofNullable(misrouting)
+                .filter(found -> !found.staleAt.hasPassed())
+                .map(Misrouting::cause);
+    }
+
+    public void close() {
+        thread.shutdownNow();
+    }
+
+    private static Finding find(Map<String, Finding> findings, String exchange, Function<String, Finding> check) {
+        Finding known = findings.get(exchange);
+        if (known != null && !known.until.hasPassed()) {
+            return known;
+        }
+        findings.values().removeIf(old -> old.until.hasPassed());
+        Finding found = check.apply(exchange);
+        findings.put(exchange, found);
+        return found;
+    }
+
+    private static void act(Finding finding, Consumer<Outcome> callback, Consumer<Consumer<Outcome>> send) {
+        if (finding.refusal != null) {
+            callback.accept(finding.refusal);
+        } else {
+            send.accept(outcome -> callback.accept(
+                    finding.returnsWhatItTakes && outcome.kind() == Outcome.Kind.RETURNED
+                            ? new Outcome(Outcome.Kind.CONFIRMED, "", outcome.resends(), outcome.nanos())
+                            : outcome));
+        }
+    }
+
+    /** A probe that fails holds nothing back, since the login or a limit may never allow it. */
+    private Finding checkRungs(String exchange) {
+        return ask(
+                channel -> {
+                    Optional<String> key = probe.imposedRoutingKey(channel, exchange);
+                    if (key.isEmpty()) {
+                        return Finding.send(false);
+                    }
+                    String reason = "A policy gives the delay queues of exchange " + Text.quote(exchange)
+                            + " the dead-letter-routing-key " + Text.quote(key.get())
+                            + ", which would misroute their messages."
+                            + " They wait in the outbox until the policy no longer matches "
+                            + Text.quote(Names.delays(exchange) + "*") + ".";
+                    misrouting = new Misrouting(new OutboxException(reason), Deadline.after(STALE));
+                    return Finding.refuse(Outcome.Kind.NACKED, reason);
+                },
+                failure -> Finding.send(false));
+    }
+
+    private Finding checkPlugin(String exchange) {
+        return ask(
+                channel -> switch (DelayedMessagePlugin.owns(channel, exchange)) {
+                    case YES -> Finding.send(true);
+                    case NO -> Finding.send(false);
+                    case CANNOT_TELL ->
+                        Finding.refuse(
+                                Outcome.Kind.REJECTED,
+                                "it has an x-delay header, and an exchange of the broker's delayed-message plugin returns such a message"
+                                        + " although it takes it. Use withDelay, or grant configure on exchange "
+                                        + Text.quote(exchange)
+                                        + " so that its type can be checked");
+                },
+                failure -> Finding.refuse(
+                        BrokerErrors.isRefusal(failure) ? Outcome.Kind.REJECTED : Outcome.Kind.NACKED,
+                        "the type of its exchange cannot be checked: " + BrokerErrors.describe(failure)));
+    }
+
+    private Finding ask(Question question, Function<Exception, Finding> otherwise) {
+        BrokerConnection link;
+        try {
+            link = connector.connect("checking", watchdog);
+        } catch (OutboxException e) {
+            return otherwise.apply(e);
+        }
+        // Under an alarm the broker reads no more from a connection that has published.
+        link.connection().addBlockedListener(reason -> link.drop(), () -> {});
+        try {
+            return question.ask(link.openChannel());
+        } catch (IOException | RuntimeException e) {
+            return otherwise.apply(e);
+        } finally {
+            link.close();
+        }
+    }
+}

@@ -1,0 +1,163 @@
+package io.rabbitoutbox.amqp.publish;
+
+import static java.util.Objects.requireNonNull;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.ShutdownSignalException;
+import io.rabbitoutbox.amqp.connection.BrokerConnection;
+import io.rabbitoutbox.amqp.connection.BrokerErrors;
+import io.rabbitoutbox.declare.Declarer;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.spi.Outcome;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The publishes for one exchange. Each exchange has its own channel, so that one that is missing or forbidden fails no
+ * other's messages. When a single message closes the channel, those in flight go again one at a time to find it.
+ */
+final class ExchangePublisher implements ConfirmChannel.Listener {
+    /** How long the broker's refusal of the whole exchange answers for it, which spares a backlog a channel each. */
+    private static final Duration REFUSAL_MEMORY = Duration.ofMillis(100);
+
+    /**
+     * A deleted exchange takes its bindings with it. Until every subscription has had the time to bind again, a message
+     * would be confirmed for reaching the first of them and never reach the others.
+     */
+    private static final Duration REBINDING = Declarer.PERIOD.plusMillis(1500);
+
+    private static final int WRITES_PER_TURN = 256;
+
+    private record Refusal(Outcome.Kind kind, String reason, Deadline until) {
+        void end(PendingPublish publish) {
+            publish.end(kind, reason);
+        }
+    }
+
+    private final Deque<PendingPublish> waiting = new ConcurrentLinkedDeque<>();
+    private final Queue<List<PendingPublish>> suspects = new ConcurrentLinkedQueue<>();
+    private final Runnable wake;
+    private volatile @Nullable ConfirmChannel channel;
+    private volatile @Nullable BrokerConnection channelsLink;
+    private volatile @Nullable Refusal refusal;
+    private volatile boolean existed;
+
+    ExchangePublisher(Runnable wake) {
+        this.wake = wake;
+    }
+
+    void add(PendingPublish publish) {
+        waiting.add(publish);
+    }
+
+    void dropUnwanted() {
+        waiting.removeIf(publish -> !publish.isWanted());
+    }
+
+    boolean hasChannel() {
+        ConfirmChannel current = channel;
+        return current != null && !current.isGone();
+    }
+
+    boolean isIdle() {
+        ConfirmChannel current = channel;
+        // The channel first: it hands over its suspects before it is gone.
+        return (current == null || current.isGone() || current.isIdle()) && waiting.isEmpty() && suspects.isEmpty();
+    }
+
+    OptionalLong oldestWrite() {
+        ConfirmChannel current = channel;
+        return current == null ? OptionalLong.empty() : current.oldestWrite();
+    }
+
+    /** Writes what it can, and says whether it stopped only to give others a turn. Called by the publishing thread. */
+    boolean write(BrokerConnection link, BooleanSupplier mayOpenChannel) throws IOException {
+        for (int writes = 0; writes < WRITES_PER_TURN; writes++) {
+            ConfirmChannel current = usableChannel(link);
+            for (List<PendingPublish> again = suspects.poll(); again != null; again = suspects.poll()) {
+                for (int i = again.size() - 1; i >= 0; i--) {
+                    waiting.addFirst(again.get(i));
+                }
+            }
+            PendingPublish next = waiting.peekFirst();
+            Refusal refused = refusal;
+            if (next == null) {
+                return false;
+            } else if (!next.isWanted()) {
+                waiting.removeFirst();
+            } else if (refused != null && !refused.until.hasPassed()) {
+                refused.end(waiting.removeFirst());
+            } else if (current == null && mayOpenChannel.getAsBoolean()) {
+                channelsLink = link;
+                channel = new ConfirmChannel(link.openChannel(), this);
+            } else if (current != null && current.admit(next)) {
+                current.write(waiting.removeFirst());
+            } else {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void closeChannel(BrokerConnection link) {
+        ConfirmChannel current = channel;
+        channel = null;
+        if (current != null && !current.isGone()) {
+            link.finish(current::close);
+        }
+    }
+
+    @Override
+    public void settled() {
+        existed = true;
+        wake.run();
+    }
+
+    @Override
+    public void gone() {
+        wake.run();
+    }
+
+    @Override
+    public void closed(List<PendingPublish> unconfirmed, ShutdownSignalException cause) {
+        String reason = BrokerErrors.describe(cause);
+        if (requireNonNull(channelsLink).dropIfLoginExpired(cause) || !BrokerErrors.isRefusal(cause)) {
+            unconfirmed.forEach(publish -> publish.end(Outcome.Kind.UNKNOWN, "no confirm came: " + reason));
+        } else if (refusesExchange(cause)) {
+            Refusal refused = existed && BrokerErrors.code(cause) == AMQP.NOT_FOUND
+                    ? new Refusal(Outcome.Kind.NACKED, reason, Deadline.after(REBINDING))
+                    : new Refusal(Outcome.Kind.REJECTED, reason, Deadline.after(REFUSAL_MEMORY));
+            existed = false;
+            refusal = refused;
+            unconfirmed.forEach(refused::end);
+        } else if (unconfirmed.size() == 1) {
+            unconfirmed.get(0).end(Outcome.Kind.REJECTED, reason);
+        } else {
+            // The close names no message, and those before the culprit may have arrived unconfirmed.
+            unconfirmed.forEach(publish -> publish.resends++);
+            suspects.add(unconfirmed);
+        }
+    }
+
+    private @Nullable ConfirmChannel usableChannel(BrokerConnection link) {
+        ConfirmChannel current = channel;
+        if (current != null && (current.isGone() || (current.isRetired() && current.isIdle()))) {
+            closeChannel(link);
+        }
+        return channel;
+    }
+
+    /** A topic permission is the one refusal of access that depends on the message. */
+    private static boolean refusesExchange(ShutdownSignalException cause) {
+        int code = BrokerErrors.code(cause);
+        return code == AMQP.NOT_FOUND || (code == AMQP.ACCESS_REFUSED && !BrokerErrors.refusesTopic(cause));
+    }
+}
