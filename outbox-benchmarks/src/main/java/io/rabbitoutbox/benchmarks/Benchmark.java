@@ -17,6 +17,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -48,6 +49,13 @@ final class Benchmark implements Callable<Integer> {
 
     @Option(names = "--cases", paramLabel = "REGEX", description = "Only those whose whole name matches.")
     private Pattern names = Pattern.compile(".*");
+
+    @Option(
+            names = "--beside",
+            paramLabel = "FOLDER",
+            description =
+                    "Also run the library's cases from another checkout, whose benchmarks are built; may be repeated.")
+    private List<Path> checkouts = new ArrayList<>();
 
     @Option(names = "--list", description = "Print the cases, named workload/contender/variant, and run none.")
     private boolean list;
@@ -108,7 +116,10 @@ final class Benchmark implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         List<Case> cases = (wide ? Wide.cases(scales) : Comparison.cases())
-                .stream().filter(this::isChosen).toList();
+                .stream()
+                        .filter(this::isChosen)
+                        .flatMap(this::withOtherCheckouts)
+                        .toList();
         if (cases.isEmpty()) {
             System.err.println("No case matches; --list prints them all.");
             return 2;
@@ -146,6 +157,12 @@ final class Benchmark implements Callable<Integer> {
         System.out.writeBytes(results.markdown().getBytes(UTF_8));
         System.err.println("The table and the raw figures are in " + folder);
         return cases.stream().anyMatch(results::hasFailed) ? 1 : 0;
+    }
+
+    private Stream<Case> withOtherCheckouts(Case each) {
+        return each.contender() == Contender.OUTBOX
+                ? Stream.concat(Stream.of(each), checkouts.stream().map(each::from))
+                : Stream.of(each);
     }
 
     private boolean isChosen(Case each) {
@@ -224,7 +241,7 @@ final class Benchmark implements Callable<Integer> {
         Jvm jvm = jvms.get(each.jvm());
         if (jvm == null) {
             jvm = new Jvm(
-                    Jvm.ROOT.resolve("outbox-benchmarks").resolve(each.contender().module),
+                    each.checkout().resolve("outbox-benchmarks").resolve(each.contender().module),
                     each.contender().heapOn(each.database()),
                     jvmOptions.stream()
                             .map(option -> option.replace("{}", each.jvm()))

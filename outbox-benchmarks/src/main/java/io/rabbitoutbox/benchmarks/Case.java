@@ -1,5 +1,7 @@
 package io.rabbitoutbox.benchmarks;
 
+import java.nio.file.Path;
+
 /**
  * One row of a table.
  *
@@ -27,6 +29,17 @@ record Case(String workload, Contender contender, String variant, String base, S
                         settings.with("scale", scale));
     }
 
+    /** With the library of another checkout, and compared with this one's. */
+    Case from(Path checkout) {
+        String mark = "@" + checkout.getFileName();
+        return new Case(
+                workload, contender, variant + mark, name(), settings.with("checkout", checkout.toAbsolutePath()));
+    }
+
+    Path checkout() {
+        return Path.of(settings.text("checkout", Jvm.ROOT.toString()));
+    }
+
     String name() {
         return workload + "/" + contender.id() + (variant.isEmpty() ? "" : "/" + variant);
     }
@@ -36,6 +49,7 @@ record Case(String workload, Contender contender, String variant, String base, S
     }
 
     String jvm() {
-        return contender.id() + "-" + database();
+        return contender.id() + "-" + database()
+                + (checkout().equals(Jvm.ROOT) ? "" : "@" + checkout().getFileName());
     }
 }
