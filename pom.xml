@@ -29,6 +29,7 @@
     <module>outbox-spring-boot4-tests</module>
     <module>outbox-system-tests</module>
     <module>outbox-benchmarks</module>
+    <module>outbox-layout-tests</module>
   </modules>
 
   <properties>

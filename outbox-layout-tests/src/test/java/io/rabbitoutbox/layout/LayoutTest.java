@@ -1,4 +1,4 @@
-package io.rabbitoutbox.systemtests;
+package io.rabbitoutbox.layout;
 
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Reads the modules' compiled classes, so all of them must have been built. */
+/** Reads the modules' compiled classes. */
 class LayoutTest {
     @ParameterizedTest
     @ValueSource(strings = {"core", "jdbc", "amqp", "testkit", "sidecar", "spring-boot-starter"})
