@@ -5,9 +5,9 @@ import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.consume.QueueReceiver;
 import io.rabbitoutbox.amqp.declare.AmqpInspector;
 import io.rabbitoutbox.amqp.declare.Topology;
-import io.rabbitoutbox.amqp.publish.DelayChecks;
 import io.rabbitoutbox.amqp.publish.PublishLoop;
 import io.rabbitoutbox.runtime.ThreadScheduler;
+import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Publisher;
@@ -19,29 +19,25 @@ import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.function.Consumer;
 
-/** The connections and threads of one {@link Rabbit}, behind its ports. */
+/** Owns the connections of one {@link Rabbit}, and passes each operation to the package that does it. */
 final class AmqpPorts implements RabbitPorts {
-    private final ScheduledThreadPoolExecutor watchdog;
-    private final ScheduledExecutorService acks;
     private final PublishLoop publishing;
     private final ConnectionPool consuming;
+
+    /** Declarations have their own connection, because a queue without a leader makes them hang until it is dropped. */
+    private final ConnectionPool declaring;
+
     private final Topology topology;
     private final Inspector inspector;
 
     AmqpPorts(Connector connector, Duration confirmTimeout, boolean verifyOnly) {
-        watchdog = new ScheduledThreadPoolExecutor(1, Connector.threads("outbox-rabbit-watchdog"));
-        watchdog.setRemoveOnCancelPolicy(true);
-        acks = Executors.newSingleThreadScheduledExecutor(Connector.threads("outbox-rabbit-acks"));
-        publishing =
-                new PublishLoop(connector, watchdog, confirmTimeout, new DelayChecks(connector, watchdog, verifyOnly));
-        consuming = new ConnectionPool(connector, watchdog);
-        topology = new Topology(consuming, verifyOnly);
-        inspector = new AmqpInspector(consuming, connector, watchdog);
+        publishing = new PublishLoop(connector, confirmTimeout, verifyOnly);
+        consuming = new ConnectionPool(connector, "consuming");
+        declaring = new ConnectionPool(connector, "declaring");
+        topology = new Topology(declaring, verifyOnly);
+        inspector = new AmqpInspector(consuming, connector);
     }
 
     @Override
@@ -50,18 +46,18 @@ final class AmqpPorts implements RabbitPorts {
     }
 
     @Override
-    public void declare(Exchange exchange) {
-        topology.declare(exchange);
+    public Declared declare(Exchange exchange) {
+        return topology.declare(exchange);
     }
 
     @Override
-    public void declare(WorkQueue queue, boolean ordered) {
-        topology.declare(queue, ordered);
+    public Declared declare(WorkQueue queue, boolean ordered) {
+        return topology.declare(queue, ordered);
     }
 
     @Override
-    public void declareLadder(String queue, Collection<Duration> delays) {
-        topology.declareLadder(queue, delays);
+    public Declared declareLadder(String queue, Collection<Duration> delays) {
+        return topology.declareLadder(queue, delays);
     }
 
     @Override
@@ -71,7 +67,7 @@ final class AmqpPorts implements RabbitPorts {
 
     @Override
     public Receiver receive(Source source, int prefetch, Consumer<Incoming> sink) {
-        return QueueReceiver.open(consuming, topology, acks, source, prefetch, sink);
+        return QueueReceiver.open(consuming, topology, source, prefetch, sink);
     }
 
     @Override
@@ -81,8 +77,7 @@ final class AmqpPorts implements RabbitPorts {
 
     void close() {
         publishing.close();
+        declaring.close();
         consuming.close();
-        acks.shutdown();
-        watchdog.shutdown();
     }
 }

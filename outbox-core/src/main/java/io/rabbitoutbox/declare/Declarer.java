@@ -2,28 +2,42 @@ package io.rabbitoutbox.declare;
 
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.spi.Declared;
+import io.rabbitoutbox.spi.Scheduler;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 
-/** Keeps a topology declared: at the start, when something is found missing, and now and then for lost bindings. */
+/**
+ * Keeps the topology of one relay or subscription declared. Declaring writes to the broker's metadata store, so this
+ * mostly only checks. It declares at the start, when a check fails, when it is asked to after an error, and in a slow
+ * sweep for what no check can see, such as one binding that was removed.
+ */
 public final class Declarer {
-    /** How often everything is declared again. */
-    public static final Duration PERIOD = Duration.ofSeconds(3);
+    /** The longest pause between two checks. */
+    public static final Duration CHECK_PERIOD = Duration.ofSeconds(3);
 
-    private static final long PERIOD_NANOS = PERIOD.toNanos();
-    private static final long MIN_GAP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long SWEEP_NANOS = Duration.ofSeconds(30).toNanos();
+    private static final long MIN_GAP_NANOS = Duration.ofMillis(250).toNanos();
+    private static final Declared NOT_DECLARED = () -> false;
 
-    private final List<Runnable> declarations;
+    private final Scheduler scheduler;
+    private final List<Supplier<Declared>> declarations;
+    private final Declared[] results;
     private final Loop loop;
-    private long lastAt = System.nanoTime() - MIN_GAP_NANOS;
+    private long declaredAllAt;
     private volatile boolean declared;
     private volatile boolean answered;
-    private volatile boolean requested;
+    private volatile boolean requested = true;
 
-    public Declarer(String name, List<Runnable> declarations) {
+    public Declarer(Scheduler scheduler, String name, List<Supplier<Declared>> declarations) {
+        this.scheduler = scheduler;
         this.declarations = declarations;
-        this.loop = new Loop(name, this::step);
+        this.results = new Declared[declarations.size()];
+        this.declaredAllAt = scheduler.nanoTime() - MIN_GAP_NANOS;
+        this.loop = new Loop(scheduler, name, this::step);
     }
 
     public Loop loop() {
@@ -40,24 +54,39 @@ public final class Declarer {
         return answered;
     }
 
+    /** Asks for everything to be declared again soon, because an error suggests that something is missing. */
     public void redeclare() {
         requested = true;
         loop.wake();
     }
 
     private long step() {
-        long early = lastAt + MIN_GAP_NANOS - System.nanoTime();
-        if (early > 0 && requested && loop.failure().isEmpty()) {
-            return early;
+        long age = scheduler.nanoTime() - declaredAllAt;
+        if (requested && age < MIN_GAP_NANOS && loop.failure().isEmpty()) {
+            return MIN_GAP_NANOS - age;
         }
-        requested = false;
-        lastAt = System.nanoTime();
+        if (requested || age >= SWEEP_NANOS) {
+            requested = false;
+            declaredAllAt = scheduler.nanoTime();
+            Arrays.fill(results, NOT_DECLARED);
+        }
+        declareWhatIsNotIntact();
+        // The pause varies, so that subscriptions which started together do not all need a thread at the same moment.
+        long longest = CHECK_PERIOD.toNanos();
+        return ThreadLocalRandom.current().nextLong(longest * 2 / 3, longest);
+    }
+
+    private void declareWhatIsNotIntact() {
         SetupException refused = null;
-        for (Runnable declaration : declarations) {
+        for (int i = 0; i < results.length; i++) {
             try {
-                declaration.run();
+                if (!results[i].isIntact()) {
+                    // A declaration that fails halfway must be repeated, even if all its names then exist.
+                    results[i] = NOT_DECLARED;
+                    results[i] = declarations.get(i).get();
+                }
             } catch (SetupException e) {
-                // One clash must not leave the rest undeclared.
+                // One refusal must not leave the rest undeclared.
                 refused = refused == null ? e : refused;
             }
         }
@@ -66,6 +95,5 @@ public final class Declarer {
             throw refused;
         }
         declared = true;
-        return PERIOD_NANOS;
     }
 }

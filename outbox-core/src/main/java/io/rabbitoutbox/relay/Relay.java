@@ -68,7 +68,7 @@ public final class Relay implements AutoCloseable {
         closeTimeout = builder.closeTimeout;
         String name = Loop.name(store.name(), "relay");
         RelayTopology declared = new RelayTopology(List.copyOf(builder.exchanges), List.copyOf(builder.queues));
-        declarer = new Declarer(name + "-topology", declared.declarations(broker));
+        declarer = new Declarer(broker.scheduler(), name + "-topology", declared.declarations(broker));
         collector = new Collector(
                 name + "-collector",
                 store,

@@ -1,19 +1,21 @@
 package io.rabbitoutbox.relay;
 
 import io.rabbitoutbox.spi.BrokerPorts;
+import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The topology that a relay looks after. */
 record RelayTopology(List<Exchange> exchanges, List<WorkQueue> queues) {
-    List<Runnable> declarations(BrokerPorts broker) {
-        return Stream.<Runnable>concat(
+    List<Supplier<Declared>> declarations(BrokerPorts broker) {
+        return Stream.<Supplier<Declared>>concat(
                         exchanges.stream().map(exchange -> () -> broker.declare(exchange)),
                         queues.stream().map(queue -> () -> broker.declare(queue, false)))
                 .toList();

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** What a relay does on its threads, as steps that a {@link ManualBroker} takes on a test's thread. */
 final class SteppedRelay {
@@ -42,7 +43,7 @@ final class SteppedRelay {
     void start() {
 
         RelayMeters meters = new RelayMeters(store);
-        declared.declarations(broker).forEach(Runnable::run);
+        declared.declarations(broker).forEach(Supplier::get);
         captureSources.forEach(source -> onClose.add(broker.receive(source, 1, captured::add)::close));
         onClose.add(broker.addRelay(store, () -> {
             publish(takeLease(), meters);

@@ -19,13 +19,13 @@ public interface BrokerPorts extends Broker {
     Scheduler scheduler();
 
     /** Declares an exchange with its capture queue and delay rungs. */
-    void declare(Exchange exchange);
+    Declared declare(Exchange exchange);
 
     /** Declares a queue with its dead queue, and binds it. Its exchanges must exist. */
-    void declare(WorkQueue queue, boolean ordered);
+    Declared declare(WorkQueue queue, boolean ordered);
 
     /** Declares the due queue of a work queue, and a rung into it for each delay. */
-    void declareLadder(String queue, Collection<Duration> delays);
+    Declared declareLadder(String queue, Collection<Duration> delays);
 
     /** Starts to connect for publishing. It does not block. */
     Publisher openPublisher();

@@ -10,6 +10,7 @@ import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
+import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Source;
@@ -30,6 +31,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,7 +65,7 @@ final class RunningSubscription {
         SubscriptionMeters meters =
                 new SubscriptionMeters(store, settings.subscriber().name());
         outages = new OutageRetry(name + "-handlers");
-        declarer = new Declarer(name + "-topology", declarations(settings, broker));
+        declarer = new Declarer(broker.scheduler(), name + "-topology", declarations(settings, broker));
         Processor processor = settings.processor(store, meters, outages);
         dispatcher = new Dispatcher(
                 settings.concurrency(),
@@ -186,8 +188,8 @@ final class RunningSubscription {
                         + cause.name().toLowerCase(Locale.ROOT).replace('_', ' '));
     }
 
-    static List<Runnable> declarations(SubscriptionSettings settings, BrokerPorts broker) {
-        List<Runnable> all = new ArrayList<>();
+    static List<Supplier<Declared>> declarations(SubscriptionSettings settings, BrokerPorts broker) {
+        List<Supplier<Declared>> all = new ArrayList<>();
         settings.exchanges().forEach(exchange -> all.add(() -> broker.declare(exchange)));
         all.add(() -> broker.declare(settings.queue(), settings.reader().isOrdered()));
         all.add(() ->

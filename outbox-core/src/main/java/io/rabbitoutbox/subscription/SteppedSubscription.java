@@ -14,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** What {@link RunningSubscription} does on its threads, as steps that a {@link ManualBroker} takes on a test's thread. */
@@ -29,7 +30,7 @@ final class SteppedSubscription {
         this.settings = settings;
         String name = settings.subscriber().name();
         String queue = settings.queue().name();
-        RunningSubscription.declarations(settings, broker).forEach(Runnable::run);
+        RunningSubscription.declarations(settings, broker).forEach(Supplier::get);
         SubscriptionMeters meters = new SubscriptionMeters(store, name);
         OutageRetry outages = new OutageRetry(name);
         processor = settings.processor(store, meters, outages);

@@ -2,6 +2,7 @@ package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.runtime.ThreadScheduler;
+import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.Outcome;
@@ -44,18 +45,21 @@ final class MemoryBroker implements ManualBroker {
     }
 
     @Override
-    public void declare(Exchange exchange) {
+    public Declared declare(Exchange exchange) {
         routing.declare(exchange);
+        return () -> true;
     }
 
     @Override
-    public void declare(WorkQueue queue, boolean ordered) {
+    public Declared declare(WorkQueue queue, boolean ordered) {
         routing.declare(queue);
+        return () -> true;
     }
 
     @Override
-    public void declareLadder(String queue, Collection<Duration> delays) {
+    public Declared declareLadder(String queue, Collection<Duration> delays) {
         // A retry's rung is an alarm on the timeline, which needs no declaring.
+        return () -> true;
     }
 
     @Override

@@ -10,9 +10,8 @@ import io.rabbitoutbox.runtime.Deadline;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -26,26 +25,25 @@ public final class BrokerConnection {
 
     private final Connection connection;
     private final Socket socket;
-    private final ScheduledExecutorService watchdog;
+
     private final BooleanSupplier loginIsRefused;
     private final AtomicInteger channels = new AtomicInteger();
     private Deadline nextLoginCheck = Deadline.after(Duration.ZERO);
     private boolean loginExpired;
 
-    /** A request to the broker. */
-    public interface Request {
+    /** Closes a channel or the connection. */
+    public interface Closing {
         void run() throws IOException, TimeoutException;
     }
 
-    public BrokerConnection(
-            Connection connection, Socket socket, ScheduledExecutorService watchdog, BooleanSupplier loginIsRefused) {
+    BrokerConnection(Connection connection, Socket socket, BooleanSupplier loginIsRefused) {
         this.connection = connection;
         this.socket = socket;
-        this.watchdog = watchdog;
+
         this.loginIsRefused = loginIsRefused;
     }
 
-    public Connection connection() {
+    public Connection client() {
         return connection;
     }
 
@@ -62,7 +60,7 @@ public final class BrokerConnection {
         return new BrokerVersion(String.valueOf(connection.getServerProperties().get("version")));
     }
 
-    public int channels() {
+    int channels() {
         return channels.get();
     }
 
@@ -74,8 +72,9 @@ public final class BrokerConnection {
         return channel;
     }
 
-    /** Null if this connection has all the channels that {@code channel_max} allows. */
-    public @Nullable Channel openChannelIfRoom() throws IOException {
+    /** Returns null if this connection has all the channels that {@code channel_max} allows. */
+    @Nullable
+    Channel openChannelIfRoom() throws IOException {
         int open = channels.get();
         try {
             Channel channel = connection.createChannel();
@@ -110,19 +109,23 @@ public final class BrokerConnection {
         return loginExpired;
     }
 
-    /** Runs a last request, and drops the connection if that fails or hangs, since its state is then unknown. */
-    public void finish(Request request) {
+    /** Closes something, and drops the connection if that fails or hangs, since its state is then unknown. */
+    public void finish(Closing closing) {
+        CompletableFuture<Boolean> inTime = new CompletableFuture<>();
+        Future<?> unused = inTime.completeOnTimeout(false, CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                .thenAccept(finished -> {
+                    if (!finished) {
+                        drop();
+                    }
+                });
         try {
-            Future<?> alarm = watchdog.schedule(this::drop, CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
-            try {
-                request.run();
-            } finally {
-                alarm.cancel(false);
-            }
+            closing.run();
         } catch (ShutdownSignalException e) {
-            // Closed already, which is what was wanted.
-        } catch (IOException | TimeoutException | RejectedExecutionException e) {
+            // It is closed already.
+        } catch (IOException | TimeoutException e) {
             drop();
+        } finally {
+            inTime.complete(true);
         }
     }
 
@@ -135,7 +138,7 @@ public final class BrokerConnection {
         abort(socket);
     }
 
-    public static void abort(Socket socket) {
+    static void abort(Socket socket) {
         try {
             // Without this, closing a TLS socket would wait for the blocked write.
             socket.setSoLinger(true, 0);

@@ -39,7 +39,7 @@ public final class BrokerErrors {
     }
 
     /** Whether a queue exists but cannot answer now. */
-    public static boolean isUnavailable(Throwable failure) {
+    static boolean isUnavailable(Throwable failure) {
         return code(failure) == AMQP.NOT_FOUND && !isMissing(failure);
     }
 
@@ -52,19 +52,19 @@ public final class BrokerErrors {
         return REFUSED_TOPIC.matcher(describe(failure)).lookingAt();
     }
 
-    public static boolean refusesDefaultExchange(Throwable failure) {
+    static boolean refusesDefaultExchange(Throwable failure) {
         return REFUSED_DEFAULT_EXCHANGE.matcher(describe(failure)).lookingAt();
     }
 
     /** Whether the request that the broker refused declared a queue or an exchange, if only passively. */
-    public static boolean refusesDeclaration(Throwable failure) {
+    static boolean refusesDeclaration(Throwable failure) {
         return reason(failure) instanceof AMQP.Channel.Close close
                 && (close.getClassId() == AMQImpl.Queue.INDEX || close.getClassId() == AMQImpl.Exchange.INDEX)
                 && close.getMethodId() == AMQImpl.Queue.Declare.INDEX;
     }
 
     /** Whether a connection was refused for their number. A forbidden or missing virtual host has the same code. */
-    public static boolean isConnectionLimit(Throwable failure) {
+    static boolean isConnectionLimit(Throwable failure) {
         String reason = describe(failure);
         return code(failure) == AMQP.NOT_ALLOWED
                 && (reason.endsWith(") is reached") || reason.endsWith("cannot be queried, timeout"));

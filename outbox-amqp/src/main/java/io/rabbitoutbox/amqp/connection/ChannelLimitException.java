@@ -8,7 +8,7 @@ public final class ChannelLimitException extends OutboxException {
 
     private final int channels;
 
-    public ChannelLimitException(int channels, Throwable cause) {
+    ChannelLimitException(int channels, Throwable cause) {
         super(
                 "The broker's limit on channels is reached: " + BrokerErrors.describe(cause)
                         + ". Raise it: a subscription keeps up to three open, and a relay two for each capturing exchange, beside"

@@ -7,6 +7,11 @@ import io.rabbitoutbox.validation.Problems;
 import java.net.URISyntaxException;
 import java.security.GeneralSecurityException;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
@@ -17,8 +22,9 @@ public final class ClientSettings {
     private static final int HEARTBEAT_SECONDS = 5;
     private static final int CONNECT_MILLIS = 5000;
     private static final int REQUEST_MILLIS = 20_000;
+    private static final int DELIVERY_THREADS = 4;
 
-    /** Above what any broker accepts, because the client ends the connection on a larger delivery or return. */
+    /** This is above what any broker accepts, because the client ends the connection on a larger delivery or return. */
     private static final int INBOUND_BYTES = 513 << 20;
 
     private ClientSettings() {}
@@ -29,7 +35,8 @@ public final class ClientSettings {
         factory.setRequestedHeartbeat(HEARTBEAT_SECONDS);
         factory.setConnectionTimeout(CONNECT_MILLIS);
         factory.setChannelRpcTimeout(REQUEST_MILLIS);
-        factory.setThreadFactory(Connector.threads("outbox-rabbit-client"));
+        factory.setThreadFactory(daemons("outbox-rabbit-client"));
+        factory.setSharedExecutor(deliveryThreads());
         factory.setExceptionHandler(new ForgivingExceptionHandler() {
             @Override
             public void handleUnexpectedConnectionDriverException(Connection connection, Throwable failure) {
@@ -73,9 +80,31 @@ public final class ClientSettings {
                         step + "sets the host, port or virtual host; give those in the URI");
         factory.setMaxInboundMessageBodySize(INBOUND_BYTES);
         if (encrypted) {
-            // Last, because the check lives in the socket configurator, which the customizer may have replaced.
+            // This comes last, because the check lives in the socket configurator, which the customizer may have
+            // replaced.
             factory.enableHostnameVerification();
         }
+    }
+
+    /** By default the client would keep one thread for each processor on each connection. These end when they are idle. */
+    private static ExecutorService deliveryThreads() {
+        ThreadPoolExecutor threads = new ThreadPoolExecutor(
+                DELIVERY_THREADS,
+                DELIVERY_THREADS,
+                1,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                daemons("outbox-rabbit-deliveries"));
+        threads.allowCoreThreadTimeOut(true);
+        return threads;
+    }
+
+    private static ThreadFactory daemons(String name) {
+        return task -> {
+            Thread thread = new Thread(task, name);
+            thread.setDaemon(true);
+            return thread;
+        };
     }
 
     private static List<Object> address(ConnectionFactory factory) {

@@ -3,75 +3,84 @@ package io.rabbitoutbox.amqp.connection;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.runtime.Deadline;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection for consumers, or for declarations, and further ones when it can have no more channels. They never
- * publish, so a broker alarm does not block them.
+ * Opens channels on one connection, and on further ones when that can have no more. Nothing publishes on them, so a
+ * broker alarm does not block them.
  */
 public final class ConnectionPool {
-    /** Requests on a new channel. */
-    public interface Requests<T> {
-        T run(BrokerConnection link, Channel channel) throws IOException;
+    /** Requests whose only result is whether the broker accepts them. */
+    public interface Checks {
+        void run(Channel channel) throws IOException;
     }
 
-    /** Its many users take a failed attempt as their own for this long, rather than each waiting for another. */
+    /** For this long, callers share a failed attempt to connect, rather than each waiting for one of its own. */
     private static final Duration FAILURE_MEMORY = Duration.ofMillis(100);
 
     private static final Duration LIMIT_MEMORY = Duration.ofMinutes(1);
 
-    private record Opened(BrokerConnection link, Channel channel) {}
+    private record Opened(BrokerConnection connection, Channel channel) {}
 
     private final Connector connector;
-    private final ScheduledExecutorService watchdog;
+
     private final String purpose;
-    private final List<ConnectionPool> siblings = new CopyOnWriteArrayList<>();
-    private final List<BrokerConnection> links = new CopyOnWriteArrayList<>();
+
+    private final List<BrokerConnection> connections = new CopyOnWriteArrayList<>();
     private volatile boolean closed;
     private @Nullable OutboxException failure;
     private Deadline retryAt = Deadline.after(Duration.ZERO);
     private int channelsAtLimit;
     private Deadline limitForgottenAt = Deadline.after(Duration.ZERO);
 
-    public ConnectionPool(Connector connector, ScheduledExecutorService watchdog) {
-        this(connector, watchdog, "consuming");
-    }
-
-    private ConnectionPool(Connector connector, ScheduledExecutorService watchdog, String purpose) {
-        this.purpose = purpose;
+    public ConnectionPool(Connector connector, String purpose) {
         this.connector = connector;
-        this.watchdog = watchdog;
+        this.purpose = purpose;
     }
 
-    /** Another connection, which is closed with this one. */
-    public ConnectionPool sibling(String otherPurpose) {
-        ConnectionPool sibling = new ConnectionPool(connector, watchdog, otherPurpose);
-        siblings.add(sibling);
-        return sibling;
+    /** Runs requests on a new channel, and closes it. What they are doing completes "The broker refused to". */
+    public <T> T request(String doing, Requests<T> requests) {
+        return onNewChannel(doing, (connection, channel) -> {
+            T result = requests.run(connection, channel);
+            connection.finish(channel::close);
+            return result;
+        });
     }
 
-    /** Runs requests on a new channel, which is theirs to close unless they fail. */
-    public <T> T onChannel(String doing, Requests<T> requests) {
+    /** Returns false if the broker refuses a check, and throws if it does not answer. */
+    public boolean isAccepted(String doing, Checks checks) {
+        try {
+            return request(doing, (connection, channel) -> {
+                checks.run(channel);
+                return true;
+            });
+        } catch (SetupException e) {
+            return false;
+        }
+    }
+
+    /** Runs requests on a new channel, which stays open unless they fail. A refusal is a {@link SetupException}. */
+    public <T> T onNewChannel(String doing, Requests<T> requests) {
         Opened opened;
         try {
             opened = open();
         } catch (IOException | ShutdownSignalException e) {
             throw failed(doing, e);
         }
-        BrokerConnection link = opened.link();
+        BrokerConnection connection = opened.connection();
         try {
-            return requests.run(link, opened.channel());
+            return requests.run(connection, opened.channel());
         } catch (IOException | ShutdownSignalException e) {
             if (!BrokerErrors.isRefusal(e)) {
-                link.drop();
-            } else if (!BrokerErrors.isUnavailable(e) && !link.dropIfLoginExpired(e)) {
-                throw Refusals.explain(doing, e, link.version());
+                connection.drop();
+            } else if (!BrokerErrors.isUnavailable(e) && !connection.dropIfLoginExpired(e)) {
+                throw Refusals.explain(doing, e, connection.version());
             }
             throw failed(doing, e);
         }
@@ -79,8 +88,8 @@ public final class ConnectionPool {
 
     public void close() {
         closed = true;
-        siblings.forEach(ConnectionPool::close);
-        links.forEach(BrokerConnection::close);
+
+        connections.forEach(BrokerConnection::close);
     }
 
     private static OutboxException failed(String doing, Exception e) {
@@ -94,19 +103,19 @@ public final class ConnectionPool {
     private synchronized Opened open() throws IOException {
         int most = limitForgottenAt.hasPassed() ? Integer.MAX_VALUE : channelsAtLimit;
         try {
-            for (BrokerConnection link : List.copyOf(links)) {
-                if (!link.isOpen()) {
-                    link.drop();
-                    links.remove(link);
-                } else if (link.channels() < most) {
-                    Channel channel = link.openChannelIfRoom();
+            for (BrokerConnection connection : List.copyOf(connections)) {
+                if (!connection.isOpen()) {
+                    connection.drop();
+                    connections.remove(connection);
+                } else if (connection.channels() < most) {
+                    Channel channel = connection.openChannelIfRoom();
                     if (channel != null) {
-                        return new Opened(link, channel);
+                        return new Opened(connection, channel);
                     }
                 }
             }
-            BrokerConnection link = connect();
-            return new Opened(link, link.openChannel());
+            BrokerConnection connection = connect();
+            return new Opened(connection, connection.openChannel());
         } catch (ChannelLimitException e) {
             channelsAtLimit = e.channels() > 0 ? e.channels() : most;
             limitForgottenAt = Deadline.after(LIMIT_MEMORY);
@@ -120,10 +129,10 @@ public final class ConnectionPool {
                 throw failure;
             }
             try {
-                BrokerConnection link = connector.connect(purpose, watchdog);
-                links.add(link);
+                BrokerConnection connection = connector.connect(purpose);
+                connections.add(connection);
                 if (!closed) {
-                    return link;
+                    return connection;
                 }
             } catch (OutboxException e) {
                 failure = e;

@@ -24,8 +24,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -46,29 +44,21 @@ public final class Connector {
         this.name = name;
     }
 
-    public static ThreadFactory threads(String name) {
-        return task -> {
-            Thread thread = new Thread(task, name);
-            thread.setDaemon(true);
-            return thread;
-        };
-    }
-
-    public BrokerConnection connect(String purpose, ScheduledExecutorService watchdog) {
+    public BrokerConnection connect(String purpose) {
         ConnectionFactory factory = template.clone();
         ConnectionLogin login = new ConnectionLogin(credentials);
         factory.setCredentialsProvider(login);
         AtomicReference<@Nullable Socket> socket = new AtomicReference<>();
-        // Chained, because the host name check lives in the existing configurator.
+        // It is added to the existing configurator, because the host name check lives there.
         factory.setSocketConfigurator(template.getSocketConfigurator().andThen(socket::set));
         // The client shuffles them only when its own recovery is on.
         List<Address> addresses = new ArrayList<>(uri.addresses());
         Collections.shuffle(addresses);
         try {
-            Connection connection = factory.newConnection(addresses, name + " (" + purpose + ")");
+            Connection client = factory.newConnection(addresses, name + " (" + purpose + ")");
             Socket connected = requireNonNull(socket.get());
             InetSocketAddress node = (InetSocketAddress) connected.getRemoteSocketAddress();
-            return new BrokerConnection(connection, connected, watchdog, () -> refuses(node, login.lastGiven()));
+            return new BrokerConnection(client, connected, () -> refuses(node, login.lastGiven()));
         } catch (AuthenticationFailureException e) {
             throw refusedLogin();
         } catch (IOException | TimeoutException | ShutdownSignalException e) {
@@ -80,14 +70,50 @@ public final class Connector {
         }
     }
 
+    /**
+     * Runs requests that may publish, or cost their connection, on one that is opened for them alone. Under an alarm the
+     * broker reads no more from a connection that has published, so they then fail at once with the alarm's reason.
+     */
+    public <T> T onOwnConnection(Requests<T> requests) throws IOException {
+        BrokerConnection connection = connect("checking");
+        AtomicReference<@Nullable String> alarm = new AtomicReference<>();
+        connection
+                .client()
+                .addBlockedListener(
+                        reason -> {
+                            alarm.set(reason);
+                            connection.drop();
+                        },
+                        () -> {});
+        T result;
+        try {
+            result = requests.run(connection, connection.openChannel());
+        } catch (IOException | ShutdownSignalException e) {
+            if (!BrokerErrors.isRefusal(e)) {
+                throwIfBlocked(alarm.get());
+            }
+            throw e;
+        } finally {
+            connection.close();
+        }
+        throwIfBlocked(alarm.get());
+        return result;
+    }
+
     /** A cluster has many addresses, and its nodes report different names unless one is set, so both are listed. */
-    public String destination(BrokerConnection link) {
+    public String destination(BrokerConnection connection) {
         String virtualHost = "virtual host " + Text.quote(template.getVirtualHost());
-        Object cluster = link.connection().getServerProperties().get("cluster_name");
+        Object cluster = connection.client().getServerProperties().get("cluster_name");
         StringJoiner names =
                 new StringJoiner("\n").add(virtualHost + " of cluster " + Text.quote(String.valueOf(cluster)));
         uri.addresses().forEach(address -> names.add(virtualHost + " at " + address));
         return names.toString();
+    }
+
+    private static void throwIfBlocked(@Nullable String alarm) {
+        if (alarm != null) {
+            throw new OutboxException("The broker has blocked publishing: " + Text.line(alarm));
+        }
     }
 
     private boolean refuses(InetSocketAddress node, CredentialsProvider login) {

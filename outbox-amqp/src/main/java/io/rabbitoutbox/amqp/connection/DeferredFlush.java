@@ -12,21 +12,24 @@ public final class DeferredFlush {
         void run() throws IOException;
     }
 
-    private static final ThreadLocal<Boolean> CORKED = ThreadLocal.withInitial(() -> false);
+    /** When this is false, every command is flushed at once. */
+    private static final boolean ENABLED = true;
+
+    private static final ThreadLocal<Boolean> HELD = ThreadLocal.withInitial(() -> false);
 
     private DeferredFlush() {}
 
     /** Leaves what they write in the socket's buffer, until that is full or someone flushes it. */
     public static void hold(Writes writes) throws IOException {
-        CORKED.set(true);
+        HELD.set(ENABLED);
         try {
             writes.run();
         } finally {
-            CORKED.set(false);
+            HELD.set(false);
         }
     }
 
-    public static boolean isHeld() {
-        return CORKED.get();
+    static boolean isHeld() {
+        return HELD.get();
     }
 }

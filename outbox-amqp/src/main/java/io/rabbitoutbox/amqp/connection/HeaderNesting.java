@@ -7,9 +7,9 @@ import java.nio.ByteBuffer;
  * array are all a length and its bytes, so only the type's letter changes.
  */
 public final class HeaderNesting {
-    public static final int MAX_DEPTH = 32;
+    private static final int MAX_DEPTH = 32;
 
-    /** After the class, the weight and the body's size. */
+    /** The flags come after the class, the weight and the body's size. */
     private static final int FLAGS_AT = 12;
 
     private static final int CONTENT_TYPE = 1 << 15;

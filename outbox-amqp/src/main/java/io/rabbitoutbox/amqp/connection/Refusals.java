@@ -12,7 +12,7 @@ public final class Refusals {
 
     private Refusals() {}
 
-    public static SetupException explain(String doing, Throwable refusal, BrokerVersion version) {
+    static SetupException explain(String doing, Throwable refusal, BrokerVersion version) {
         String problem = "The broker refused to " + doing + ": " + BrokerErrors.describe(refusal) + ".";
         if (BrokerErrors.isMissing(refusal)) {
             return new SetupException(Code.NOT_DECLARED, problem, "Declare it, or correct its name.");

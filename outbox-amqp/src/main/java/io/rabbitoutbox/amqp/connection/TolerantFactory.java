@@ -29,7 +29,8 @@ public final class TolerantFactory extends ConnectionFactory {
 
     @Override
     protected AMQConnection createConnection(ConnectionParams settings, FrameHandler frames, MetricsCollector metrics) {
-        // A proxy, because the interface differs between the versions of the client that an application may choose.
+        // This is a proxy, because the interface differs between the versions of the client that an application may
+        // choose.
         InvocationHandler calls = (proxy, method, arguments) -> {
             if (method.getName().equals("flush") && DeferredFlush.isHeld()) {
                 return null;
@@ -54,7 +55,7 @@ public final class TolerantFactory extends ConnectionFactory {
     }
 
     /** The factory has no getter for its kind of I/O. */
-    public boolean usesBlockingSockets() {
+    boolean usesBlockingSockets() {
         try {
             return createFrameHandlerFactory() instanceof SocketFrameHandlerFactory;
         } catch (IOException e) {

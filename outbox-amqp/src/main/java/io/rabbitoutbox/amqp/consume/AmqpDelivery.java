@@ -89,7 +89,7 @@ final class AmqpDelivery implements Incoming {
                 : message;
     }
 
-    /** They differ between deliveries of one message. */
+    /** The broker's counters differ between deliveries of one message. */
     private static Message withoutCounters(Message message) {
         if (message.headers().isEmpty()) {
             return message;

@@ -14,6 +14,7 @@ import io.rabbitoutbox.amqp.declare.Names;
 import io.rabbitoutbox.amqp.declare.Topology;
 import io.rabbitoutbox.amqp.message.AmqpMessages;
 import io.rabbitoutbox.amqp.versions.DeafConsumerCheck;
+import io.rabbitoutbox.runtime.ThreadScheduler;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Source;
@@ -26,16 +27,13 @@ import java.util.Queue;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListSet;
-import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** One consumer on its own channel. A delivery belongs to this channel alone, so a stale tag is never acked elsewhere. */
 public final class QueueReceiver extends DefaultConsumer implements Receiver {
-    public static final String PRIORITY = "x-priority";
+    private static final String PRIORITY = "x-priority";
 
     /** The default priority changes nothing for a queue, but a stream refuses it. */
     private static final Map<String, Object> ARGUMENTS = Map.of(PRIORITY, 0);
@@ -48,11 +46,12 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
     private static final Map<String, Object> ORDERED_ARGUMENTS =
             Map.of(PRIORITY, 0, "x-consumer-timeout", Duration.ofDays(365).toMillis());
 
-    private static final long LINGER_MILLIS = 20;
+    private static final Duration ACK_DELAY = Duration.ofMillis(20);
 
-    private final BrokerConnection link;
-    private final DeafConsumerCheck silence;
-    private final ScheduledExecutorService ackThread;
+    private final BrokerConnection connection;
+    private final DeafConsumerCheck deafCheck;
+    private final Executor soon = ThreadScheduler.SHARED.executor("outbox-rabbit-acks", Duration.ZERO);
+    private final Executor afterDelay = ThreadScheduler.SHARED.executor("outbox-rabbit-acks", ACK_DELAY);
     private final int ackBatch;
     private final Source.Kind kind;
     private final Consumer<Incoming> sink;
@@ -63,34 +62,28 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
     private volatile boolean ended;
 
     private QueueReceiver(
-            BrokerConnection link,
-            DeafConsumerCheck silence,
+            BrokerConnection connection,
+            DeafConsumerCheck deafCheck,
             Channel channel,
-            ScheduledExecutorService ackThread,
             int prefetch,
             Source.Kind kind,
             Consumer<Incoming> sink) {
         super(channel);
-        this.link = link;
-        this.silence = silence;
-        this.ackThread = ackThread;
+        this.connection = connection;
+        this.deafCheck = deafCheck;
+
         this.ackBatch = Math.max(1, prefetch / 4);
         this.kind = kind;
         this.sink = sink;
     }
 
     public static Receiver open(
-            ConnectionPool consuming,
-            Topology topology,
-            ScheduledExecutorService ackThread,
-            Source source,
-            int prefetch,
-            Consumer<Incoming> sink) {
+            ConnectionPool pool, Topology topology, Source source, int prefetch, Consumer<Incoming> sink) {
+
         String queue = Names.of(source);
-        return consuming.onChannel("consume from queue " + Text.quote(queue), (link, channel) -> {
-            DeafConsumerCheck silence = new DeafConsumerCheck(link.version(), () -> topology.answers(queue));
-            QueueReceiver receiver =
-                    new QueueReceiver(link, silence, channel, ackThread, prefetch, source.kind(), sink);
+        return pool.onNewChannel("consume from queue " + Text.quote(queue), (connection, channel) -> {
+            DeafConsumerCheck deafCheck = new DeafConsumerCheck(connection.version(), () -> topology.answers(queue));
+            QueueReceiver receiver = new QueueReceiver(connection, deafCheck, channel, prefetch, source.kind(), sink);
             channel.basicQos(prefetch);
             channel.basicConsume(
                     queue, false, topology.isOrderedQuorumQueue(source) ? ORDERED_ARGUMENTS : ARGUMENTS, receiver);
@@ -100,18 +93,18 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
 
     @Override
     public boolean isOpen() {
-        return !ended && getChannel().isOpen() && link.isOpen();
+        return !ended && getChannel().isOpen() && connection.isOpen();
     }
 
     @Override
     public boolean needsRenewal() {
-        return unacked.isEmpty() && silence.isSuspicious();
+        return unacked.isEmpty() && deafCheck.mayBeDeaf();
     }
 
     @Override
     public void close() {
         ended = true;
-        link.finish(() -> {
+        connection.finish(() -> {
             sendAcks();
             getChannel().close();
         });
@@ -125,7 +118,7 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
     @Override
     public void handleDelivery(String consumerTag, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
         unacked.add(envelope.getDeliveryTag());
-        silence.broken();
+        deafCheck.trustAgain();
         boolean passedOn = false;
         try {
             if (isOpen()) {
@@ -144,17 +137,13 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
      * Another thread sends it, so that callers never wait for the socket. Acks gather for a moment, because a quorum
      * queue writes each to its log, but never for so long that the consumer runs out of messages.
      */
-    public void ack(long tag) {
+    void ack(long tag) {
         toAck.add(tag);
         int waiting = gathered.incrementAndGet();
-        try {
-            if (waiting == ackBatch) {
-                ackThread.execute(this::sendAcks);
-            } else if (waiting == 1) {
-                Future<?> unused = ackThread.schedule(this::sendAcks, LINGER_MILLIS, TimeUnit.MILLISECONDS);
-            }
-        } catch (RejectedExecutionException e) {
-            ended = true;
+        if (waiting == ackBatch) {
+            soon.execute(this::sendAcks);
+        } else if (waiting == 1) {
+            afterDelay.execute(this::sendAcks);
         }
     }
 
@@ -169,16 +158,17 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
         }
         long firstUnacked = requireNonNullElse(unacked.ceiling(0L), Long.MAX_VALUE);
         try {
-            Long run = tags.floor(firstUnacked);
+            // One ack covers all tags below the first that is still being handled, and the rest need one each.
+            Long upTo = tags.floor(firstUnacked);
             DeferredFlush.hold(() -> {
-                if (run != null) {
-                    getChannel().basicAck(run, true);
+                if (upTo != null) {
+                    getChannel().basicAck(upTo, true);
                 }
                 for (long tag : tags.tailSet(firstUnacked, false)) {
                     getChannel().basicAck(tag, false);
                 }
             });
-            link.flush();
+            connection.flush();
         } catch (IOException | ShutdownSignalException e) {
             // The broker delivers them again, and the inbox drops them.
             ended = true;

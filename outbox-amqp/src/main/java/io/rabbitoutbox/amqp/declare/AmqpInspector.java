@@ -1,15 +1,14 @@
 package io.rabbitoutbox.amqp.declare;
 
 import com.rabbitmq.client.AMQP;
-import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.SetupException.Code;
-import io.rabbitoutbox.amqp.connection.BrokerConnection;
 import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Connector;
+import io.rabbitoutbox.amqp.connection.Requests;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.text.Text;
 import java.io.IOException;
@@ -18,22 +17,16 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 
-/** Asks by passive declarations, which need no management plugin. */
+/** Asks about queues and exchanges by passive declarations, which need no management plugin. */
 public final class AmqpInspector implements Inspector {
 
-    private final ConnectionPool consuming;
+    private final ConnectionPool pool;
     private final Connector connector;
-    private final ScheduledExecutorService watchdog;
 
-    public AmqpInspector(ConnectionPool consuming, Connector connector, ScheduledExecutorService watchdog) {
-        this.consuming = consuming;
+    public AmqpInspector(ConnectionPool pool, Connector connector) {
+        this.pool = pool;
         this.connector = connector;
-        this.watchdog = watchdog;
     }
 
     @Override
@@ -57,12 +50,12 @@ public final class AmqpInspector implements Inspector {
 
     @Override
     public void ping() {
-        find("open a channel", (link, channel) -> true);
+        find("open a channel", (connection, channel) -> true);
     }
 
     @Override
     public Optional<Depth> depth(String queue) {
-        return find("describe queue " + Text.quote(queue), (link, channel) -> {
+        return find("describe queue " + Text.quote(queue), (connection, channel) -> {
             AMQP.Queue.DeclareOk counts = channel.queueDeclarePassive(queue);
             return new Depth(Integer.toUnsignedLong(counts.getMessageCount()), counts.getConsumerCount());
         });
@@ -73,53 +66,35 @@ public final class AmqpInspector implements Inspector {
         return exchange.isEmpty()
                 || find(
                                 "describe exchange " + Text.quote(exchange),
-                                (link, channel) -> channel.exchangeDeclarePassive(exchange))
+                                (connection, channel) -> channel.exchangeDeclarePassive(exchange))
                         .isPresent();
     }
 
     /** It publishes on a connection of its own, in a transaction that it rolls back. */
     @Override
     public void checkPublishing(String exchange) {
-        BrokerConnection link = connector.connect("checking", watchdog);
-        AtomicReference<@Nullable String> alarm = new AtomicReference<>();
-        link.connection()
-                .addBlockedListener(
-                        reason -> {
-                            alarm.set(reason);
-                            link.drop();
-                        },
-                        () -> {});
         try {
-            Channel channel = link.openChannel();
-            channel.txSelect();
-            channel.basicPublish(exchange, "", null, new byte[1]);
-            channel.txRollback();
+            connector.onOwnConnection((connection, channel) -> {
+                channel.txSelect();
+                channel.basicPublish(exchange, "", null, new byte[1]);
+                return channel.txRollback();
+            });
         } catch (IOException | ShutdownSignalException e) {
             String failure = "publishing to exchange " + Text.quote(exchange) + ": " + BrokerErrors.describe(e);
-            if (BrokerErrors.isRefusal(e)) {
-                String problem = "The broker refused " + failure + ".";
-                throw BrokerErrors.isMissing(e)
-                        ? new SetupException(Code.NOT_DECLARED, problem, "Declare it, or correct its name.")
-                        : new SetupException(
-                                Code.BROKER_REFUSED, problem, "Grant the login the write permission on it.");
-            } else if (alarm.get() == null) {
+            if (!BrokerErrors.isRefusal(e)) {
                 throw new OutboxException("The broker failed at " + failure, e);
             }
-        } finally {
-            link.close();
-        }
-        String reason = alarm.get();
-        if (reason != null) {
-            throw new OutboxException("The broker has blocked publishing: " + Text.line(reason));
+            String problem = "The broker refused " + failure + ".";
+            throw BrokerErrors.isMissing(e)
+                    ? new SetupException(Code.NOT_DECLARED, problem, "Declare it, or correct its name.")
+                    : new SetupException(Code.BROKER_REFUSED, problem, "Grant the login the write permission on it.");
         }
     }
 
-    private <T> Optional<T> find(String doing, ConnectionPool.Requests<T> request) {
-        return consuming.onChannel(doing, (link, channel) -> {
+    private <T> Optional<T> find(String doing, Requests<T> request) {
+        return pool.request(doing, (connection, channel) -> {
             try {
-                T answer = request.run(link, channel);
-                link.finish(channel::close);
-                return Optional.of(answer);
+                return Optional.of(request.run(connection, channel));
             } catch (IOException e) {
                 if (BrokerErrors.isMissing(e)) {
                     return Optional.empty();

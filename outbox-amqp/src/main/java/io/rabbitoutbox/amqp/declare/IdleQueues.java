@@ -1,14 +1,12 @@
 package io.rabbitoutbox.amqp.declare;
 
 import com.rabbitmq.client.AMQP;
-import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.DefaultConsumer;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.versions.BrokerVersion;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.text.Text;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,55 +19,45 @@ import org.slf4j.LoggerFactory;
  * expiry timer, which RabbitMQ 3.10 can lose when the rung gets a leader.
  */
 final class IdleQueues {
-    private static final Map<String, Object> NO_DELIVERIES = Map.of("x-credit", Map.of("credit", 0L, "drain", false));
     private static final int COUNTED_USES_PER_DELAY = 5;
     private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofMinutes(5);
 
-    /** A queue as its declaration found it, with its delay if it is a rung. */
-    record Found(AMQP.Queue.DeclareOk queue, @Nullable Duration delay) {}
-
-    private final ConnectionPool consuming;
+    private final ConnectionPool pool;
     private final Map<String, Deadline> pauses = new ConcurrentHashMap<>();
 
-    IdleQueues(ConnectionPool consuming) {
-        this.consuming = consuming;
+    IdleQueues(ConnectionPool pool) {
+        this.pool = pool;
     }
 
-    void keepInUse(Found found, BrokerVersion version) {
-        String name = found.queue.getQueue();
+    /** Takes the counts that the broker has just given for a queue, and its delay if it is a rung. */
+    void keepInUse(AMQP.Queue.DeclareOk queue, @Nullable Duration delay, BrokerVersion version) {
+        String name = queue.getQueue();
         Deadline pause = pauses.get(name);
-        if (found.queue.getConsumerCount() > 0 || (pause != null && !pause.hasPassed())) {
+        if (queue.getConsumerCount() > 0 || (pause != null && !pause.hasPassed())) {
             return;
         }
-        if (!version.isRabbit3() && version.countsNacks() && found.queue.getMessageCount() != 0) {
+        if (version.countsUnwantedDeliveries() && queue.getMessageCount() != 0) {
             // A delivery-limit policy would let frequent use cut a delay short, or drop a message from a dead queue.
-            if (found.delay == null) {
+            if (delay == null) {
                 return;
             }
-            pauses.put(name, Deadline.after(found.delay.dividedBy(COUNTED_USES_PER_DELAY)));
+            pauses.put(name, Deadline.after(delay.dividedBy(COUNTED_USES_PER_DELAY)));
         }
         try {
-            consuming.onChannel("consume from queue " + Text.quote(name), (link, channel) -> {
-                use(channel, name, version);
-                link.finish(channel::close);
-                return true;
+            pool.request("consume from queue " + Text.quote(name), (connection, channel) -> {
+                // A basic.get would be shorter, but it can expire a rung's messages and leave them unforwarded.
+                channel.basicQos(1);
+                String tag = channel.basicConsume(name, false, version.noDeliveries(), new DefaultConsumer(channel));
+                channel.basicCancel(tag);
+                // A message that was delivered all the same goes back, and keeps its place and its time to live.
+                channel.basicNack(0, true, true);
+                return tag;
             });
         } catch (SetupException e) {
-            // Only a policy makes this matter, so a login that may not read the queue goes on without.
+            // Only a policy makes this matter, so a login that may not read the queue goes on without it.
             pauses.put(name, Deadline.after(PAUSE_AFTER_REFUSAL));
             LoggerFactory.getLogger(IdleQueues.class)
                     .warn("An expires policy could delete queue {}. {}", Text.quote(name), e.getMessage());
         }
-    }
-
-    /**
-     * RabbitMQ 4 has no consumer without deliveries, so there the first message goes back, with its place and its time.
-     * A basic.get would be shorter, but it can expire a rung's messages and leave them unforwarded.
-     */
-    private static void use(Channel channel, String queue, BrokerVersion version) throws IOException {
-        channel.basicQos(1);
-        Map<String, Object> arguments = version.isRabbit3() ? NO_DELIVERIES : Map.of();
-        channel.basicCancel(channel.basicConsume(queue, false, arguments, new DefaultConsumer(channel)));
-        channel.basicNack(0, true, true);
     }
 }

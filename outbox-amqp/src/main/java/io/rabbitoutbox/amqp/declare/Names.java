@@ -8,11 +8,11 @@ import java.time.Duration;
 public final class Names {
     private Names() {}
 
-    public static String dead(String queue) {
+    static String dead(String queue) {
         return queue + ".dead";
     }
 
-    public static String due(String queue) {
+    static String due(String queue) {
         return queue + ".due";
     }
 
@@ -21,7 +21,7 @@ public final class Names {
         return queue + ".retry." + Text.of(delay);
     }
 
-    /** Both a fanout exchange and its queue. */
+    /** This names both a fanout exchange and its queue. */
     public static String delayRung(String exchange, Duration delay) {
         return delays(exchange) + Text.of(delay);
     }
@@ -31,8 +31,8 @@ public final class Names {
         return exchange + ".delay.";
     }
 
-    /** Both the alternate exchange and its queue. */
-    public static String capture(String exchange) {
+    /** This names both the alternate exchange and its queue. */
+    static String capture(String exchange) {
         return exchange + ".capture";
     }
 

@@ -6,11 +6,11 @@ import com.rabbitmq.client.DefaultConsumer;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.SetupException.Code;
+import io.rabbitoutbox.amqp.connection.BrokerConnection;
 import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Refusals;
-import io.rabbitoutbox.amqp.declare.IdleQueues.Found;
-import io.rabbitoutbox.amqp.versions.BrokerVersion;
+import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
@@ -21,96 +21,95 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Declares or verifies exchanges and queues, each target before what leads to it. It never deletes anything. */
 public final class Topology {
-    private static final int DELIVERY_LIMIT = 100;
-
-    /** In effect none. RabbitMQ 4 has a limit by default, and 3.x takes -1 for a limit that is always exceeded. */
-    private static final int NO_DELIVERY_LIMIT = 1_000_000_000;
-
-    /** Declarations, which list the queues that may have no consumer. */
     private interface Steps {
-        void run(Channel channel, List<Found> idle) throws IOException;
+        void run(Declaration declaration) throws IOException;
     }
 
-    private final ConnectionPool consuming;
+    private final ConnectionPool pool;
     private final boolean verifyOnly;
     private final IdleQueues idleQueues;
+    private final BindingMarkers markers;
     private final Set<String> orderedQuorumQueues = ConcurrentHashMap.newKeySet();
 
-    /** Has the work queues that someone else declared. */
+    /** For each work queue that someone else declared, this is true until it has been shown to be no stream. */
     private final Map<String, Boolean> mayBeStream = new ConcurrentHashMap<>();
 
-    public Topology(ConnectionPool consuming, boolean verifyOnly) {
-        // A queue that has no leader makes declarations hang, and their connection is then dropped.
-        this.consuming = consuming.sibling("declaring");
+    public Topology(ConnectionPool pool, boolean verifyOnly) {
+        this.pool = pool;
         this.verifyOnly = verifyOnly;
-        this.idleQueues = new IdleQueues(this.consuming);
+        this.idleQueues = new IdleQueues(pool);
+        this.markers = new BindingMarkers(pool);
     }
 
-    public void declare(Exchange exchange) {
+    public Declared declare(Exchange exchange) {
         String name = exchange.name();
         if (name.isEmpty()) {
-            return;
+            return () -> true;
+        } else if (exchange.kind() == Exchange.Kind.EXISTING) {
+            return run(exchange.toString(), declaration -> declaration.existingExchange(name));
         }
-        run(exchange.toString(), (channel, idle) -> {
-            if (exchange.kind() == Exchange.Kind.EXISTING) {
-                channel.exchangeDeclarePassive(name);
-                return;
-            }
-            Map<String, Object> arguments = new HashMap<>();
+        return run(exchange.toString(), declaration -> {
+            Map<String, Object> arguments = Map.of();
             if (exchange.unroutable() == Unroutable.CAPTURE) {
                 String capture = Names.capture(name);
                 // A captured message keeps its time to live, so it needs somewhere to expire to.
-                idle.add(new Found(queue(channel, Names.dead(capture), keeping()), null));
-                idle.add(new Found(fanoutQueue(channel, capture, deadLettering(Names.dead(capture), keeping())), null));
-                arguments.put("alternate-exchange", capture);
+                declaration.idleQueue(Names.dead(capture), QueueArguments.plain(), null);
+                declaration.idleQueue(capture, QueueArguments.deadLetteringTo(Names.dead(capture)), null);
+                declaration.fanoutInto(capture);
+                arguments = Map.of("alternate-exchange", capture);
             }
-            exchange(channel, name, exchange.kind().name().toLowerCase(Locale.ROOT), arguments);
+            declaration.exchange(name, exchange.kind().name().toLowerCase(Locale.ROOT), arguments);
             for (Duration delay : exchange.delays()) {
-                // With no routing key of its own, the rung keeps the message's.
-                Map<String, Object> rung = rung(delay);
-                rung.put("x-dead-letter-exchange", name);
-                idle.add(new Found(fanoutQueue(channel, Names.delayRung(name, delay), rung), delay));
+                String rung = Names.delayRung(name, delay);
+                declaration.idleQueue(rung, QueueArguments.delayRung(name, delay), delay);
+                declaration.fanoutInto(rung);
             }
         });
     }
 
-    public void declare(WorkQueue queue, boolean ordered) {
+    public Declared declare(WorkQueue queue, boolean ordered) {
+        String name = queue.name();
         if (ordered && queue.kind() == WorkQueue.Kind.QUORUM) {
-            orderedQuorumQueues.add(queue.name());
+            orderedQuorumQueues.add(name);
         }
         if (verifyOnly || queue.kind() == WorkQueue.Kind.EXISTING) {
-            mayBeStream.putIfAbsent(queue.name(), true);
+            mayBeStream.putIfAbsent(name, true);
         }
-        run(queue.toString(), (channel, idle) -> {
+        List<Binding> bindings = verifyOnly ? List.of() : queue.bindings();
+        // The markers come first, so that they also show an exchange that is deleted while the queue is being bound.
+        Declared marked = markers.declare(name, bindings);
+        Declared declared = run(queue.toString(), declaration -> {
             if (queue.kind() == WorkQueue.Kind.EXISTING) {
-                channel.queueDeclarePassive(queue.name());
+                declaration.existingQueue(name);
             } else {
-                idle.add(new Found(queue(channel, Names.dead(queue.name()), keeping()), null));
-                queue(channel, queue.name(), arguments(queue, ordered));
+                declaration.idleQueue(Names.dead(name), QueueArguments.plain(), null);
+                declaration.queue(name, QueueArguments.work(queue, ordered));
             }
-            for (Binding binding : verifyOnly ? List.<Binding>of() : queue.bindings()) {
-                channel.queueBind(queue.name(), binding.exchange().name(), binding.key(), binding.arguments());
+            for (Binding binding : bindings) {
+                declaration.channel.queueBind(name, binding.exchange().name(), binding.key(), binding.arguments());
             }
         });
+        return () -> marked.isIntact() && declared.isIntact();
     }
 
     /** Rungs feed a queue with no limit, because one message that its target refuses can stall a rung for minutes. */
-    public void declareLadder(String queue, Collection<Duration> delays) {
+    public Declared declareLadder(String queue, Collection<Duration> delays) {
         refuseStream(queue);
-        run("the retry ladder of queue " + Text.quote(queue), (channel, idle) -> {
-            queue(channel, Names.due(queue), keeping());
+        String due = Names.due(queue);
+        return run("the retry ladder of queue " + Text.quote(queue), declaration -> {
+            declaration.queue(due, QueueArguments.plain());
             for (Duration delay : delays) {
-                Map<String, Object> rung = deadLettering(Names.due(queue), rung(delay));
-                idle.add(new Found(queue(channel, Names.retryRung(queue, delay), rung), delay));
+                declaration.idleQueue(Names.retryRung(queue, delay), QueueArguments.retryRung(due, delay), delay);
             }
         });
     }
@@ -119,12 +118,13 @@ public final class Topology {
         return source.kind() == Source.Kind.WORK && orderedQuorumQueues.contains(source.owner());
     }
 
+    /** Whether a queue exists and has a leader. */
     public boolean answers(String queue) {
         try {
-            run("queue " + Text.quote(queue), (channel, idle) -> channel.queueDeclarePassive(queue));
+            run("queue " + Text.quote(queue), declaration -> declaration.existingQueue(queue));
             return true;
         } catch (OutboxException e) {
-            // The next declaration reports it.
+            // The next check of the topology reports it.
             return false;
         }
     }
@@ -132,18 +132,17 @@ public final class Topology {
     /** Only a stream accepts a consumer with an offset. The broker logs the refusal, so it is asked only once. */
     private void refuseStream(String queue) {
         if (mayBeStream.getOrDefault(queue, false)) {
-            boolean stream = consuming.onChannel("consume from queue " + Text.quote(queue), (link, channel) -> {
+            boolean stream = pool.request("consume from queue " + Text.quote(queue), (connection, channel) -> {
                 try {
                     channel.basicQos(1);
                     channel.basicConsume(queue, false, Map.of("x-stream-offset", "next"), new DefaultConsumer(channel));
+                    return true;
                 } catch (IOException e) {
                     if (BrokerErrors.code(e) == AMQP.PRECONDITION_FAILED) {
                         return false;
                     }
                     throw e;
                 }
-                link.finish(channel::close);
-                return true;
             });
             mayBeStream.put(queue, stream);
             if (stream) {
@@ -153,91 +152,100 @@ public final class Topology {
         }
     }
 
-    private static Map<String, Object> arguments(WorkQueue queue, boolean ordered) {
-        Map<String, Object> arguments = deadLettering(Names.dead(queue.name()), keeping());
-        if (!ordered) {
-            arguments.put("x-delivery-limit", queue.deliveryLimit() > 0 ? queue.deliveryLimit() : DELIVERY_LIMIT);
-        } else {
-            arguments.put("x-single-active-consumer", true);
-        }
-        if (queue.kind() == WorkQueue.Kind.CLASSIC) {
-            arguments.put("x-queue-type", "classic");
-            arguments.remove("x-delivery-limit");
-        }
-        if (queue.kind() == WorkQueue.Kind.CLASSIC || queue.dropsHead()) {
-            arguments.remove("x-dead-letter-strategy");
-        }
-        if (queue.dropsHead()) {
-            arguments.put("x-overflow", "drop-head");
-        }
-        if (queue.maxLength() > 0) {
-            arguments.put("x-max-length", queue.maxLength());
-        }
-        if (!queue.timeToLive().isZero()) {
-            arguments.put("x-message-ttl", queue.timeToLive().toMillis());
-        }
-        if (queue.maxPriority() > 0) {
-            arguments.put("x-max-priority", queue.maxPriority());
-        }
-        return arguments;
+    private Declared run(String subject, Steps steps) {
+        Declaration done = pool.request((verifyOnly ? "verify " : "declare ") + subject, (connection, channel) -> {
+            Declaration declaration = new Declaration(subject, connection, channel);
+            steps.run(declaration);
+            return declaration;
+        });
+        done.keepIdleQueuesInUse();
+        return done;
     }
 
-    /** A queue that keeps its messages however often they are redelivered. */
-    private static Map<String, Object> keeping() {
-        return new HashMap<>(Map.of("x-queue-type", "quorum", "x-delivery-limit", NO_DELIVERY_LIMIT));
-    }
+    /** Declares on one channel, and remembers the names so that it can check them later by passive declarations. */
+    private final class Declaration implements Declared {
+        private final String subject;
+        private final BrokerConnection declaredOn;
+        private final Channel channel;
+        private final List<String> exchanges = new ArrayList<>();
 
-    private static Map<String, Object> rung(Duration delay) {
-        Map<String, Object> arguments = atLeastOnce(keeping());
-        arguments.put("x-message-ttl", delay.toMillis());
-        return arguments;
-    }
+        /** The queues, each with the counts that the broker last gave. */
+        private final Map<String, AMQP.Queue.DeclareOk> queues = new LinkedHashMap<>();
 
-    private static Map<String, Object> deadLettering(String target, Map<String, Object> arguments) {
-        arguments.put("x-dead-letter-exchange", "");
-        arguments.put("x-dead-letter-routing-key", target);
-        return atLeastOnce(arguments);
-    }
+        /** The queues that may have no consumer, each with its delay if it is a rung. */
+        private final Map<String, @Nullable Duration> idle = new LinkedHashMap<>();
 
-    /** The broker silently falls back to at-most-once without the overflow setting. */
-    private static Map<String, Object> atLeastOnce(Map<String, Object> arguments) {
-        arguments.put("x-dead-letter-strategy", "at-least-once");
-        arguments.put("x-overflow", "reject-publish");
-        return arguments;
-    }
-
-    private AMQP.Queue.DeclareOk fanoutQueue(Channel channel, String name, Map<String, Object> arguments)
-            throws IOException {
-        AMQP.Queue.DeclareOk declared = queue(channel, name, arguments);
-        exchange(channel, name, "fanout", Map.of());
-        if (!verifyOnly) {
-            channel.queueBind(name, name, "");
+        Declaration(String subject, BrokerConnection declaredOn, Channel channel) {
+            this.subject = subject;
+            this.declaredOn = declaredOn;
+            this.channel = channel;
         }
-        return declared;
-    }
 
-    private void exchange(Channel channel, String name, String type, Map<String, Object> arguments) throws IOException {
-        if (verifyOnly) {
+        @Override
+        public boolean isIntact() {
+            if (!declaredOn.isOpen()) {
+                // The next connection may reach a broker that has lost its definitions.
+                return false;
+            }
+            boolean intact = pool.isAccepted("check " + subject, checking -> {
+                for (String exchange : exchanges) {
+                    checking.exchangeDeclarePassive(exchange);
+                }
+                for (var queue : queues.entrySet()) {
+                    queue.setValue(checking.queueDeclarePassive(queue.getKey()));
+                }
+            });
+            if (intact) {
+                keepIdleQueuesInUse();
+            }
+            return intact;
+        }
+
+        void keepIdleQueuesInUse() {
+            queues.forEach((name, counts) -> {
+                if (idle.containsKey(name)) {
+                    idleQueues.keepInUse(counts, idle.get(name), declaredOn.version());
+                }
+            });
+        }
+
+        void existingExchange(String name) throws IOException {
             channel.exchangeDeclarePassive(name);
-        } else {
-            channel.exchangeDeclare(name, type, true, false, arguments);
+            exchanges.add(name);
         }
-    }
 
-    private AMQP.Queue.DeclareOk queue(Channel channel, String name, Map<String, Object> arguments) throws IOException {
-        return verifyOnly
-                ? channel.queueDeclarePassive(name)
-                : channel.queueDeclare(name, true, false, false, arguments);
-    }
+        void exchange(String name, String type, Map<String, Object> arguments) throws IOException {
+            if (verifyOnly) {
+                existingExchange(name);
+            } else {
+                channel.exchangeDeclare(name, type, true, false, arguments);
+                exchanges.add(name);
+            }
+        }
 
-    private void run(String subject, Steps steps) {
-        List<Found> idle = new ArrayList<>();
-        BrokerVersion version =
-                consuming.onChannel((verifyOnly ? "verify " : "declare ") + subject, (link, channel) -> {
-                    steps.run(channel, idle);
-                    link.finish(channel::close);
-                    return link.version();
-                });
-        idle.forEach(found -> idleQueues.keepInUse(found, version));
+        /** Declares a fanout exchange that is named like a queue and leads to it. */
+        void fanoutInto(String queue) throws IOException {
+            exchange(queue, "fanout", Map.of());
+            if (!verifyOnly) {
+                channel.queueBind(queue, queue, "");
+            }
+        }
+
+        void existingQueue(String name) throws IOException {
+            queues.put(name, channel.queueDeclarePassive(name));
+        }
+
+        void queue(String name, Map<String, Object> arguments) throws IOException {
+            if (verifyOnly) {
+                existingQueue(name);
+            } else {
+                queues.put(name, channel.queueDeclare(name, true, false, false, arguments));
+            }
+        }
+
+        void idleQueue(String name, Map<String, Object> arguments, @Nullable Duration delay) throws IOException {
+            queue(name, arguments);
+            idle.put(name, delay);
+        }
     }
 }

@@ -23,14 +23,14 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Messages as AMQP has them: plain properties and headers, with no envelope. */
+/** Converts a message to and from plain AMQP properties and headers, with no envelope. */
 public final class AmqpMessages {
     private static final String ORDERING_KEY = Limits.ORDERING_KEY_HEADER;
 
     private static final int PERSISTENT = 2;
 
-    /** The broker's own bookkeeping. Sent again, an old death history makes RabbitMQ 3 drop the message as a cycle. */
-    private static final Pattern BROKERS =
+    /** The broker adds these headers. If they are sent again, RabbitMQ 3 can take the message for a cycle and drop it. */
+    private static final Pattern ADDED_BY_BROKER =
             Pattern.compile("x-(death|(first|last)-death-(exchange|queue|reason)|delivery-count|acquired-count)");
 
     private AmqpMessages() {}
@@ -38,7 +38,7 @@ public final class AmqpMessages {
     @SuppressWarnings("JavaUtilDate") // The client's type.
     public static AMQP.BasicProperties properties(Message message) {
         Map<String, @Nullable Object> headers = new HashMap<>(message.headers());
-        headers.keySet().removeIf(AmqpMessages::isBrokers);
+        headers.keySet().removeIf(AmqpMessages::isAddedByBroker);
         if (message.orderingKey() != null) {
             headers.put(ORDERING_KEY, message.orderingKey());
         }
@@ -62,11 +62,11 @@ public final class AmqpMessages {
                 null);
     }
 
-    /** Never throws, whatever another client has sent. */
+    /** This never throws, whatever another client has sent. */
     public static Message message(Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
         Map<String, @Nullable Object> headers = table(requireNonNullElse(properties.getHeaders(), Map.of()));
         if (headers.get(ORDERING_KEY) instanceof byte[] bytes) {
-            // Some clients send all text so.
+            // Some clients send all text as byte arrays.
             headers.put(ORDERING_KEY, textOrBytes(bytes));
         }
         String key = headers.get(ORDERING_KEY) instanceof String || headers.get(ORDERING_KEY) instanceof Number
@@ -90,17 +90,17 @@ public final class AmqpMessages {
                 .withPersistent(Objects.equals(properties.getDeliveryMode(), PERSISTENT));
     }
 
-    public static boolean isBrokers(String header) {
-        return header.startsWith("x-") && BROKERS.matcher(header).matches();
+    static boolean isAddedByBroker(String header) {
+        return header.startsWith("x-") && ADDED_BY_BROKER.matcher(header).matches();
     }
 
-    public static @Nullable Duration millis(@Nullable Object expiration) {
+    static @Nullable Duration millis(@Nullable Object expiration) {
         return expiration instanceof String text && text.matches("\\+?\\d{1,15}")
                 ? Duration.ofMillis(Long.parseLong(text))
                 : null;
     }
 
-    /** Towards zero, so that a time which overflowed in the client still fits a Date. */
+    /** It rounds towards zero, so that a time which overflowed in the client still fits a Date. */
     private static Instant wholeSeconds(Date time) {
         return Instant.ofEpochSecond(time.toInstant().toEpochMilli() / 1000);
     }

@@ -54,7 +54,7 @@ public final class RetryCopy {
                 : 0;
     }
 
-    /** The original of a copy, and any other message without a header of this name. */
+    /** Returns the original of a copy. Any other message only loses a header that has the reserved name. */
     public static Message restore(Message copy) {
         if (!copy.headers().containsKey(HEADER)) {
             return copy;
@@ -65,7 +65,7 @@ public final class RetryCopy {
                 && state.get("routingKey") instanceof String routingKey)) {
             return copy.withHeaders(headers);
         }
-        headers.keySet().removeIf(AmqpMessages::isBrokers);
+        headers.keySet().removeIf(AmqpMessages::isAddedByBroker);
         if (state.get("CC") instanceof List<?> keys) {
             headers.put("CC", keys);
         }

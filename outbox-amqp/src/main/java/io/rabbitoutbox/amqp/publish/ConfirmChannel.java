@@ -19,17 +19,17 @@ import java.util.OptionalLong;
 import java.util.concurrent.TimeoutException;
 
 /**
- * One physical channel and its unconfirmed publishes. The publishing thread writes, and the connection's thread reports
- * returns, confirms and the channel's end, in the order of the wire.
+ * One physical channel and its unconfirmed publishes. The publishing loop writes, and the connection's thread reports
+ * returns, confirms and the channel's end, in the order in which they arrive.
  */
 final class ConfirmChannel {
-    /** Told on the connection's thread. */
+    /** Its methods are called on the connection's thread. */
     interface Listener {
         void settled();
 
         void closed(List<PendingPublish> unconfirmed, ShutdownSignalException cause);
 
-        /** After {@link #closed}, when a new channel may take its place. */
+        /** This follows {@link #closed}, once a new channel may take its place. */
         void gone();
     }
 
@@ -95,7 +95,7 @@ final class ConfirmChannel {
             DeferredFlush.hold(() -> channel.basicPublish(
                     publish.exchange, message.routingKey(), true, AmqpMessages.properties(message), message.payload()));
         } catch (ShutdownSignalException e) {
-            // It is among the unconfirmed, and shares their fate.
+            // The listener gets it with the other unconfirmed publishes.
         } catch (RuntimeException e) {
             // Older clients count a publish that they then fail to encode, and would credit every later ack wrongly.
             if (retire(publish)) {
@@ -123,7 +123,8 @@ final class ConfirmChannel {
         if (publish != null) {
             publish.returned = reason;
         } else {
-            // Whichever it was must not pass for confirmed. A needless retry is only a duplicate.
+            // It is unknown which message came back, and that one must not count as confirmed. A needless retry is only
+            // a duplicate.
             unconfirmed.values().forEach(candidate -> candidate.returned = reason);
         }
     }

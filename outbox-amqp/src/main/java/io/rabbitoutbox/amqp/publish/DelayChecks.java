@@ -1,12 +1,12 @@
 package io.rabbitoutbox.amqp.publish;
 
-import com.rabbitmq.client.Channel;
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.amqp.connection.BrokerConnection;
 import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.amqp.connection.Connector;
+import io.rabbitoutbox.amqp.connection.Requests;
 import io.rabbitoutbox.amqp.declare.Names;
 import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.text.Text;
@@ -14,29 +14,23 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Asks the broker what it would do with a message that is to wait there, before that is published. The questions have
- * their own thread and connection, so that they hold up no other message.
+ * their own loop and connection, so that they hold up no other message.
  */
-public final class DelayChecks {
+final class DelayChecks {
     private static final Duration SOON = Duration.ofSeconds(3);
     private static final Duration LATER = Duration.ofMinutes(1);
 
-    /** Longer than a relay pauses between its tries. A finding that is older holds back no message any more. */
+    /** This is longer than a relay pauses between its tries, so an older finding no longer holds back any message. */
     private static final Duration STALE = Duration.ofSeconds(10);
-
-    private interface Question {
-        Finding ask(Channel channel) throws IOException;
-    }
 
     /**
      * What holds for an exchange's delayed messages, until it is asked again.
@@ -57,48 +51,56 @@ public final class DelayChecks {
     private record Misrouting(OutboxException cause, Deadline staleAt) {}
 
     private final Connector connector;
-    private final ScheduledExecutorService watchdog;
+
     private final boolean verifyOnly;
     private final RungProbe probe = new RungProbe();
     private final Map<String, Finding> rungs = new ConcurrentHashMap<>();
     private final Map<String, Finding> pluginExchanges = new ConcurrentHashMap<>();
-    private final ThreadPoolExecutor thread = new ThreadPoolExecutor(
-            1,
-            1,
-            0,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Connector.threads("outbox-rabbit-checks"),
-            new ThreadPoolExecutor.DiscardPolicy());
+    private final Queue<Runnable> waiting = new ConcurrentLinkedQueue<>();
+    private final Loop loop = new Loop("outbox-rabbit-checks", this::checkNext);
     private volatile @Nullable Misrouting misrouting;
 
-    public DelayChecks(Connector connector, ScheduledExecutorService watchdog, boolean verifyOnly) {
+    DelayChecks(Connector connector, boolean verifyOnly) {
         this.connector = connector;
-        this.watchdog = watchdog;
+
         this.verifyOnly = verifyOnly;
     }
 
     /** Either ends the message through its callback, or gives {@code send} the callback to publish it with. */
-    public void pass(Outgoing outgoing, Consumer<Outcome> callback, Consumer<Consumer<Outcome>> send) {
+    void pass(Outgoing outgoing, Consumer<Outcome> callback, Consumer<Consumer<Outcome>> send) {
         String exchange = outgoing.message().exchange();
         if (outgoing.rung() != null && !verifyOnly) {
-            thread.execute(() -> act(find(rungs, exchange, this::checkRungs), callback, send));
+            enqueue(() -> act(find(rungs, exchange, this::checkRungs), callback, send));
         } else if (outgoing.rung() == null && DelayedMessagePlugin.mayDelay(outgoing.message())) {
-            thread.execute(() -> act(find(pluginExchanges, exchange, this::checkPlugin), callback, send));
+            enqueue(() -> act(find(pluginExchanges, exchange, this::checkPlugin), callback, send));
         } else {
             send.accept(callback);
         }
     }
 
     /** The policy for which delayed messages are being held back. */
-    public Optional<Throwable> failure() {
+    Optional<Throwable> failure() {
         return Optional.ofNullable(misrouting)
                 .filter(found -> !found.staleAt.hasPassed())
                 .map(Misrouting::cause);
     }
 
-    public void close() {
-        thread.shutdownNow();
+    Loop loop() {
+        return loop;
+    }
+
+    private void enqueue(Runnable check) {
+        waiting.add(check);
+        loop.wake();
+    }
+
+    private long checkNext() {
+        Runnable check = waiting.poll();
+        if (check == null) {
+            return Loop.UNTIL_WOKEN;
+        }
+        check.run();
+        return 0;
     }
 
     private static Finding find(Map<String, Finding> findings, String exchange, Function<String, Finding> check) {
@@ -126,7 +128,7 @@ public final class DelayChecks {
     /** A probe that fails holds nothing back, since the login or a limit may never allow it. */
     private Finding checkRungs(String exchange) {
         return ask(
-                channel -> {
+                (connection, channel) -> {
                     Optional<String> key = probe.imposedRoutingKey(channel, exchange);
                     if (key.isEmpty()) {
                         return Finding.send(false);
@@ -144,7 +146,7 @@ public final class DelayChecks {
 
     private Finding checkPlugin(String exchange) {
         return ask(
-                channel -> switch (DelayedMessagePlugin.owns(channel, exchange)) {
+                (connection, channel) -> switch (DelayedMessagePlugin.owns(channel, exchange)) {
                     case YES -> Finding.send(true);
                     case NO -> Finding.send(false);
                     case CANNOT_TELL ->
@@ -160,21 +162,11 @@ public final class DelayChecks {
                         "the type of its exchange cannot be checked: " + BrokerErrors.describe(failure)));
     }
 
-    private Finding ask(Question question, Function<Exception, Finding> otherwise) {
-        BrokerConnection link;
+    private Finding ask(Requests<Finding> question, Function<Exception, Finding> otherwise) {
         try {
-            link = connector.connect("checking", watchdog);
-        } catch (OutboxException e) {
-            return otherwise.apply(e);
-        }
-        // Under an alarm the broker reads no more from a connection that has published.
-        link.connection().addBlockedListener(reason -> link.drop(), () -> {});
-        try {
-            return question.ask(link.openChannel());
+            return connector.onOwnConnection(question);
         } catch (IOException | RuntimeException e) {
             return otherwise.apply(e);
-        } finally {
-            link.close();
         }
     }
 }

@@ -25,14 +25,14 @@ import org.jspecify.annotations.Nullable;
  * other's messages. When a single message closes the channel, those in flight go again one at a time to find it.
  */
 final class ExchangePublisher implements ConfirmChannel.Listener {
-    /** How long the broker's refusal of the whole exchange answers for it, which spares a backlog a channel each. */
+    /** For this long, a refusal of the whole exchange also fails further messages, so that each does not cost a channel. */
     private static final Duration REFUSAL_MEMORY = Duration.ofMillis(100);
 
     /**
      * A deleted exchange takes its bindings with it. Until every subscription has had the time to bind again, a message
      * would be confirmed for reaching the first of them and never reach the others.
      */
-    private static final Duration REBINDING = Declarer.PERIOD.plusMillis(1500);
+    private static final Duration REBINDING = Declarer.CHECK_PERIOD.plusMillis(1500);
 
     private static final int WRITES_PER_TURN = 256;
 
@@ -43,10 +43,10 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
     }
 
     private final Deque<PendingPublish> waiting = new ConcurrentLinkedDeque<>();
-    private final Queue<List<PendingPublish>> suspects = new ConcurrentLinkedQueue<>();
+    private final Queue<List<PendingPublish>> toResend = new ConcurrentLinkedQueue<>();
     private final Runnable wake;
     private volatile @Nullable ConfirmChannel channel;
-    private volatile @Nullable BrokerConnection channelsLink;
+    private volatile @Nullable BrokerConnection channelsConnection;
     private volatile @Nullable Refusal refusal;
     private volatile boolean existed;
 
@@ -69,8 +69,8 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
 
     boolean isIdle() {
         ConfirmChannel current = channel;
-        // The channel first: it hands over its suspects before it is gone.
-        return (current == null || current.isGone() || current.isIdle()) && waiting.isEmpty() && suspects.isEmpty();
+        // The channel is asked first, because it hands over what must be sent again before it counts as gone.
+        return (current == null || current.isGone() || current.isIdle()) && waiting.isEmpty() && toResend.isEmpty();
     }
 
     OptionalLong oldestWrite() {
@@ -78,11 +78,11 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
         return current == null ? OptionalLong.empty() : current.oldestWrite();
     }
 
-    /** Writes what it can, and says whether it stopped only to give others a turn. Called by the publishing thread. */
-    boolean write(BrokerConnection link, BooleanSupplier mayOpenChannel) throws IOException {
+    /** Writes what it can, and says whether it stopped only to give others a turn. Only the publishing loop calls it. */
+    boolean write(BrokerConnection connection, BooleanSupplier mayOpenChannel) throws IOException {
         for (int writes = 0; writes < WRITES_PER_TURN; writes++) {
-            ConfirmChannel current = usableChannel(link);
-            for (List<PendingPublish> again = suspects.poll(); again != null; again = suspects.poll()) {
+            ConfirmChannel current = usableChannel(connection);
+            for (List<PendingPublish> again = toResend.poll(); again != null; again = toResend.poll()) {
                 for (int i = again.size() - 1; i >= 0; i--) {
                     waiting.addFirst(again.get(i));
                 }
@@ -96,8 +96,8 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
             } else if (refused != null && !refused.until.hasPassed()) {
                 refused.end(waiting.removeFirst());
             } else if (current == null && mayOpenChannel.getAsBoolean()) {
-                channelsLink = link;
-                channel = new ConfirmChannel(link.openChannel(), this);
+                channelsConnection = connection;
+                channel = new ConfirmChannel(connection.openChannel(), this);
             } else if (current != null && current.admit(next)) {
                 current.write(waiting.removeFirst());
             } else {
@@ -107,11 +107,11 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
         return true;
     }
 
-    void closeChannel(BrokerConnection link) {
+    void closeChannel(BrokerConnection connection) {
         ConfirmChannel current = channel;
         channel = null;
         if (current != null && !current.isGone()) {
-            link.finish(current::close);
+            connection.finish(current::close);
         }
     }
 
@@ -129,7 +129,7 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
     @Override
     public void closed(List<PendingPublish> unconfirmed, ShutdownSignalException cause) {
         String reason = BrokerErrors.describe(cause);
-        if (requireNonNull(channelsLink).dropIfLoginExpired(cause) || !BrokerErrors.isRefusal(cause)) {
+        if (requireNonNull(channelsConnection).dropIfLoginExpired(cause) || !BrokerErrors.isRefusal(cause)) {
             unconfirmed.forEach(publish -> publish.end(Outcome.Kind.UNKNOWN, "no confirm came: " + reason));
         } else if (refusesExchange(cause)) {
             Refusal refused = existed && BrokerErrors.code(cause) == AMQP.NOT_FOUND
@@ -141,16 +141,16 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
         } else if (unconfirmed.size() == 1) {
             unconfirmed.get(0).end(Outcome.Kind.REJECTED, reason);
         } else {
-            // The close names no message, and those before the culprit may have arrived unconfirmed.
+            // The close names no message, and those before the refused one may have arrived unconfirmed.
             unconfirmed.forEach(publish -> publish.resends++);
-            suspects.add(unconfirmed);
+            toResend.add(unconfirmed);
         }
     }
 
-    private @Nullable ConfirmChannel usableChannel(BrokerConnection link) {
+    private @Nullable ConfirmChannel usableChannel(BrokerConnection connection) {
         ConfirmChannel current = channel;
         if (current != null && (current.isGone() || (current.isRetired() && current.isIdle()))) {
-            closeChannel(link);
+            closeChannel(connection);
         }
         return channel;
     }

@@ -15,7 +15,7 @@ final class PendingPublish {
     final String exchange;
     final Message message;
 
-    /** What a return is matched by. A channel never has two unconfirmed publishes with the same token. */
+    /** A return is matched to its publish by this. A channel never has two unconfirmed publishes with the same token. */
     final String token;
 
     private final BooleanSupplier wanted;
@@ -27,7 +27,7 @@ final class PendingPublish {
     @Nullable
     String returned;
 
-    /** Above zero, it was unconfirmed when some message closed its channel, and so must go alone. */
+    /** How often it was unconfirmed when some message closed its channel. After that it is sent alone. */
     int resends;
 
     PendingPublish(String exchange, Message message, BooleanSupplier wanted, Consumer<Outcome> callback) {
@@ -46,7 +46,7 @@ final class PendingPublish {
         return wanted.getAsBoolean();
     }
 
-    /** Must be called with no lock held, since the callback takes its owner's. */
+    /** Call this with no lock held, because the callback takes a lock of its own. */
     void end(Outcome.Kind kind, String detail) {
         callback.accept(new Outcome(kind, detail, resends, System.nanoTime() - writtenAt));
     }

@@ -17,13 +17,12 @@ import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.text.Text;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -31,60 +30,65 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * The connection for publishing and the one thread that writes to it. Callers only queue their messages, so a blocked
+ * The connection for publishing and the one loop that writes to it. Callers only queue their messages, so a blocked
  * socket holds up no database work, and a watchdog drops a connection whose confirms are overdue.
  */
 public final class PublishLoop {
     private static final int MAX_CHANNELS = 128;
     private static final Duration LIMIT_MEMORY = Duration.ofMinutes(10);
     private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
-    private static final long WATCH_MILLIS = 100;
+    private static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final Connector connector;
-    private final ScheduledExecutorService watchdog;
+
     private final Duration confirmTimeout;
     private final DelayChecks delayChecks;
     private final Loop loop = new Loop("outbox-rabbit-publisher", this::step);
+    private final Loop watchdog = new Loop("outbox-rabbit-watchdog", () -> {
+        dropIfStuck();
+        return WATCH_NANOS;
+    });
     private final Queue<PendingPublish> submitted = new ConcurrentLinkedQueue<>();
-    private final Map<String, ExchangePublisher> outlets = new ConcurrentHashMap<>();
+    private final Map<String, ExchangePublisher> exchanges = new ConcurrentHashMap<>();
     private final AtomicBoolean abandoned = new AtomicBoolean();
-    private volatile @Nullable BrokerConnection link;
+    private volatile @Nullable BrokerConnection connection;
 
     /** The broker's reason while an alarm keeps it from reading. */
     private volatile @Nullable String blocked;
 
     private volatile long unblockedAt = System.nanoTime();
     private volatile boolean closed;
-    private @Nullable Future<?> watching;
+
     private int maxChannels = MAX_CHANNELS;
     private int channelsWithinLimit;
     private Deadline limitForgottenAt = Deadline.after(Duration.ZERO);
 
-    public PublishLoop(
-            Connector connector, ScheduledExecutorService watchdog, Duration confirmTimeout, DelayChecks delayChecks) {
-        this.delayChecks = delayChecks;
+    public PublishLoop(Connector connector, Duration confirmTimeout, boolean verifyOnly) {
         this.connector = connector;
-        this.watchdog = watchdog;
         this.confirmTimeout = confirmTimeout;
+        this.delayChecks = new DelayChecks(connector, verifyOnly);
     }
 
+    /** Starts to connect, if it has not yet, and returns a publisher that shares the connection with all others. */
     public synchronized Publisher open() {
-        if (watching == null && !closed) {
-            watching = watchdog.scheduleWithFixedDelay(this::watch, WATCH_MILLIS, WATCH_MILLIS, TimeUnit.MILLISECONDS);
-            loop.start();
+        if (!closed) {
+            loops().forEach(Loop::start);
         }
-        return new Client();
+        return new SharedPublisher();
     }
 
     public synchronized void close() {
         closed = true;
-        loop.stop(Deadline.after(Duration.ZERO));
-        delayChecks.close();
-        closeLink();
+        loops().forEach(each -> each.stop(Deadline.after(Duration.ZERO)));
+        closeConnection();
     }
 
-    private void closeLink() {
-        BrokerConnection current = link;
+    private List<Loop> loops() {
+        return List.of(loop, watchdog, delayChecks.loop());
+    }
+
+    private void closeConnection() {
+        BrokerConnection current = connection;
         if (current != null && blocked == null) {
             current.close();
         } else if (current != null) {
@@ -94,21 +98,22 @@ public final class PublishLoop {
 
     private long step() {
         for (PendingPublish next = submitted.poll(); next != null; next = submitted.poll()) {
-            outlets.computeIfAbsent(next.exchange, name -> new ExchangePublisher(loop::wake))
+            exchanges
+                    .computeIfAbsent(next.exchange, name -> new ExchangePublisher(loop::wake))
                     .add(next);
         }
         if (abandoned.getAndSet(false)) {
-            outlets.values().forEach(ExchangePublisher::dropUnwanted);
+            exchanges.values().forEach(ExchangePublisher::dropUnwanted);
         }
         BrokerConnection current = connected();
         int wanted = limitForgottenAt.hasPassed() ? MAX_CHANNELS : channelsWithinLimit;
-        int allowed = current.connection().getChannelMax();
+        int allowed = current.client().getChannelMax();
         maxChannels = allowed == 0 ? wanted : Math.min(wanted, allowed);
         boolean more = false;
         try {
-            for (ExchangePublisher outlet : outlets.values()) {
+            for (ExchangePublisher exchange : exchanges.values()) {
                 if (blocked == null) {
-                    more |= outlet.write(current, this::mayOpenChannel);
+                    more |= exchange.write(current, this::mayOpenChannel);
                 }
             }
             current.flush();
@@ -121,15 +126,15 @@ public final class PublishLoop {
             current.drop();
             throw new OutboxException("The connection to the broker was lost: " + BrokerErrors.describe(e), e);
         }
-        if (outlets.size() > maxChannels) {
+        if (exchanges.size() > maxChannels) {
             more |= evictIdle(current);
         }
         return more ? 0 : IDLE_NANOS;
     }
 
     private boolean mayOpenChannel() {
-        return outlets.size() <= maxChannels
-                || outlets.values().stream()
+        return exchanges.size() <= maxChannels
+                || exchanges.values().stream()
                                 .filter(ExchangePublisher::hasChannel)
                                 .count()
                         < maxChannels;
@@ -137,11 +142,11 @@ public final class PublishLoop {
 
     private boolean evictIdle(BrokerConnection current) {
         boolean evicted = false;
-        for (var all = outlets.values().iterator();
-                all.hasNext() && outlets.size() > maxChannels && blocked == null; ) {
-            ExchangePublisher outlet = all.next();
-            if (outlet.isIdle()) {
-                outlet.closeChannel(current);
+        for (var all = exchanges.values().iterator();
+                all.hasNext() && exchanges.size() > maxChannels && blocked == null; ) {
+            ExchangePublisher exchange = all.next();
+            if (exchange.isIdle()) {
+                exchange.closeChannel(current);
                 all.remove();
                 evicted = true;
             }
@@ -150,7 +155,7 @@ public final class PublishLoop {
     }
 
     private BrokerConnection connected() {
-        BrokerConnection current = link;
+        BrokerConnection current = connection;
         if (current != null && current.isOpen()) {
             return current;
         }
@@ -158,23 +163,23 @@ public final class PublishLoop {
             current.drop();
         }
         blocked = null;
-        current = connector.connect("publishing", watchdog);
-        current.connection().addBlockedListener(reason -> blocked = reason, () -> {
+        current = connector.connect("publishing");
+        current.client().addBlockedListener(reason -> blocked = reason, () -> {
             unblockedAt = System.nanoTime();
             blocked = null;
             loop.wake();
         });
-        current.connection().addShutdownListener(cause -> loop.wake());
-        link = current;
+        current.client().addShutdownListener(cause -> loop.wake());
+        connection = current;
         if (closed) {
-            closeLink();
+            closeConnection();
         }
         return current;
     }
 
-    /** Under an alarm nothing is overdue: sending again would only add duplicates, and heartbeats find a dead link. */
-    private void watch() {
-        BrokerConnection current = link;
+    /** Under an alarm nothing is overdue: sending again would only add duplicates, and heartbeats find a dead peer. */
+    private void dropIfStuck() {
+        BrokerConnection current = connection;
         long limit = System.nanoTime() - confirmTimeout.toNanos();
         if (current != null && !current.isOpen()) {
             // The client cannot finish closing while a blocked write holds its lock.
@@ -183,8 +188,8 @@ public final class PublishLoop {
         } else if (current == null || blocked != null || unblockedAt - limit > 0) {
             return;
         }
-        boolean overdue = outlets.values().stream()
-                .flatMapToLong(outlet -> outlet.oldestWrite().stream())
+        boolean overdue = exchanges.values().stream()
+                .flatMapToLong(exchange -> exchange.oldestWrite().stream())
                 .anyMatch(writtenAt -> writtenAt - limit < 0);
         if (overdue) {
             LoggerFactory.getLogger(PublishLoop.class)
@@ -196,7 +201,7 @@ public final class PublishLoop {
         }
     }
 
-    private final class Client implements Publisher {
+    private final class SharedPublisher implements Publisher {
         private volatile boolean wanted = true;
 
         @Override
@@ -214,13 +219,13 @@ public final class PublishLoop {
 
         @Override
         public boolean isConnected() {
-            BrokerConnection current = link;
+            BrokerConnection current = connection;
             return current != null && current.isOpen();
         }
 
         @Override
         public Optional<String> destination() {
-            return Optional.ofNullable(link).map(connector::destination);
+            return Optional.ofNullable(connection).map(connector::destination);
         }
 
         @Override

@@ -9,29 +9,29 @@ import java.util.function.BooleanSupplier;
  * RabbitMQ 3 may neither cancel its consumers nor deliver to them, and nothing tells them from those of an empty queue.
  */
 public final class DeafConsumerCheck {
-    private static final Duration LONGEST = Duration.ofSeconds(5);
+    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(5);
 
     private final boolean brokerLosesConsumers;
     private final BooleanSupplier queueAnswers;
-    private volatile Deadline trustedUntil = Deadline.after(LONGEST);
+    private volatile Deadline trustedUntil = Deadline.after(LONGEST_SILENCE);
 
     public DeafConsumerCheck(BrokerVersion version, BooleanSupplier queueAnswers) {
-        this.brokerLosesConsumers = version.isRabbit3();
+        this.brokerLosesConsumers = version.leavesConsumersDeaf();
         this.queueAnswers = queueAnswers;
     }
 
-    public void broken() {
-        trustedUntil = Deadline.after(LONGEST);
+    public void trustAgain() {
+        trustedUntil = Deadline.after(LONGEST_SILENCE);
     }
 
-    /** Not while the queue has no leader: consuming from it would then end the connection that others share. */
-    public boolean isSuspicious() {
+    /** It says no while the queue has no leader, because consuming from it would then end the connection that others share. */
+    public boolean mayBeDeaf() {
         if (!brokerLosesConsumers || !trustedUntil.hasPassed()) {
             return false;
         }
         boolean answers = queueAnswers.getAsBoolean();
         boolean stillSilent = trustedUntil.hasPassed();
-        broken();
+        trustAgain();
         return answers && stillSilent;
     }
 }
