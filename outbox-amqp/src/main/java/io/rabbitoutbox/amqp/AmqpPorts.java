@@ -4,6 +4,7 @@ import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.consume.QueueReceiver;
 import io.rabbitoutbox.amqp.declare.AmqpInspector;
+import io.rabbitoutbox.amqp.declare.Names;
 import io.rabbitoutbox.amqp.declare.Topology;
 import io.rabbitoutbox.amqp.publish.PublishLoop;
 import io.rabbitoutbox.runtime.ThreadScheduler;
@@ -19,6 +20,7 @@ import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Owns the connections of one {@link Rabbit}, and passes each operation to the package that does it. */
@@ -58,6 +60,11 @@ final class AmqpPorts implements RabbitPorts {
     @Override
     public Declared declareLadder(String queue, Collection<Duration> delays) {
         return topology.declareLadder(queue, delays);
+    }
+
+    @Override
+    public Optional<Inspector.Depth> depth(Source source) {
+        return inspector.depth(Names.of(source));
     }
 
     @Override

@@ -4,29 +4,27 @@ import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Health;
-import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.consume.Collector;
+import io.rabbitoutbox.consume.QueueConsumer;
 import io.rabbitoutbox.declare.Declarer;
 import io.rabbitoutbox.declare.ExchangeDescriptions;
-import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.relay.lease.Admission;
 import io.rabbitoutbox.relay.lease.Leases;
 import io.rabbitoutbox.relay.publish.PublishSettings;
+import io.rabbitoutbox.relay.publish.RelayMeters;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Lifecycle;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
-import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.ManualBroker;
-import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Publisher;
-import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
+import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
 import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
@@ -35,6 +33,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -53,12 +52,10 @@ public final class Relay implements AutoCloseable {
     private final Duration closeTimeout;
     private final Lifecycle lifecycle;
     private final Declarer declarer;
-    private final Collector collector;
-    private final UndeclaredCaptures undeclared;
+    private final Captures captures;
     private final Leases leases;
-    private final RelayLoop pump;
+    private final RelayLoop relayLoop;
     private final Housekeeping housekeeping;
-    private final @Nullable SteppedRelay stepped;
     private volatile @Nullable Publisher connection;
     private Runnable stopListening = () -> {};
 
@@ -66,40 +63,35 @@ public final class Relay implements AutoCloseable {
         store = builder.store;
         broker = builder.broker;
         closeTimeout = builder.closeTimeout;
+        Scheduler scheduler = broker.scheduler();
         String name = Loop.name(store.name(), "relay");
-        RelayTopology declared = new RelayTopology(List.copyOf(builder.exchanges), List.copyOf(builder.queues));
-        declarer = new Declarer(broker.scheduler(), name + "-topology", declared.declarations(broker));
-        collector = new Collector(
-                name + "-collector",
-                store,
-                broker,
-                builder.collect ? declared.captureSources() : List.of(),
-                Relay::captured,
-                declarer::isAnswered,
-                declarer::redeclare);
-        undeclared = new UndeclaredCaptures(
-                name + "-captures",
-                store,
-                broker,
-                builder.exchanges.stream()
-                        .filter(exchange -> exchange.kind() != Exchange.Kind.EXISTING)
-                        .map(Exchange::name)
-                        .collect(Collectors.toSet()),
-                builder.collect);
+        List<Exchange> exchanges = List.copyOf(builder.exchanges);
+        List<Supplier<Declared>> declarations = new ArrayList<>();
+        exchanges.forEach(exchange -> declarations.add(() -> broker.declare(exchange)));
+        builder.queues.forEach(queue -> declarations.add(() -> broker.declare(queue, false)));
+        declarer = new Declarer(scheduler, name + "-topology", declarations);
+        QueueConsumer.Owner owner = new QueueConsumer.Owner(name, broker, declarer::isAnswered, declarer::redeclare);
+        captures = new Captures(owner, store, exchanges, builder.collect);
+        Set<String> discarding = exchanges.stream()
+                .filter(exchange -> exchange.unroutable() == Unroutable.DISCARD)
+                .map(Exchange::name)
+                .collect(Collectors.toUnmodifiableSet());
+        PublishSettings settings = new PublishSettings(builder.retryDelays, discarding, store.maxPayloadBytes());
         Admission admission =
-                new Admission(store, () -> requireNonNull(connection).destination());
+                new Admission(scheduler, store, () -> requireNonNull(connection).destination());
         leases = new Leases(
-                name + "-lease", store.leases(), admission, builder.partitions, this::canPublish, this::leaseChanged);
-        PublishSettings policy =
-                new PublishSettings(builder.retryDelays, declared.discarding(), store.maxPayloadBytes());
-        housekeeping = new Housekeeping(name + "-housekeeping", store, () -> leases.current() != null);
-        pump = new RelayLoop(
-                name, store, broker, leases, policy, declarer::redeclare, undeclared::published, housekeeping::runSoon);
-        stepped = broker instanceof ManualBroker manual
-                ? new SteppedRelay(store, manual, declared, policy, builder.collect)
-                : null;
-        lifecycle =
-                new Lifecycle("Relay " + Text.quote(store.name()), stepped == null ? this::failures : Stream::empty);
+                scheduler,
+                name + "-lease",
+                store.leases(),
+                admission,
+                builder.partitions,
+                this::canPublish,
+                this::leaseChanged);
+        RelayLoop.Context context = new RelayLoop.Context(
+                leases::current, leases::refused, broker::openPublisher, declarer::redeclare, captures::published);
+        relayLoop = new RelayLoop(scheduler, name, store.relay(), new RelayMeters(store), settings, context);
+        housekeeping = new Housekeeping(scheduler, name, store, () -> leases.current() != null);
+        lifecycle = new Lifecycle("Relay " + Text.quote(store.name()), scheduler, this::failures);
     }
 
     /** Starts to describe a relay from a store's outbox to a broker. */
@@ -113,18 +105,13 @@ public final class Relay implements AutoCloseable {
      * @throws SetupException if the tables are missing or hide rows, or running relays use another number of partitions
      */
     public Relay start() {
-        lifecycle.start(() -> {
-            if (stepped != null) {
-                stepped.start();
-                return;
-            }
-            leases.join();
+        lifecycle.start(new Scheduler.Client(store, null, null, this::health), () -> {
+            Lifecycle.checkSetup(leases::join);
             connection = broker.openPublisher();
-            stopListening = store.wakeups().listen(pump::written);
-            Stream.of(declarer.loop(), leases.loop(), pump.loop(), collector.loop(), undeclared.loop())
-                    .forEach(Loop::start);
+            stopListening = store.wakeups().listen(relayLoop::written);
+            Stream.of(declarer.loop(), leases.loop(), relayLoop.loop()).forEach(Loop::start);
+            captures.start();
             housekeeping.start();
-            lifecycle.keepJvmAlive();
         });
         return this;
     }
@@ -153,19 +140,13 @@ public final class Relay implements AutoCloseable {
     @Override
     public void close() {
         lifecycle.close(() -> {
-            if (stepped != null) {
-                stepped.close();
-                return;
-            }
-            Deadline deadline = Deadline.after(closeTimeout);
             stopListening.run();
-            pump.close(deadline);
-            Deadline grace = Deadline.after(LEAVE_GRACE);
+            relayLoop.close(Deadline.after(broker.scheduler(), closeTimeout));
+            Deadline grace = Deadline.after(broker.scheduler(), LEAVE_GRACE);
             leases.close(grace);
             declarer.loop().stop(grace);
             housekeeping.close(grace);
-            collector.close(grace);
-            undeclared.close(grace);
+            captures.close(grace);
             requireNonNull(connection).close();
         });
     }
@@ -177,7 +158,7 @@ public final class Relay implements AutoCloseable {
     }
 
     private void leaseChanged() {
-        pump.loop().wake();
+        relayLoop.loop().wake();
     }
 
     private Stream<Optional<Throwable>> failures() {
@@ -185,21 +166,8 @@ public final class Relay implements AutoCloseable {
                 requireNonNull(connection).failure(),
                 declarer.loop().failure(),
                 leases.failure(),
-                pump.loop().failure(),
-                collector.loop().failure());
-    }
-
-    static Parked captured(Incoming incoming) {
-        Message message = incoming.message();
-        if ("".equals(message.id())) {
-            message = message.withId(null);
-        }
-        return new Parked(
-                null,
-                new Received(message, message.id(), message.orderingKey()),
-                ParkCause.CAPTURED,
-                0,
-                "No binding of the exchange matched the message");
+                relayLoop.loop().failure(),
+                captures.failure());
     }
 
     /** Describes a relay. It is not thread-safe. */

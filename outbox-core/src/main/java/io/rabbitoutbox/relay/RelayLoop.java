@@ -1,38 +1,55 @@
 package io.rabbitoutbox.relay;
 
-import io.rabbitoutbox.relay.lease.Leases;
+import static java.util.Objects.requireNonNullElseGet;
+
 import io.rabbitoutbox.relay.publish.PublishSettings;
 import io.rabbitoutbox.relay.publish.RelayCallbacks;
 import io.rabbitoutbox.relay.publish.RelayMeters;
 import io.rabbitoutbox.relay.scan.PollTiming;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
-import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.Scheduler;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The relay's main thread. It runs one {@link RelaySession} for each lease, and starts a new one after any failure, because
- * the tables alone say what is true.
+ * The relay's main loop. It runs one {@link RelaySession} for each lease, and starts a new one after any failure,
+ * because the tables alone say what is true.
  */
 final class RelayLoop {
-    private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long STANDBY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long DRAIN_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final Duration LAST_DELETE = Duration.ofMillis(500);
 
-    private final StorePorts store;
-    private final BrokerPorts broker;
-    private final Leases leases;
-    private final PublishSettings policy;
-    private final Runnable redeclare;
-    private final Consumer<String> published;
+    /**
+     * What the loop needs from the rest of the relay.
+     *
+     * @param lease gives null while the relay owns no partition
+     * @param redeclare is told that an exchange or a binding may be missing
+     * @param published is told the exchange of each confirmed message
+     */
+    record Context(
+            Supplier<@Nullable Lease> lease,
+            Runnable leaseRefused,
+            Supplier<Publisher> publishers,
+            Runnable redeclare,
+            Consumer<String> published) {}
+
+    private final Scheduler scheduler;
+    private final RelayStore store;
+    private final PublishSettings settings;
+    private final Context context;
     private final Executor background;
     private final RelayMeters meters;
-    private final PollTiming pacer = new PollTiming(System::nanoTime);
+    private final PollTiming timing;
     private final Loop loop;
 
     /** Confirmed rows outlive their session, so that a database outage does not send them again. */
@@ -43,23 +60,20 @@ final class RelayLoop {
     private volatile boolean closed;
 
     RelayLoop(
+            Scheduler scheduler,
             String name,
-            StorePorts store,
-            BrokerPorts broker,
-            Leases leases,
-            PublishSettings policy,
-            Runnable redeclare,
-            Consumer<String> published,
-            Executor background) {
+            RelayStore store,
+            RelayMeters meters,
+            PublishSettings settings,
+            Context context) {
+        this.scheduler = scheduler;
         this.store = store;
-        this.broker = broker;
-        this.leases = leases;
-        this.policy = policy;
-        this.redeclare = redeclare;
-        this.published = published;
-        this.background = background;
-        this.meters = new RelayMeters(store);
-        this.loop = new Loop(name, this::step);
+        this.meters = meters;
+        this.settings = settings;
+        this.context = context;
+        this.background = scheduler.executor(name + "-background", Duration.ZERO);
+        this.timing = new PollTiming(scheduler::nanoTime);
+        this.loop = new Loop(scheduler, name, this::step);
     }
 
     Loop loop() {
@@ -67,16 +81,17 @@ final class RelayLoop {
     }
 
     void written(boolean committed) {
-        if (session != null && pacer.hint(committed)) {
+        if (session != null && timing.hint(committed)) {
             loop.wake();
         }
     }
 
+    /** Reads the outbox a last time, and waits until the deadline for the confirms. */
     void close(Deadline deadline) {
         closing = deadline;
         loop.wake();
         deadline.await(() -> closed);
-        Deadline grace = Deadline.after(Duration.ofMillis(500));
+        Deadline grace = Deadline.after(scheduler, LAST_DELETE);
         grace.await(() -> closed);
         loop.stop(grace);
         RelaySession current = session;
@@ -85,9 +100,10 @@ final class RelayLoop {
         }
     }
 
-    private long step() {
+    /** Does what is due, and returns the nanoseconds until more may be. */
+    long step() {
         try {
-            return closed ? IDLE_NANOS : relay();
+            return closed ? Loop.UNTIL_WOKEN : relay();
         } catch (RuntimeException | Error e) {
             endSession();
             closed = closing != null;
@@ -97,29 +113,17 @@ final class RelayLoop {
 
     private long relay() {
         Deadline deadline = closing;
-        Lease lease = leases.current();
+        Lease lease = context.lease.get();
         RelaySession current = session;
         if (current != null && (current.isSpent() || !current.lease().equals(lease))) {
             endSession();
-            current = null;
         }
         deleteLeftovers();
         if (lease == null) {
             closed = deadline != null;
-            return IDLE_NANOS;
+            return STANDBY_NANOS;
         }
-        if (current == null) {
-            store.relay().requireRisingIds();
-            RelayCallbacks callbacks = new RelayCallbacks(
-                    () -> lease.equals(leases.current()),
-                    leases::refused,
-                    loop::wake,
-                    redeclare,
-                    published,
-                    background);
-            current = new RelaySession(store.relay(), broker.openPublisher(), lease, policy, meters, pacer, callbacks);
-            session = current;
-        }
+        current = requireNonNullElseGet(session, () -> startSession(lease));
         if (deadline == null) {
             return current.step();
         }
@@ -128,7 +132,22 @@ final class RelayLoop {
             deleteLeftovers();
             closed = true;
         }
-        return TimeUnit.MILLISECONDS.toNanos(2);
+        return DRAIN_NANOS;
+    }
+
+    private RelaySession startSession(Lease lease) {
+        store.requireRisingIds();
+        RelayCallbacks callbacks = new RelayCallbacks(
+                () -> lease.equals(context.lease.get()),
+                context.leaseRefused,
+                loop::wake,
+                context.redeclare,
+                context.published,
+                background);
+        RelaySession started =
+                new RelaySession(store, context.publishers.get(), lease, settings, meters, timing, callbacks);
+        session = started;
+        return started;
     }
 
     private void endSession() {
@@ -136,7 +155,7 @@ final class RelayLoop {
         session = null;
         if (current != null) {
             List<Long> confirmed = current.close();
-            deleteLeftovers = confirmed.isEmpty() ? null : () -> store.relay().delete(current.lease(), confirmed);
+            deleteLeftovers = confirmed.isEmpty() ? null : () -> store.delete(current.lease(), confirmed);
         }
     }
 

@@ -31,12 +31,12 @@ final class RelaySession {
     private final Publisher publisher;
     private final Lease lease;
     private final RelayCallbacks callbacks;
-    private final PollTiming pacer;
-    private final InFlight window;
+    private final PollTiming timing;
+    private final InFlight inFlight;
     private final FreshScan scan;
-    private final DueHolds lanes;
+    private final DueHolds dueHolds;
     private final Promoter promoter;
-    private final HoldDecisions settlement;
+    private final HoldDecisions decisions;
     private long deleteAt;
     private boolean refused;
     private boolean draining;
@@ -45,21 +45,21 @@ final class RelaySession {
             RelayStore store,
             Publisher publisher,
             Lease lease,
-            PublishSettings policy,
+            PublishSettings settings,
             RelayMeters meters,
-            PollTiming pacer,
+            PollTiming timing,
             RelayCallbacks callbacks) {
         this.store = store;
         this.publisher = publisher;
         this.lease = lease;
         this.callbacks = callbacks;
-        this.pacer = pacer;
-        this.window = new InFlight(publisher, policy, meters, callbacks);
-        this.scan = new FreshScan(store, lease, pacer::now, callbacks.background());
-        this.lanes = new DueHolds(store, lease, window, pacer::now);
-        this.promoter = new Promoter(store, pacer::now);
-        this.settlement = new HoldDecisions(policy, lanes, meters);
-        this.deleteAt = pacer.now();
+        this.timing = timing;
+        this.inFlight = new InFlight(publisher, settings, meters, callbacks);
+        this.scan = new FreshScan(store, lease, timing::now, callbacks.background());
+        this.dueHolds = new DueHolds(store, lease, inFlight, timing::now);
+        this.promoter = new Promoter(store, timing::now);
+        this.decisions = new HoldDecisions(settings, dueHolds, meters);
+        this.deleteAt = timing.now();
     }
 
     Lease lease() {
@@ -68,24 +68,24 @@ final class RelaySession {
 
     /** Whether the lease lapsed or was refused, so that this session can do no more. */
     boolean isSpent() {
-        return refused || window.hasLapsed();
+        return refused || inFlight.hasLapsed();
     }
 
     /** Does what is due, and returns the nanoseconds until more may be. */
     long step() {
-        settle(pacer.now() - deleteAt >= 0);
+        settle(timing.now() - deleteAt >= 0);
         if (isSpent()) {
             return 0;
         }
-        promoter.step(pacer.isSaturated(), () -> pacer.hint(true));
-        long wait = lanes.step();
-        if (scan.hasRoom() && pacer.nanosUntilPoll() == 0) {
+        promoter.step(timing.isSaturated(), () -> timing.hint(true));
+        long wait = dueHolds.step();
+        if (scan.hasRoom() && timing.nanosUntilPoll() == 0) {
             fetch();
         }
         loadLarge();
-        wait = Math.min(wait, promoter.nanosUntilStep(pacer.isSaturated()));
-        wait = scan.hasRoom() ? Math.min(wait, pacer.nanosUntilPoll()) : wait;
-        return window.isEmpty() ? wait : Math.min(wait, DELETE_NANOS);
+        wait = Math.min(wait, promoter.nanosUntilStep(timing.isSaturated()));
+        wait = scan.hasRoom() ? Math.min(wait, timing.nanosUntilPoll()) : wait;
+        return inFlight.isEmpty() ? wait : Math.min(wait, DELETE_NANOS);
     }
 
     /** A step that reads only once more. Says whether nothing is left to wait for. */
@@ -96,20 +96,20 @@ final class RelaySession {
             fetch();
         }
         loadLarge();
-        return window.isEmpty() || isSpent() || publisher.failure().isPresent();
+        return inFlight.isEmpty() || isSpent() || publisher.failure().isPresent();
     }
 
     /** Stops publishing, and returns the confirmed rows that are not deleted yet. */
     List<Long> close() {
         publisher.close();
-        return window.close();
+        return inFlight.close();
     }
 
     private void fetch() {
-        boolean idle = pacer.isIdle();
-        pacer.polling();
+        boolean idle = timing.isIdle();
+        timing.polling();
         if (idle && scan.isQuiet()) {
-            pacer.polled(0, false);
+            timing.polled(0, false);
             return;
         }
         FreshScan.Page page = scan.next();
@@ -118,37 +118,37 @@ final class RelaySession {
             store.requireRisingIds();
         }
         promoter.lookSoon();
-        pacer.polled(page.rows().size(), page.full());
+        timing.polled(page.rows().size(), page.full());
         RelayStore.Changes changes = new RelayStore.Changes();
-        scan.forget(window.admit(page.rows(), changes));
+        scan.forget(inFlight.admit(page.rows(), changes));
         record(changes);
     }
 
     private void settle(boolean deleteIsDue) {
-        InFlight.Results results = window.results(deleteIsDue);
+        InFlight.Results results = inFlight.results(deleteIsDue);
         if (!results.confirmed().isEmpty()) {
             // Before the holds, whose release depends on these rows being gone.
             store.delete(lease, results.confirmed());
-            window.deleted(results.confirmed().size());
+            inFlight.deleted(results.confirmed().size());
             scan.forget(results.confirmed());
-            deleteAt = pacer.now() + DELETE_NANOS;
+            deleteAt = timing.now() + DELETE_NANOS;
         }
         if (!results.ended().isEmpty()) {
-            RelayStore.Changes changes = settlement.of(results.ended());
+            RelayStore.Changes changes = decisions.of(results.ended());
             if (record(changes)) {
-                settlement.recorded(results.ended(), changes);
+                decisions.recorded(results.ended(), changes);
             }
-            results.ended().forEach(chain -> scan.forget(chain.ids()));
+            results.ended().forEach(sequence -> scan.forget(sequence.ids()));
         }
     }
 
     private void loadLarge() {
-        List<KeySequence> chains = window.awaitingContent();
-        if (!chains.isEmpty()) {
-            Map<Long, RelayStore.Content> contents =
-                    store.load(chains.stream().map(chain -> chain.head().id).toList());
+        List<KeySequence> sequences = inFlight.awaitingContent();
+        if (!sequences.isEmpty()) {
+            Map<Long, RelayStore.Content> contents = store.load(
+                    sequences.stream().map(sequence -> sequence.head().id).toList());
             // After a failover the same ids may be those of other messages.
-            window.loaded(chains, store.owns(lease) ? contents : Map.of());
+            inFlight.loaded(sequences, store.owns(lease) ? contents : Map.of());
         }
     }
 

@@ -5,44 +5,52 @@ import static java.util.Objects.requireNonNull;
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /** The one-way life of a relay or a subscription: built, started, closed. */
 public final class Lifecycle {
     private final String subject;
+    private final Scheduler scheduler;
     private final Supplier<Stream<Optional<Throwable>>> failures;
-    private final CompletableFuture<Boolean> jvmMayEnd = new CompletableFuture<>();
+    private volatile Runnable letJvmEnd = () -> {};
     private volatile boolean started;
     private volatile boolean closed;
 
-    public Lifecycle(String subject, Supplier<Stream<Optional<Throwable>>> failures) {
+    public Lifecycle(String subject, Scheduler scheduler, Supplier<Stream<Optional<Throwable>>> failures) {
         this.subject = subject;
+        this.scheduler = scheduler;
         this.failures = failures;
     }
 
-    /** Runs the action unless it has succeeded before. */
-    public synchronized void start(Runnable action) {
+    /** Makes a first use of the database. A wrong set-up fails the start, but an outage is left to be waited out. */
+    public static void checkSetup(Runnable firstUse) {
+        try {
+            firstUse.run();
+        } catch (SetupException e) {
+            throw e;
+        } catch (OutboxException e) {
+            LoggerFactory.getLogger("io.rabbitoutbox").info("Starting without the database: {}", e.getMessage());
+        }
+    }
+
+    /** Runs the action unless it has succeeded before. The JVM then lasts until the close, or a fault in the set-up. */
+    public synchronized void start(Scheduler.Client client, Runnable action) {
         if (closed) {
             throw new IllegalStateException(subject + " is closed; build a new one");
         } else if (!started) {
             action.run();
             started = true;
+            letJvmEnd = scheduler.keepAlive(client);
         }
-    }
-
-    /** Lets a main method return after the start. The JVM then lasts until the close, or until "cannot run" is thrown. */
-    public void keepJvmAlive() {
-        Thread keeper = new Thread(jvmMayEnd::join, "outbox-keep-alive");
-        keeper.setDaemon(false);
-        keeper.start();
     }
 
     /** Runs the action once, and only after a start. */
@@ -54,7 +62,7 @@ public final class Lifecycle {
                 action.run();
             }
         } finally {
-            jvmMayEnd.complete(true);
+            letJvmEnd.run();
         }
     }
 
@@ -68,7 +76,7 @@ public final class Lifecycle {
     /** Waits until nothing fails, but not for a failure that waiting will not cure. */
     public void awaitReady(Duration timeout) {
         AtomicReference<List<Throwable>> last = new AtomicReference<>(List.of());
-        Deadline.after(timeout).await(() -> {
+        Deadline.after(scheduler, timeout).await(() -> {
             List<Throwable> now = current();
             last.set(now);
             return now.isEmpty() || now.stream().anyMatch(SetupException.class::isInstance);
@@ -77,7 +85,7 @@ public final class Lifecycle {
         for (Throwable failure : found) {
             if (failure instanceof SetupException setup) {
                 // A main method that dies of this must not leave a process that looks alive.
-                jvmMayEnd.complete(true);
+                letJvmEnd.run();
                 throw new SetupException(setup.code(), subject + " cannot run: " + setup.problem(), setup.remedy());
             }
         }

@@ -6,6 +6,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.rabbitoutbox.spi.Scheduler;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -16,6 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * The scheduler of the whole process: one timer, and threads that start when there is work and end when they are idle.
@@ -36,10 +40,26 @@ public final class ThreadScheduler implements Scheduler {
     private final Executor threads = new ThreadPoolExecutor(
             0, Integer.MAX_VALUE, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), work -> daemon(work, IDLE_NAME));
 
+    private final Set<Client> clients = new HashSet<>();
+    private CompletableFuture<Boolean> jvmMayEnd = new CompletableFuture<>();
+
     private ThreadScheduler() {
         timer.setRemoveOnCancelPolicy(true);
         timer.setKeepAliveTime(IDLE_SECONDS, SECONDS);
         timer.allowCoreThreadTimeOut(true);
+    }
+
+    /** One thread that is no daemon exists while there are clients, so that a main method may return after the start. */
+    @Override
+    public synchronized Runnable keepAlive(Client client) {
+        if (clients.isEmpty()) {
+            jvmMayEnd = new CompletableFuture<>();
+            Thread keeper = daemon(jvmMayEnd::join, "outbox-keep-alive");
+            keeper.setDaemon(false);
+            keeper.start();
+        }
+        clients.add(client);
+        return () -> remove(client);
     }
 
     @Override
@@ -62,6 +82,9 @@ public final class ThreadScheduler implements Scheduler {
             thread.setContextClassLoader(loader);
             try {
                 work.run();
+            } catch (RuntimeException e) {
+                // Left uncaught, it would be printed with its message, which can quote a payload.
+                LoggerFactory.getLogger("io.rabbitoutbox").warn("{} failed", name, Errors.redacted(e));
             } finally {
                 thread.setName(IDLE_NAME);
                 thread.setContextClassLoader(null);
@@ -80,6 +103,12 @@ public final class ThreadScheduler implements Scheduler {
             LockSupport.parkNanos(Math.min(left, 2_000_000));
         }
         return true;
+    }
+
+    private synchronized void remove(Client client) {
+        if (clients.remove(client) && clients.isEmpty()) {
+            jvmMayEnd.complete(true);
+        }
     }
 
     private void start(long delayNanos, Runnable work) {

@@ -6,6 +6,7 @@ import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A broker's operations. They throw {@link SetupException} for a refusal, and otherwise OutboxException. */
@@ -26,6 +27,9 @@ public interface BrokerPorts extends Broker {
 
     /** Declares the due queue of a work queue, and a rung into it for each delay. */
     Declared declareLadder(String queue, Collection<Duration> delays);
+
+    /** The counts of a queue, or nothing if it does not exist. The broker logs each name that it misses. */
+    Optional<Inspector.Depth> depth(Source source);
 
     /** Starts to connect for publishing. It does not block. */
     Publisher openPublisher();

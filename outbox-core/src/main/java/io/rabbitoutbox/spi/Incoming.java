@@ -22,4 +22,7 @@ public interface Incoming {
 
     /** Acks it soon, from any thread and without blocking. */
     void ack();
+
+    /** Sets the one action that an ack also runs. It must be set before the delivery is passed to another thread. */
+    void whenAcked(Runnable action);
 }

@@ -1,9 +1,12 @@
 package io.rabbitoutbox.spi;
 
+import io.rabbitoutbox.Health;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Runs background work and tells its time. Work may block without holding up other work, and is never interrupted. */
 public interface Scheduler {
@@ -18,6 +21,20 @@ public interface Scheduler {
         /** Whether a thread other than the caller's is in a pass. */
         boolean isBusy();
     }
+
+    /**
+     * A started relay or subscription.
+     *
+     * @param subscription null for a relay, as is the queue
+     */
+    record Client(
+            StorePorts store,
+            @Nullable String subscription,
+            @Nullable String queue,
+            Supplier<Health> health) {}
+
+    /** Keeps the work going, and with it the JVM, until the returned action is first run. */
+    Runnable keepAlive(Client client);
 
     /** The monotonic time, as from {@link System#nanoTime}. */
     long nanoTime();

@@ -4,8 +4,7 @@ import io.rabbitoutbox.Store;
 import io.rabbitoutbox.enqueue.Transactions;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.runtime.Deadline;
-import io.rabbitoutbox.runtime.Loop;
-import io.rabbitoutbox.spi.InboxStore;
+import io.rabbitoutbox.runtime.ThreadScheduler;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.MessageReader;
@@ -14,11 +13,11 @@ import io.rabbitoutbox.validation.Problems;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Drops duplicates inside a listener or HTTP handler that you already have. It is thread-safe. From its first use until
- * it is closed, a background thread purges ids whose retention has passed.
+ * it is closed, ids whose retention has passed are purged in the background.
  */
 public final class Inbox implements AutoCloseable {
     static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
@@ -30,17 +29,16 @@ public final class Inbox implements AutoCloseable {
         void run() throws E;
     }
 
-    private final InboxStore store;
+    private final StorePorts store;
     private final Subscriber subscriber;
     private final SubscriptionMeters meters;
-    private final Loop purge;
-    private final AtomicBoolean purging = new AtomicBoolean();
+    private @Nullable StorePolls purge;
+    private boolean closed;
 
-    private Inbox(StorePorts ports, Subscriber subscriber) {
-        this.store = ports.inbox();
+    private Inbox(StorePorts store, Subscriber subscriber) {
+        this.store = store;
         this.subscriber = subscriber;
-        this.meters = new SubscriptionMeters(ports, subscriber.name());
-        this.purge = InboxPurge.loop("outbox-" + subscriber.name(), store);
+        this.meters = new SubscriptionMeters(store, subscriber.name());
     }
 
     /**
@@ -75,10 +73,8 @@ public final class Inbox implements AutoCloseable {
             throw new IllegalArgumentException("The id is missing, empty or not text, so duplicates cannot be told");
         }
         Transactions.require(transaction);
-        if (!purging.getAndSet(true)) {
-            purge.start();
-        }
-        if (!store.<E>runOnce(transaction, subscriber, id, work::run)) {
+        startPurging();
+        if (!store.inbox().<E>runOnce(transaction, subscriber, id, work::run)) {
             meters.duplicates(1);
             return false;
         }
@@ -88,7 +84,16 @@ public final class Inbox implements AutoCloseable {
 
     /** Stops purging. */
     @Override
-    public void close() {
-        purge.stop(Deadline.after(Duration.ofSeconds(2)));
+    public synchronized void close() {
+        if (purge != null && !closed) {
+            purge.release(Deadline.after(Duration.ofSeconds(2)));
+        }
+        closed = true;
+    }
+
+    private synchronized void startPurging() {
+        if (purge == null && !closed) {
+            purge = StorePolls.acquire(store, ThreadScheduler.SHARED);
+        }
     }
 }

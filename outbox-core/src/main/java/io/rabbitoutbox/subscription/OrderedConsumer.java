@@ -1,15 +1,19 @@
 package io.rabbitoutbox.subscription;
 
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.consume.ReconnectingConsumer;
+import io.rabbitoutbox.consume.QueueConsumer;
+import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.OrderStore;
-import io.rabbitoutbox.spi.RabbitPorts;
+import io.rabbitoutbox.spi.Receiver;
+import io.rabbitoutbox.spi.Source;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 
 /**
  * Keeps an ordered queue's order when it passes between instances whose settings differ.
@@ -19,51 +23,48 @@ import java.util.function.Consumer;
  * database records. And a message must not overtake one that is held under another instance's idea of its key, so a new
  * consumer's deliveries wait here until no such hold is left.
  */
-final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<Incoming> {
+final class OrderedConsumer implements QueueConsumer.Opener, Consumer<Incoming> {
     private final SubscriptionSettings settings;
     private final OrderStore store;
     private final BrokerPorts broker;
     private final Consumer<Incoming> sink;
-    private final Runnable requestCheck;
+    private final Loop keyCheck;
+
+    /** Keys are not checked while a consumer is being opened, since it may yet have to be closed again. */
+    private final Object opening = new Object();
+
     private final List<Incoming> waiting = new ArrayList<>();
     private boolean keysChecked;
 
     OrderedConsumer(
-            SubscriptionSettings settings,
-            OrderStore store,
-            BrokerPorts broker,
-            Consumer<Incoming> sink,
-            Runnable requestCheck) {
+            String name, SubscriptionSettings settings, OrderStore store, BrokerPorts broker, Consumer<Incoming> sink) {
         this.settings = settings;
         this.store = store;
         this.broker = broker;
         this.sink = sink;
-        this.requestCheck = requestCheck;
+        this.keyCheck = new Loop(broker.scheduler(), name + "-keys", this::checkKeys);
+    }
+
+    Loop keyCheck() {
+        return keyCheck;
     }
 
     @Override
-    public int agree(int wanted) {
-        synchronized (this) {
-            keysChecked = false;
-            waiting.removeIf(incoming -> !incoming.isLive());
+    public Receiver open(int wanted, IntFunction<Receiver> consume) {
+        synchronized (opening) {
+            forgetKeyCheck();
+            int count = agree(wanted);
+            Receiver opened = consume.apply(count);
+            try {
+                if (!store.noteConsumer(settings.queue().name(), count)) {
+                    throw new OutboxException("Another instance has just changed the prefetch count");
+                }
+                return opened;
+            } catch (RuntimeException | Error e) {
+                opened.close();
+                throw e;
+            }
         }
-        String queue = settings.queue().name();
-        OrderStore.SharedPrefetch shared = store.prefetch(queue, wanted);
-        if (shared.count() == wanted || !settings.prefetchIsChosen()) {
-            return shared.count();
-        } else if (!isSafeToChange(shared.count(), wanted)) {
-            throw new SetupException("prefetch is " + wanted + ", but the consumers of the ordered " + settings.queue()
-                    + " use " + shared.count() + ", and a handover between the two could reorder messages. Leave"
-                    + " prefetch unset, or stop all other instances first"
-                    + (wanted < shared.count() ? ", with at most " + wanted + " messages left in the queue." : "."));
-        }
-        // This fails if a consumer was opened since the read, which the broker's answer may have missed.
-        return store.changePrefetch(queue, shared.version(), wanted) ? wanted : agree(wanted);
-    }
-
-    @Override
-    public boolean confirm(int count) {
-        return store.noteConsumer(settings.queue().name(), count);
     }
 
     @Override
@@ -72,40 +73,72 @@ final class OrderedConsumer implements ReconnectingConsumer.Agreement, Consumer<
             sink.accept(incoming);
         } else {
             waiting.add(incoming);
-            requestCheck.run();
+            keyCheck.wake();
         }
     }
 
-    /** Called by the thread that opens the consumers. Until the first delivery, another instance can still add holds. */
-    void checkKeys() {
-        if (!hasWaiting()) {
-            return;
+    private int agree(int wanted) {
+        String queue = settings.queue().name();
+        OrderStore.SharedPrefetch shared = store.prefetch(queue, wanted);
+        if (shared.count() == wanted || !settings.prefetchIsChosen()) {
+            return shared.count();
+        } else if (!isSafeToChange(shared.count(), wanted)) {
+            throw new SetupException(
+                    SetupException.Code.INSTANCES_DISAGREE,
+                    "prefetch is " + wanted + ", but the consumers of the ordered " + settings.queue() + " use "
+                            + shared.count() + ", and a handover between the two could reorder messages.",
+                    "Leave prefetch unset, or stop all other instances first"
+                            + (wanted < shared.count()
+                                    ? ", with at most " + wanted + " messages left in the queue."
+                                    : "."));
         }
+        // This fails if a consumer was opened since the read, which the broker's answer may have missed.
+        return store.changePrefetch(queue, shared.version(), wanted) ? wanted : agree(wanted);
+    }
+
+    /** The first consumer with the new count must have room for every returned message. */
+    private boolean isSafeToChange(int from, int to) {
+        Inspector.Depth depth = broker.depth(
+                        new Source(Source.Kind.WORK, settings.queue().name()))
+                .orElse(new Inspector.Depth(0, 0));
+        return depth.consumers() == 0 && Math.min(from, depth.messages()) <= to;
+    }
+
+    /** It waits for the first delivery, because until then another instance can still add holds. */
+    private long checkKeys() {
+        synchronized (opening) {
+            if (hasWaiting()) {
+                requireSameKeys();
+                passOnWaiting();
+            }
+        }
+        return Loop.UNTIL_WOKEN;
+    }
+
+    private void requireSameKeys() {
         if (store.holdsOtherKeys(
                 settings.subscriber(),
                 message -> settings.reader().identify(message).key())) {
-            throw new SetupException("orderedBy gives other keys than those under which earlier messages are held, so"
-                    + " later ones could overtake them. It takes no messages until those are handled; replay or discard"
-                    + " the ones that are parked.");
+            throw new SetupException(
+                    SetupException.Code.INSTANCES_DISAGREE,
+                    "orderedBy gives other keys than those under which earlier messages are held, so later ones could"
+                            + " overtake them. It takes no messages until those are handled.",
+                    "Replay or discard the ones that are parked.");
         }
-        synchronized (this) {
-            keysChecked = true;
-            waiting.forEach(sink);
-            waiting.clear();
-        }
+    }
+
+    private synchronized void forgetKeyCheck() {
+        keysChecked = false;
+        waiting.removeIf(incoming -> !incoming.isLive());
     }
 
     private synchronized boolean hasWaiting() {
         return !waiting.isEmpty();
     }
 
-    /** The first consumer with the new count must have room for every returned message. */
-    private boolean isSafeToChange(int from, int to) {
-        if (!(broker instanceof RabbitPorts rabbit)) {
-            return false;
-        }
-        Inspector.Depth depth =
-                rabbit.inspector().depth(settings.queue().name()).orElse(new Inspector.Depth(0, 0));
-        return depth.consumers() == 0 && Math.min(from, depth.messages()) <= to;
+    private synchronized void passOnWaiting() {
+        keysChecked = true;
+        waiting.forEach(sink);
+        waiting.clear();
     }
 }

@@ -12,9 +12,8 @@ import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.runtime.Lifecycle;
-import io.rabbitoutbox.runtime.SetupCheck;
 import io.rabbitoutbox.spi.BrokerPorts;
-import io.rabbitoutbox.spi.ManualBroker;
+import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.MessageReader;
@@ -30,6 +29,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -55,8 +55,8 @@ public final class Subscription implements AutoCloseable {
         this.settings = settings;
         this.store = store;
         this.broker = broker;
-        this.lifecycle =
-                new Lifecycle("Subscription " + Text.quote(settings.subscriber().name()), () -> failures.get());
+        this.lifecycle = new Lifecycle(
+                "Subscription " + Text.quote(settings.subscriber().name()), broker.scheduler(), () -> failures.get());
     }
 
     /** Starts to describe a subscription. The name keys its inbox and names its queue, so it must stay the same. */
@@ -70,17 +70,13 @@ public final class Subscription implements AutoCloseable {
      * @throws SetupException if the tables are missing
      */
     public Subscription start() {
-        lifecycle.start(() -> {
-            SetupCheck.run(() -> store.holds().nextDue(settings.subscriber(), null));
-            if (broker instanceof ManualBroker manual) {
-                stop = new SteppedSubscription(settings, store, manual)::close;
-                return;
-            }
+        String name = settings.subscriber().name();
+        lifecycle.start(new Scheduler.Client(store, name, settings.queue().name(), this::health), () -> {
+            Lifecycle.checkSetup(() -> store.holds().nextDue(Set.of(name), null));
             RunningSubscription running = new RunningSubscription(settings, store, broker);
             failures = running::failures;
             stop = running::close;
             running.start();
-            lifecycle.keepJvmAlive();
         });
         return this;
     }

@@ -8,13 +8,12 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.relay.publish.PublishSettings;
-import io.rabbitoutbox.relay.publish.RelayCallbacks;
 import io.rabbitoutbox.relay.publish.RelayMeters;
-import io.rabbitoutbox.relay.scan.PollTiming;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,8 +26,11 @@ import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -60,7 +62,7 @@ class RelayPropertyTest {
         private final Random random;
         private final Map<String, Integer> events;
         private final ModelOutbox store;
-        private final List<Owner> owners = List.of(new Owner(), new Owner());
+        private final List<Owner> owners;
         private final List<Writer> writers = new ArrayList<>();
         private final List<InFlight> inFlight = new ArrayList<>();
         private final Set<String> committed = new HashSet<>();
@@ -80,6 +82,7 @@ class RelayPropertyTest {
             this.random = new Random(new SplittableRandom(seed).nextLong());
             this.events = events;
             this.store = new ModelOutbox(() -> clock, this::duringStatement, random.nextBoolean());
+            this.owners = List.of(new Owner(), new Owner());
             this.failurePercent = 10 + random.nextInt(70);
         }
 
@@ -209,7 +212,7 @@ class RelayPropertyTest {
             return choices.get(random.nextInt(choices.size()));
         }
 
-        /** One relay, driven as its pump would. */
+        /** One relay. The test decides when its real loop takes a step. */
         private final class Owner {
             private final RelayMeters meters = new RelayMeters(new StorePorts(
                     "model",
@@ -226,15 +229,13 @@ class RelayPropertyTest {
                     null,
                     null,
                     null));
-            private final List<Long> undeleted = new ArrayList<>();
             private Lease lease;
-            private RelaySession session;
+            private Process process = new Process();
             private boolean inStep;
 
             void takeOver() {
                 if (!inStep) {
                     note("takeover");
-                    endSession();
                     lease = new Lease("relay", 1, Map.of(0, ++store.epoch), 1);
                 }
             }
@@ -242,8 +243,7 @@ class RelayPropertyTest {
             void crash() {
                 if (!inStep) {
                     note("crash");
-                    endSession();
-                    undeleted.clear();
+                    process = new Process();
                 }
             }
 
@@ -253,37 +253,49 @@ class RelayPropertyTest {
                 }
                 inStep = true;
                 try {
-                    if (session != null && session.isSpent()) {
-                        endSession();
-                    }
-                    if (!undeleted.isEmpty()) {
-                        store.delete(lease, undeleted);
-                        undeleted.clear();
-                    }
-                    if (lease != null) {
-                        session = session != null ? session : open();
-                        session.step();
-                    }
+                    process.loop.step();
                 } catch (OutboxException e) {
-                    endSession();
+                    note("failed step");
                 } finally {
                     inStep = false;
                 }
             }
 
-            private RelaySession open() {
-                PublishSettings policy = new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
-                RelayCallbacks callbacks = new RelayCallbacks(
-                        () -> true, () -> lease = null, () -> {}, () -> {}, exchange -> {}, Runnable::run);
-                return new RelaySession(
-                        store, new Wire(), lease, policy, meters, new PollTiming(() -> clock), callbacks);
+            /** A process that has crashed takes no more steps, and publishes no more for want of a lease. */
+            private final class Process {
+                private final PublishSettings settings =
+                        new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
+                private final RelayLoop.Context context = new RelayLoop.Context(
+                        () -> equals(process) ? lease : null, () -> lease = null, Wire::new, () -> {}, exchange -> {});
+                private final RelayLoop loop = new RelayLoop(new Clock(), "relay", store, meters, settings, context);
+            }
+        }
+
+        /** The world's time. Slow reads run at once, and no loop is started. */
+        private final class Clock implements Scheduler {
+            @Override
+            public long nanoTime() {
+                return clock;
             }
 
-            private void endSession() {
-                if (session != null) {
-                    undeleted.addAll(session.close());
-                    session = null;
-                }
+            @Override
+            public Executor executor(String name, Duration delay) {
+                return Runnable::run;
+            }
+
+            @Override
+            public Task task(String name, LongSupplier pass) {
+                return null;
+            }
+
+            @Override
+            public Runnable keepAlive(Client client) {
+                throw new AssertionError("Nothing is started");
+            }
+
+            @Override
+            public boolean await(long nanos, BooleanSupplier condition) {
+                throw new AssertionError("Nothing is closed");
             }
         }
 

@@ -3,13 +3,14 @@ package io.rabbitoutbox.jdbc;
 import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.ManualBroker;
 import io.rabbitoutbox.spi.Source;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
@@ -18,7 +19,7 @@ final class ModelQueue {
     private final Deque<Message> ready = new ArrayDeque<>();
     private final Deque<Delivered> unacked = new ArrayDeque<>();
     private final List<Consumer<Incoming>> consumers = new ArrayList<>();
-    private final List<BooleanSupplier> steps = new ArrayList<>();
+    private final List<ModelScheduler> instances = new ArrayList<>();
     private final BooleanSupplier acksGetLost;
     private int active;
     private int channel;
@@ -29,23 +30,29 @@ final class ModelQueue {
 
     /** The broker for a subscription on this queue. An ordered one publishes nothing, and declaring has no effect. */
     Broker broker() {
-        ManualBroker ports = Proxies.of(ManualBroker.class, (proxy, method, arguments) -> {
-            if (method.getName().equals("addSubscription")) {
-                steps.add((BooleanSupplier) arguments[3]);
+        ModelScheduler scheduler = new ModelScheduler();
+        instances.add(scheduler);
+        BrokerPorts ports = Proxies.of(BrokerPorts.class, (proxy, method, arguments) -> {
+            if (method.getName().equals("scheduler")) {
+                return scheduler;
             } else if (method.getName().equals("receive") && ((Source) arguments[0]).kind() == Source.Kind.WORK) {
                 @SuppressWarnings("unchecked") // By the method's signature.
                 Consumer<Incoming> sink = (Consumer<Incoming>) arguments[2];
                 consumers.add(sink);
             }
-            Class<?> result = method.getReturnType();
-            return result.isInterface() ? Proxies.of(result, (inner, called, values) -> null) : null;
+            return Proxies.of(method.getReturnType(), (part, asked, values) -> switch (asked.getName()) {
+                case "isOpen", "isIntact" -> true;
+                case "needsRenewal" -> false;
+                case "failure" -> Optional.empty();
+                default -> null;
+            });
         });
         return Proxies.of(Broker.class, (proxy, method, arguments) -> ports);
     }
 
     /** Lets an instance do one piece of work, and says whether it found any. */
     boolean step(int instance) {
-        return steps.get(instance).getAsBoolean();
+        return instances.get(instance).step();
     }
 
     void add(Message message) {
@@ -74,6 +81,7 @@ final class ModelQueue {
     private final class Delivered implements Incoming {
         private final Message message;
         private final int deliveredOn = channel;
+        private Runnable whenAcked;
 
         Delivered(Message message) {
             this.message = message;
@@ -105,7 +113,13 @@ final class ModelQueue {
         }
 
         @Override
+        public void whenAcked(Runnable action) {
+            whenAcked = action;
+        }
+
+        @Override
         public void ack() {
+            whenAcked.run();
             if (!acksGetLost.getAsBoolean()) {
                 unacked.remove(this);
             }

@@ -1,37 +1,46 @@
 package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.runtime.ThreadScheduler;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.ManualBroker;
+import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
-import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/** A broker that is always up, confirms at once, and keeps its rungs on the test's timeline. */
-final class MemoryBroker implements ManualBroker {
+/** A broker that is always up, and keeps its rungs on the test's timeline. */
+final class MemoryBroker implements BrokerPorts {
     private final Routing routing;
     private final Timeline timeline;
-    private final Workers workers;
+    private final Scheduler scheduler;
+    private boolean answering;
     private long published;
 
-    MemoryBroker(Routing routing, Timeline timeline, Workers workers) {
+    MemoryBroker(Routing routing, Timeline timeline, Scheduler scheduler) {
         this.routing = routing;
         this.timeline = timeline;
-        this.workers = workers;
+        this.scheduler = scheduler;
+    }
+
+    /** A relay's publishes are answered, at once, only during this. Any others are lost, so their rows stay in the outbox. */
+    void answerDuring(Runnable relaying) {
+        answering = true;
+        try {
+            relaying.run();
+        } finally {
+            answering = false;
+        }
     }
 
     /** How many publishes it has answered. */
@@ -41,7 +50,7 @@ final class MemoryBroker implements ManualBroker {
 
     @Override
     public Scheduler scheduler() {
-        return ThreadScheduler.SHARED;
+        return scheduler;
     }
 
     @Override
@@ -73,18 +82,16 @@ final class MemoryBroker implements ManualBroker {
     }
 
     @Override
-    public Runnable addRelay(StorePorts store, Runnable step) {
-        return workers.addRelay(store, step);
-    }
-
-    @Override
-    public Runnable addSubscription(String name, String queue, StorePorts store, BooleanSupplier step) {
-        return workers.addSubscription(name, queue, store, step);
+    public Optional<Inspector.Depth> depth(Source source) {
+        return Optional.of(routing.queue(source).depth());
     }
 
     private final class InstantPublisher implements Publisher {
         @Override
         public void publish(Outgoing outgoing, Consumer<Outcome> callback) {
+            if (!answering) {
+                return;
+            }
             Message message = outgoing.message();
             Duration rung = outgoing.rung();
             if (!routing.exists(message.exchange(), rung)) {

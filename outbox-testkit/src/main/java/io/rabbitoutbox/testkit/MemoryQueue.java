@@ -3,33 +3,49 @@ package io.rabbitoutbox.testkit;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.Incoming;
+import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Receiver;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** A queue without limits. Its oldest consumer gets everything, and hands on what it has not acked when it closes. */
+/**
+ * A queue without limits, which delivers only when it is told to. Its oldest consumer gets everything, and what that has
+ * not acked when it closes goes to the next.
+ */
 final class MemoryQueue {
     private final Set<Entry> unacked = new LinkedHashSet<>();
     private final Deque<Listener> listeners = new ArrayDeque<>();
 
     void add(Message message, int failures) {
-        Entry entry = new Entry(message, failures);
-        unacked.add(entry);
-        if (!listeners.isEmpty()) {
-            listeners.element().sink.accept(entry);
-        }
+        unacked.add(new Entry(message, failures));
     }
 
     Receiver consume(Consumer<Incoming> sink) {
         Listener listener = new Listener(sink);
         listeners.add(listener);
-        if (listeners.size() == 1) {
-            unacked.forEach(sink);
-        }
         return listener;
+    }
+
+    /** Passes on what the active consumer does not have yet. The action is run after the ack of each. */
+    void deliver(Runnable afterAck) {
+        Listener active = listeners.peek();
+        for (Entry entry : List.copyOf(unacked)) {
+            if (active != null && !active.equals(entry.holder)) {
+                entry.holder = active;
+                entry.whenAcked = afterAck;
+                active.sink.accept(entry);
+            }
+        }
+    }
+
+    Inspector.Depth depth() {
+        long waiting = unacked.stream().filter(entry -> !entry.isLive()).count();
+        return new Inspector.Depth(waiting, listeners.size());
     }
 
     private final class Listener implements Receiver {
@@ -45,18 +61,21 @@ final class MemoryQueue {
         }
 
         @Override
+        public void whenLost(Runnable action) {
+            // Only its owner ever closes it.
+        }
+
+        @Override
         public void close() {
-            boolean wasActive = equals(listeners.peek());
             listeners.remove(this);
-            if (wasActive && !listeners.isEmpty()) {
-                unacked.forEach(listeners.element().sink);
-            }
         }
     }
 
     private final class Entry implements Incoming {
         private final Message message;
         private final int failures;
+        private @Nullable Listener holder;
+        private Runnable whenAcked = () -> {};
 
         Entry(Message message, int failures) {
             this.message = message;
@@ -85,12 +104,22 @@ final class MemoryQueue {
 
         @Override
         public boolean isLive() {
-            return true;
+            return holder != null && holder.isOpen();
         }
 
         @Override
         public void ack() {
             unacked.remove(this);
+            whenAcked.run();
+        }
+
+        @Override
+        public void whenAcked(Runnable action) {
+            Runnable ours = whenAcked;
+            whenAcked = () -> {
+                action.run();
+                ours.run();
+            };
         }
     }
 }

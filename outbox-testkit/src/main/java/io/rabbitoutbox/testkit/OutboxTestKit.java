@@ -3,6 +3,7 @@ package io.rabbitoutbox.testkit;
 import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.enqueue.MessageIds;
 import io.rabbitoutbox.parking.ParkedMessage;
@@ -29,9 +30,10 @@ public final class OutboxTestKit {
 
     private final List<Message> history = new ArrayList<>();
     private final Timeline timeline = new Timeline();
-    private final Workers workers = new Workers(timeline, history::add);
+    private final Services services = new Services(timeline, history::add);
+    private final ManualScheduler scheduler = new ManualScheduler(services::add, services::lookAround);
     private final Routing routing = new Routing();
-    private final MemoryBroker broker = new MemoryBroker(routing, timeline, workers);
+    private final MemoryBroker broker = new MemoryBroker(routing, timeline, scheduler);
 
     private OutboxTestKit() {}
 
@@ -47,7 +49,7 @@ public final class OutboxTestKit {
 
     /** Includes a store that has no started relay or subscription, and returns this. */
     public OutboxTestKit watch(Store store) {
-        workers.watch(store.port(StorePorts.class));
+        services.watch(store.port(StorePorts.class));
         return this;
     }
 
@@ -64,13 +66,17 @@ public final class OutboxTestKit {
      * Publishes and handles all that is due, and all that this leads to, without moving time.
      *
      * @throws IllegalStateException if handlers keep sending each other messages
+     * @throws OutboxException with what holds up a relay or a subscription
      */
     public void flush() {
-        workers.look();
-        for (int round = 0; round < MAX_ROUNDS; round++) {
+        int rounds = 0;
+        while (rounds < MAX_ROUNDS) {
             long published = broker.published();
-            boolean handled = workers.round();
-            if (!handled && broker.published() == published) {
+            broker.answerDuring(() -> scheduler.runTasks(true));
+            boolean handled = handle(routing.queues());
+            if (broker.published() > published) {
+                rounds++;
+            } else if (!handled) {
                 return;
             }
         }
@@ -90,7 +96,7 @@ public final class OutboxTestKit {
         flush();
         while (timeline.now().compareTo(end) < 0) {
             timeline.moveTo(
-                    workers.nextDue().filter(due -> due.compareTo(end) < 0).orElse(end));
+                    services.nextDue().filter(due -> due.compareTo(end) < 0).orElse(end));
             flush();
         }
     }
@@ -104,10 +110,12 @@ public final class OutboxTestKit {
      */
     public String deliver(String subscription, Message message) {
         String id = message.id() == null ? MessageIds.next() : message.id();
-        routing.queue(new Source(Source.Kind.WORK, workers.queueOf(subscription)))
-                .add(message.withId(id), 0);
-        workers.look();
-        workers.run(subscription);
+        String queue = services.queueOf(subscription);
+        MemoryQueue work = routing.queue(new Source(Source.Kind.WORK, queue));
+        work.add(message.withId(id), 0);
+        services.look();
+        handle(List.of(work, routing.queue(new Source(Source.Kind.DUE, queue))));
+        services.look();
         return id;
     }
 
@@ -118,8 +126,8 @@ public final class OutboxTestKit {
 
     /** All that has been enqueued, whether it has been published or not, with its id and its delay or delivery time. */
     public List<Message> enqueued() {
-        workers.requireStore();
-        workers.look();
+        services.requireStore();
+        services.look();
         return List.copyOf(history);
     }
 
@@ -158,14 +166,14 @@ public final class OutboxTestKit {
 
     /** Makes {@link #enqueued} and the assertions start afresh. The messages themselves are still delivered. */
     public void forgetEnqueued() {
-        workers.look();
+        services.look();
         history.clear();
     }
 
     /** What is parked in all stores. To replay or discard it, use {@link Parking} and then {@link #flush}. */
     public List<ParkedMessage> parked() {
-        workers.requireStore();
-        return workers.parked();
+        services.requireStore();
+        return services.parked();
     }
 
     /**
@@ -185,5 +193,16 @@ public final class OutboxTestKit {
                                     message.error()))
                     .collect(Collectors.joining("", "Expected nothing to be parked, but found:", "")));
         }
+    }
+
+    /** Passes the queues' messages to their consumers, and says whether a subscription had work. */
+    private boolean handle(List<MemoryQueue> queues) {
+        // A look after each message sees one that is enqueued and then cancelled by the next.
+        queues.forEach(queue -> queue.deliver(services::lookAtWritten));
+        scheduler.runTasks(false);
+        boolean handled = scheduler.runWorkers();
+        scheduler.runTasks(false);
+        services.requireHealthy();
+        return handled;
     }
 }

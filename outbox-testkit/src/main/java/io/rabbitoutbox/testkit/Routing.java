@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Routing {
     private final Map<String, Exchange> exchanges = new HashMap<>();
     private final Map<String, Set<Binding>> bindingsByQueue = new LinkedHashMap<>();
-    private final Map<Source, MemoryQueue> queues = new HashMap<>();
+    private final Map<Source, MemoryQueue> queues = new LinkedHashMap<>();
     private final Set<String> acceptingAll = new HashSet<>();
 
     void declare(Exchange exchange) {
@@ -32,7 +32,9 @@ final class Routing {
         } else if (exchange.kind() != Exchange.Kind.EXISTING) {
             if (known.kind() != exchange.kind() || captures(known) != captures(exchange)) {
                 throw new SetupException(
-                        "The " + exchange + " is declared twice, with another type or alternate exchange");
+                        SetupException.Code.DECLARED_DIFFERENTLY,
+                        "The " + exchange + " is declared twice, with another type or alternate exchange.",
+                        "Describe it alike in all services.");
             }
             exchanges.put(
                     exchange.name(),
@@ -52,6 +54,10 @@ final class Routing {
 
     MemoryQueue queue(Source source) {
         return queues.computeIfAbsent(source, key -> new MemoryQueue());
+    }
+
+    List<MemoryQueue> queues() {
+        return List.copyOf(queues.values());
     }
 
     boolean exists(String name, @Nullable Duration rung) {

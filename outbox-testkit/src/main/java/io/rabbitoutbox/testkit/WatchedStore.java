@@ -33,14 +33,21 @@ final class WatchedStore {
     private final Timeline timeline;
     private Set<Long> seen = Set.of();
     private Optional<Duration> nextDue = Optional.empty();
+    private volatile boolean written;
 
     WatchedStore(StorePorts store, Timeline timeline) {
         this.store = store;
         this.timeline = timeline;
+        store.wakeups().listen(committed -> written = true);
+    }
+
+    boolean isWritten() {
+        return written;
     }
 
     /** Reports the outbox rows that are new since the last look, and brings the due times in line with the test's. */
     void look(Consumer<Message> enqueued) {
+        written = false;
         List<Timetable.Wait> waits = store.timetable().waits();
         List<Long> ids = store.timetable().outboxIds();
         List<Long> added = ids.stream().filter(id -> !seen.contains(id)).toList();

@@ -183,6 +183,60 @@ class DeliveryTest {
     }
 
     @Test
+    void neitherStartingNorClosingARelayMovesAMessage() {
+        service.reader().build().start();
+        service.enqueue(written("a"));
+
+        service.relay().build().start().close();
+        kit.flush();
+
+        assertThat(service.handled).isEmpty();
+        assertThat(Monitor.of(service.store).backlog().pending()).isOne();
+    }
+
+    @Test
+    void deliverRunsOneSubscriptionAndLeavesWhatItEnqueuesInTheOutbox() {
+        service.relay().build().start();
+        service.reader().build().start();
+        service.subscription("eraser")
+                .on(ERASED, (delivery, transaction) -> Outbox.of(service.store).enqueue(transaction, written("reply")))
+                .ordered()
+                .build()
+                .start();
+
+        kit.deliver("eraser", ERASED.message(new Note("a")));
+
+        kit.assertEnqueued(WRITTEN, new Note("reply"));
+        assertThat(Monitor.of(service.store).backlog().pending()).isOne();
+        assertThat(service.handled).isEmpty();
+        kit.flush();
+        assertThat(service.handled).containsExactly("reply");
+    }
+
+    @Test
+    void aRelayTakesOverFromThatOfAnEarlierKit() {
+        service.relay().build().start();
+        OutboxTestKit next = OutboxTestKit.create().acceptAll(NOTES);
+        Relay.builder(service.store, next.broker()).build().start();
+        service.enqueue(written("a"));
+
+        next.flush();
+
+        assertThat(Monitor.of(service.store).backlog().pending()).isZero();
+    }
+
+    @Test
+    void aFlushThrowsWhatHoldsUpARelay() {
+        service.reader().build().start();
+        Relay.builder(service.store, kit.broker())
+                .declare(Exchange.fanout("notes"))
+                .build()
+                .start();
+
+        assertThatThrownBy(kit::flush).isInstanceOf(SetupException.class).hasMessageContaining("declared twice");
+    }
+
+    @Test
     void aLargeBacklogArrivesInOrderAndInBatches() {
         List<Integer> sizes = new ArrayList<>();
         service.relay().build().start();

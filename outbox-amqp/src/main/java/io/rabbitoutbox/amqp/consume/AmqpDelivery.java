@@ -22,6 +22,7 @@ final class AmqpDelivery implements Incoming {
     private final int failures;
     private final boolean suspect;
     private final ParkCause deathCause;
+    private Runnable whenAcked = () -> {};
 
     AmqpDelivery(QueueReceiver receiver, Source.Kind source, Envelope envelope, Message delivered) {
         this.receiver = receiver;
@@ -68,6 +69,12 @@ final class AmqpDelivery implements Incoming {
     @Override
     public void ack() {
         receiver.ack(tag);
+        whenAcked.run();
+    }
+
+    @Override
+    public void whenAcked(Runnable action) {
+        whenAcked = action;
     }
 
     /**

@@ -60,6 +60,7 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
 
     private final NavigableSet<Long> unacked = new ConcurrentSkipListSet<>();
     private volatile boolean ended;
+    private volatile Runnable whenLost = () -> {};
 
     private QueueReceiver(
             BrokerConnection connection,
@@ -97,6 +98,15 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
     }
 
     @Override
+    public void whenLost(Runnable action) {
+        whenLost = action;
+        getChannel().addShutdownListener(cause -> action.run());
+        if (!isOpen()) {
+            action.run();
+        }
+    }
+
+    @Override
     public boolean needsRenewal() {
         return unacked.isEmpty() && deafCheck.mayBeDeaf();
     }
@@ -112,7 +122,7 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
 
     @Override
     public void handleCancel(String consumerTag) {
-        ended = true;
+        lose();
     }
 
     @Override
@@ -128,7 +138,7 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
         } finally {
             // No later delivery may overtake one that was dropped, so all of them go back to the queue.
             if (!passedOn) {
-                ended = true;
+                lose();
             }
         }
     }
@@ -145,6 +155,11 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
         } else if (waiting == 1) {
             afterDelay.execute(this::sendAcks);
         }
+    }
+
+    private void lose() {
+        ended = true;
+        whenLost.run();
     }
 
     private synchronized void sendAcks() {
@@ -171,7 +186,7 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
             connection.flush();
         } catch (IOException | ShutdownSignalException e) {
             // The broker delivers them again, and the inbox drops them.
-            ended = true;
+            lose();
         }
     }
 }

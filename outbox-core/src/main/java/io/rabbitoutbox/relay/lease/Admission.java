@@ -4,6 +4,7 @@ import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.spi.LeaseStore;
+import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
@@ -20,17 +21,21 @@ public final class Admission {
 
     private static final int MAX_SERVER_CHANGES = 2;
 
+    private final Scheduler scheduler;
     private final StorePorts store;
     private final Supplier<Optional<String>> destination;
-    private Deadline checkTablesAt = Deadline.after(Duration.ZERO);
+    private Deadline checkTablesAt;
     private @Nullable String admittedTo;
     private long serverRun;
     private volatile int serverChanges;
-    private volatile Deadline forgetChangesAt = checkTablesAt;
+    private volatile Deadline forgetChangesAt;
 
-    public Admission(StorePorts store, Supplier<Optional<String>> destination) {
+    public Admission(Scheduler scheduler, StorePorts store, Supplier<Optional<String>> destination) {
+        this.scheduler = scheduler;
         this.store = store;
         this.destination = destination;
+        this.checkTablesAt = Deadline.after(scheduler, Duration.ZERO);
+        this.forgetChangesAt = checkTablesAt;
     }
 
     public @Nullable String destination() {
@@ -41,7 +46,7 @@ public final class Admission {
     public void beforeJoining(String relay, @Nullable String to) {
         if (checkTablesAt.hasPassed()) {
             store.relay().requireSoundTables();
-            checkTablesAt = Deadline.after(TABLE_CHECK_PERIOD);
+            checkTablesAt = Deadline.after(scheduler, TABLE_CHECK_PERIOD);
         }
         if (to != null && !to.equals(admittedTo)) {
             requireAgreement(relay, to, store.leases().view());
@@ -56,7 +61,7 @@ public final class Admission {
         admittedTo = to;
         if (serverRun != 0 && serverRun != view.serverRun()) {
             serverChanges = forgetChangesAt.hasPassed() ? 1 : serverChanges + 1;
-            forgetChangesAt = Deadline.after(SERVER_MEMORY);
+            forgetChangesAt = Deadline.after(scheduler, SERVER_MEMORY);
         }
         serverRun = view.serverRun();
     }
@@ -76,9 +81,11 @@ public final class Admission {
                     && !member.name().equals(relay)
                     && other.lines().noneMatch(to.lines().toList()::contains)) {
                 throw new SetupException(
+                        SetupException.Code.INSTANCES_DISAGREE,
                         "This relay publishes to " + firstName(to) + ", but a running relay of the same"
                                 + " tables publishes to " + firstName(other)
-                                + ". Give each service its own schema or table prefix."
+                                + ".",
+                        "Give each service its own schema or table prefix."
                                 + " To move the outbox, stop the relays of the old broker. If both are nodes of one cluster, set"
                                 + " its cluster_name, or list the same hosts for all relays.");
             }

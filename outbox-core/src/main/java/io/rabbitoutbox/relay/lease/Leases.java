@@ -5,9 +5,9 @@ import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.enqueue.MessageIds;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
-import io.rabbitoutbox.runtime.SetupCheck;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.LeaseStore;
+import io.rabbitoutbox.spi.Scheduler;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -20,7 +20,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps this relay's heartbeat, and takes and gives up partitions until it has its share. It has a thread of its own,
+ * Keeps this relay's heartbeat, and takes and gives up partitions until it has its share. It is a loop of its own,
  * so that a busy relay does not look dead. Safety does not rest on its timing: the store checks the epochs.
  */
 public final class Leases {
@@ -33,33 +33,39 @@ public final class Leases {
     private static final Duration OUTAGE_GRACE = Duration.ofSeconds(3);
 
     private final String name = ProcessHandle.current().pid() + "-" + MessageIds.next();
+    private final Scheduler scheduler;
     private final LeaseStore store;
     private final Admission admission;
     private final int partitions;
     private final BooleanSupplier canPublish;
     private final Runnable changed;
     private final Loop loop;
-    private Deadline nextPass = Deadline.after(Duration.ZERO);
-    private Deadline connectedUntil = nextPass;
-    private volatile Deadline aliveUntil = nextPass;
+    private Deadline nextPass;
+    private Deadline connectedUntil;
+    private volatile Deadline aliveUntil;
     private volatile @Nullable Lease lease;
     private volatile boolean connected;
     private volatile boolean leaving;
     private volatile boolean left;
 
     public Leases(
-            String threadName,
+            Scheduler scheduler,
+            String loopName,
             LeaseStore store,
             Admission admission,
             int partitions,
             BooleanSupplier canPublish,
             Runnable changed) {
+        this.scheduler = scheduler;
         this.store = store;
         this.admission = admission;
         this.partitions = partitions;
         this.canPublish = canPublish;
         this.changed = changed;
-        this.loop = new Loop(threadName, this::step);
+        this.loop = new Loop(scheduler, loopName, this::step);
+        this.nextPass = Deadline.after(scheduler, Duration.ZERO);
+        this.connectedUntil = nextPass;
+        this.aliveUntil = nextPass;
     }
 
     public Loop loop() {
@@ -68,7 +74,7 @@ public final class Leases {
 
     /** Makes the first pass on the caller's thread, so that a wrong set-up fails the start. */
     public void join() {
-        SetupCheck.run(() -> pass(false));
+        pass(false);
     }
 
     /** The partitions that this relay owns, or null if it has none or may have lost them. */
@@ -110,7 +116,7 @@ public final class Leases {
             return OWNER_PERIOD;
         }
         if (canPublish.getAsBoolean()) {
-            connectedUntil = Deadline.after(OUTAGE_GRACE);
+            connectedUntil = Deadline.after(scheduler, OUTAGE_GRACE);
         }
         boolean connectedNow = !connectedUntil.hasPassed();
         if (connectedNow != connected || nextPass.hasPassed()) {
@@ -120,7 +126,7 @@ public final class Leases {
     }
 
     private void pass(boolean connectedNow) {
-        long start = System.nanoTime();
+        long start = scheduler.nanoTime();
         LeaseStore.View view;
         String destination = connectedNow ? admission.destination() : null;
         try {
@@ -136,8 +142,8 @@ public final class Leases {
         Map<Integer, Long> owned = connectedNow ? balance(view) : Map.of();
         Lease before = current();
         lease = owned.isEmpty() ? null : new Lease(name, partitions, owned, view.serverRun());
-        aliveUntil = new Deadline(start + LIFETIME.toNanos());
-        nextPass = new Deadline(start + (owned.size() == partitions ? OWNER_PERIOD : STANDBY_PERIOD));
+        aliveUntil = new Deadline(scheduler, start + LIFETIME.toNanos());
+        nextPass = new Deadline(scheduler, start + (owned.size() == partitions ? OWNER_PERIOD : STANDBY_PERIOD));
         connected = connectedNow;
         if (!Objects.equals(before, lease)) {
             changed.run();
@@ -152,8 +158,11 @@ public final class Leases {
         lease = null;
         for (LeaseStore.Member member : view.members()) {
             if (member.partitions() != partitions) {
-                throw new SetupException("This relay has partitions set to " + partitions + ", but a running one has "
-                        + member.partitions() + ". Stop all relays of this outbox before you change the number.");
+                throw new SetupException(
+                        SetupException.Code.INSTANCES_DISAGREE,
+                        "This relay has partitions set to " + partitions + ", but a running one has "
+                                + member.partitions() + ".",
+                        "Stop all relays of this outbox before you change the number.");
             }
         }
         store.repartition(partitions);

@@ -1,10 +1,11 @@
 package io.rabbitoutbox.subscription.retry;
 
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Parked;
@@ -12,11 +13,9 @@ import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -24,8 +23,6 @@ import java.util.concurrent.atomic.AtomicInteger;
  * then it stays unacked, never requeued, and the worker has gone on to other messages.
  */
 public final class RetryCopies {
-    private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     private record Unsent(ReceivedMessage.Origin origin, Received message, HoldStore.Retry retry, Outcome outcome) {}
 
     private final Subscriber subscriber;
@@ -35,22 +32,21 @@ public final class RetryCopies {
     private final Runnable redeclare;
     private final Queue<Unsent> unsent = new ConcurrentLinkedQueue<>();
     private final AtomicInteger outstanding = new AtomicInteger();
-    private final Backoff backoff = new Backoff(Duration.ofMillis(300), Duration.ofSeconds(2));
     private final Loop loop;
 
     public RetryCopies(
             String name,
             Subscriber subscriber,
             String queue,
-            Publisher publisher,
+            BrokerPorts broker,
             SubscriptionMeters meters,
             Runnable redeclare) {
         this.subscriber = subscriber;
         this.queue = queue;
-        this.publisher = publisher;
+        this.publisher = broker.openPublisher();
         this.meters = meters;
         this.redeclare = redeclare;
-        this.loop = new Loop(name, this::step);
+        this.loop = new Loop(broker.scheduler(), name, this::step);
     }
 
     public Loop loop() {
@@ -83,13 +79,14 @@ public final class RetryCopies {
                 // A return means that the rung is missing.
                 redeclare.run();
                 unsent.add(new Unsent(origin, message, retry, outcome));
+                loop.wake();
             }
         });
     }
 
     private long step() {
-        int waiting = unsent.size();
-        for (int i = 0; i < waiting; i++) {
+        Outcome repeated = null;
+        for (int waiting = unsent.size(); waiting > 0; waiting--) {
             Unsent next = unsent.remove();
             if (!next.origin.isLive()) {
                 outstanding.decrementAndGet();
@@ -97,12 +94,14 @@ public final class RetryCopies {
                 park(next);
             } else {
                 publish(next.origin, next.message, next.retry);
+                repeated = next.outcome;
             }
         }
-        if (waiting == 0) {
-            backoff.reset();
+        if (repeated != null) {
+            // This makes the loop back off before it publishes them yet again.
+            throw new OutboxException("The broker has not confirmed the copy for a retry: " + repeated.kind());
         }
-        return Math.min(IDLE_NANOS, backoff.nextNanos());
+        return Loop.UNTIL_WOKEN;
     }
 
     /** No copy of it will ever be taken, as when its headers leave no room for ours. */

@@ -5,7 +5,7 @@ import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.runtime.Deadline;
-import io.rabbitoutbox.runtime.SetupCheck;
+import io.rabbitoutbox.runtime.Lifecycle;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.policy.PolicyCheck;
 import io.rabbitoutbox.sidecar.policy.PolicyReport;
@@ -69,7 +69,7 @@ public final class Worker implements AutoCloseable {
         if (outbox.config.migrate) {
             outbox.store.migrate();
         }
-        relay.ifPresentOrElse(Relay::start, () -> SetupCheck.run(outbox.monitor::relays));
+        relay.ifPresentOrElse(Relay::start, () -> Lifecycle.checkSetup(outbox.monitor::relays));
         tables.start();
         review.ifPresent(Reading::start);
         gauges.register(this, tables, queues);

@@ -62,22 +62,32 @@ class BacklogTest {
                             + blocker.values.replace("$open", open).replace("$full", full)
                             + ", '' FROM "
                             + (engine == Engine.POSTGRES ? "generate_series(1, " + rows + ")" : "seq_1_to_" + rows));
-            service.enqueue(Messages.toQueue(healthy, "behind").withOrderingKey("other"));
+            service.enqueue(Messages.toQueue(open, "behind").withOrderingKey("other"));
+            List<PlainClient.Got> first = client.listen(open);
             List<PlainClient.Got> got = client.listen(healthy);
 
             long start = System.nanoTime();
             service.start(service.relay().retryDelays(Duration.ofSeconds(1), Duration.ofHours(1)));
-            Service.eventually().atMost(PATIENCE).until(() -> got.size() == 1);
+            Service.eventually()
+                    .atMost(PATIENCE)
+                    .until(() -> PlainClient.texts(first).contains("behind"));
             long passed = System.nanoTime();
-            assertThat(client.depth(open)).as("sent of the backlog").isLessThan(rows / 2);
+            assertThat(PlainClient.texts(first).indexOf("behind"))
+                    .as("messages of the backlog that arrived before it")
+                    .isLessThanOrEqualTo(blocker == Blocker.HOT_KEY ? rows / 2 : 0);
             service.enqueue(Messages.numbered(
                     100, i -> Messages.toQueue(healthy, "later" + i).withOrderingKey("k" + i % 10)));
 
-            Service.eventually().until(() -> got.size() >= 101);
+            Service.eventually().until(() -> got.size() >= 100);
             System.out.printf(
                     "%s, %,d rows, %s: passed in %,d ms; 100 more took %,d ms%n",
                     engine, rows, blocker, (passed - start) / 1_000_000, (System.nanoTime() - passed) / 1_000_000);
             assertThat(service.parked()).isEmpty();
+            if (blocker != Blocker.HOT_KEY) {
+                assertThat(service.rows("outbox_message WHERE LENGTH(payload) = 0"))
+                        .as("the backlog still waits")
+                        .isEqualTo(rows);
+            }
         }
     }
 }

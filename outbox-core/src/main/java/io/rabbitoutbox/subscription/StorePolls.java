@@ -1,0 +1,98 @@
+package io.rabbitoutbox.subscription;
+
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.DueCursor;
+import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.StorePorts;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/**
+ * The polling that all subscriptions and inboxes of one store share, so that its cost does not grow with their number.
+ * One statement asks for the due holds of all subscriptions, and one loop deletes the ids whose retention has passed.
+ */
+final class StorePolls {
+    /** How often it looks for holds that another process has made due. */
+    static final long HOLDS_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final long PURGE_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final long BETWEEN_BATCHES_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final Map<Key, StorePolls> IN_USE = new HashMap<>();
+
+    private record Key(StorePorts store, Scheduler scheduler) {}
+
+    private final Key key;
+    private final Set<HoldRunner> runners = ConcurrentHashMap.newKeySet();
+    private final DueCursor cursor;
+    private final Loop holds;
+    private final Loop purge;
+    private int users;
+
+    private StorePolls(Key key) {
+        this.key = key;
+        this.cursor = new DueCursor(key.scheduler::nanoTime);
+        this.holds = new Loop(key.scheduler, Loop.name(key.store.name(), "holds"), this::pollHolds);
+        this.purge = new Loop(
+                key.scheduler,
+                Loop.name(key.store.name(), "inbox-purge"),
+                () -> key.store.inbox().purge() ? BETWEEN_BATCHES_NANOS : PURGE_NANOS);
+    }
+
+    /** Starts the polling unless it runs already. Each call needs one call of {@link #release}. */
+    static StorePolls acquire(StorePorts store, Scheduler scheduler) {
+        synchronized (IN_USE) {
+            StorePolls polls = IN_USE.computeIfAbsent(new Key(store, scheduler), StorePolls::new);
+            polls.users++;
+            // A further start only asks for a pass.
+            polls.holds.start();
+            polls.purge.start();
+            return polls;
+        }
+    }
+
+    void release(Deadline deadline) {
+        synchronized (IN_USE) {
+            if (--users > 0) {
+                return;
+            }
+            IN_USE.remove(key);
+        }
+        holds.stop(deadline);
+        purge.stop(deadline);
+    }
+
+    void add(HoldRunner runner) {
+        runners.add(runner);
+    }
+
+    void remove(HoldRunner runner) {
+        runners.remove(runner);
+    }
+
+    Optional<Throwable> failure() {
+        return holds.failure();
+    }
+
+    private long pollHolds() {
+        Set<String> names = runners.stream().map(HoldRunner::subscription).collect(Collectors.toSet());
+        if (!names.isEmpty()) {
+            Map<String, HoldStore.NextDue> next = new HashMap<>();
+            cursor.read(from -> {
+                next.putAll(key.store.holds().nextDue(names, from));
+                return next.values().stream()
+                        .sorted(Comparator.comparing(HoldStore.NextDue::dueAt))
+                        .toList();
+            });
+            runners.forEach(runner -> runner.polled(next.get(runner.subscription())));
+        }
+        return HOLDS_NANOS;
+    }
+}
