@@ -34,6 +34,7 @@
 
   <properties>
     <flyway.version>13.13.0</flyway.version>
+    <jackson3.version>3.1.8</jackson3.version>
   </properties>
 
   <dependencyManagement>

@@ -28,6 +28,11 @@
   <!-- These wire the modules together and hold no delivery logic, so they have no use for the broker's client. -->
   <subpackage name="(sidecar|spring)" regex="true" strategyOnMismatch="allowed">
     <disallow pkg="com.rabbitmq"/>
+    <!-- Of the library they use what is exported to everyone, and of its ports only those that are named here. -->
+    <allow pkg="io\.rabbitoutbox(\.(amqp|jdbc|jackson3|logging|monitor|parking|relay|subscription|topology))?" regex="true" exact-match="true"/>
+    <allow class="io\.rabbitoutbox\.spi\.(Inspector(\.Role)?|Diagnostics|BrokerPorts|StorePorts|Wakeups|TransientFailure)" regex="true"/>
+    <allow pkg="io\.rabbitoutbox\.(sidecar|spring)" regex="true"/>
+    <disallow pkg="io.rabbitoutbox"/>
     <!-- It hands the application's own beans for that client to the Rabbit builder. -->
     <file name="RabbitClientBeans">
       <allow pkg="com.rabbitmq"/>

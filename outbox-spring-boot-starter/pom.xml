@@ -66,7 +66,7 @@
     <dependency>
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>3.1.8</version>
+      <version>${jackson3.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>

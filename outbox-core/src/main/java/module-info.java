@@ -9,8 +9,11 @@ module io.rabbitoutbox {
     requires com.fasterxml.jackson.datatype.jsr310;
     requires micrometer.commons;
     requires org.slf4j;
+    requires static tools.jackson.databind;
 
     exports io.rabbitoutbox;
+    exports io.rabbitoutbox.jackson3;
+    exports io.rabbitoutbox.logging;
     exports io.rabbitoutbox.monitor;
     exports io.rabbitoutbox.parking;
     exports io.rabbitoutbox.relay;
@@ -20,31 +23,21 @@ module io.rabbitoutbox {
     exports io.rabbitoutbox.declare to
             io.rabbitoutbox.amqp,
             io.rabbitoutbox.jdbc,
-            io.rabbitoutbox.spring,
             io.rabbitoutbox.testkit;
     exports io.rabbitoutbox.enqueue to
             io.rabbitoutbox.amqp,
             io.rabbitoutbox.jdbc,
-            io.rabbitoutbox.spring,
-            io.rabbitoutbox.testkit;
-    exports io.rabbitoutbox.json to
-            io.rabbitoutbox.amqp,
-            io.rabbitoutbox.jdbc,
-            io.rabbitoutbox.spring,
             io.rabbitoutbox.testkit;
     exports io.rabbitoutbox.runtime to
             io.rabbitoutbox.amqp,
             io.rabbitoutbox.jdbc,
-            io.rabbitoutbox.spring,
             io.rabbitoutbox.testkit;
     exports io.rabbitoutbox.text to
             io.rabbitoutbox.amqp,
             io.rabbitoutbox.jdbc,
-            io.rabbitoutbox.spring,
             io.rabbitoutbox.testkit;
     exports io.rabbitoutbox.validation to
             io.rabbitoutbox.amqp,
             io.rabbitoutbox.jdbc,
-            io.rabbitoutbox.spring,
             io.rabbitoutbox.testkit;
 }

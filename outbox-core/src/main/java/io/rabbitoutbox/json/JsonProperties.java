@@ -27,15 +27,15 @@ public final class JsonProperties {
 
     private final Class<?> type;
     private final List<Property> properties;
-    private final boolean takesOthers;
+    private final boolean allowsOtherKeys;
     private final Set<String> names = new HashSet<>();
     private final Map<String, String> byLowerCase = new HashMap<>();
 
-    /** A type takes others if it has an any-setter, or shares its JSON object with an unwrapped value. */
-    public JsonProperties(Class<?> type, List<Property> properties, boolean takesOthers) {
+    /** A type allows other keys if it has an any-setter, or shares its JSON object with an unwrapped value. */
+    public JsonProperties(Class<?> type, List<Property> properties, boolean allowsOtherKeys) {
         this.type = type;
         this.properties = properties;
-        this.takesOthers = takesOthers;
+        this.allowsOtherKeys = allowsOtherKeys;
         for (Property property : properties) {
             for (String name : property.names) {
                 if (names.add(name)) {
@@ -65,8 +65,8 @@ public final class JsonProperties {
                 true);
     }
 
-    public Reading startObject() {
-        return new Reading();
+    public ObjectCheck startObject() {
+        return new ObjectCheck();
     }
 
     private static String lowerCase(String name) {
@@ -74,15 +74,15 @@ public final class JsonProperties {
     }
 
     /** The check of one JSON object. */
-    public final class Reading {
+    public final class ObjectCheck {
         private final Set<String> found = new HashSet<>();
-        private boolean foundOthers;
+        private boolean foundOtherKeys;
 
         /** Takes the object's next key, and returns it as the type spells it. */
         public String key(String given) {
             String name = names.contains(given) ? given : byLowerCase.getOrDefault(lowerCase(given), "");
             if (name.isEmpty()) {
-                foundOthers = true;
+                foundOtherKeys = true;
                 return given;
             } else if (!found.add(name)) {
                 throw mismatch("has " + Text.quote(name) + " twice");
@@ -92,7 +92,7 @@ public final class JsonProperties {
 
         /** An empty object passes, since that is how some producers write a value that has only nulls. */
         public void endObject() {
-            if (found.isEmpty() && foundOthers && !takesOthers && !properties.isEmpty()) {
+            if (found.isEmpty() && foundOtherKeys && !allowsOtherKeys && !properties.isEmpty()) {
                 throw mismatch("has none of its properties");
             }
         }

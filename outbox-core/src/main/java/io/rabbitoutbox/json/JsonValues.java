@@ -27,7 +27,7 @@ public final class JsonValues {
 
     private JsonValues() {}
 
-    /** Whether values of this type are to be checked. An application's own deserializer is taken at its word. */
+    /** Whether values of this type are to be checked. What an application's own deserializer returns is not checked. */
     public static boolean applies(Class<?> type, Object deserializer) {
         return deserializer.getClass().getName().matches("(com\\.fasterxml|tools)\\.jackson\\..*")
                 && (type.isPrimitive()
@@ -45,7 +45,7 @@ public final class JsonValues {
                                         .anyMatch(scalar -> scalar.isAssignableFrom(type))));
     }
 
-    /** Whether a number can only be the position of a constant, because none has a name of its own choice. */
+    /** Whether a JSON number can only mean the position of a constant, because no constant is renamed by JsonProperty. */
     public static boolean hasOnlyOrdinals(Class<?> enumType) {
         return Stream.of(enumType.getFields()).noneMatch(field -> field.isAnnotationPresent(JsonProperty.class));
     }

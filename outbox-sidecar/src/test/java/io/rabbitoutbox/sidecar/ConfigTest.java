@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
-import io.rabbitoutbox.sidecar.config.Setting;
+import io.rabbitoutbox.sidecar.config.Settings;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -21,7 +21,6 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -161,8 +160,8 @@ class ConfigTest {
                     .containsExactly(tuple(Exchange.topic("orders").withDelays(ofMinutes(30)), "order.*"));
         }
         assertThat(manual)
-                .contains(Stream.of(Setting.values())
-                        .map(setting -> "`" + setting.key + "`")
+                .contains(Settings.KEYS.stream()
+                        .map(key -> "`" + key.name().replace("-file", "") + "`")
                         .toList());
     }
 

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Advice;
@@ -61,7 +62,7 @@ class EnvironmentTest {
 
     @Test
     void aSecretIsTheSameHoweverItsFileWasSaved() throws IOException, SQLException {
-        try (Site site = new Site(Site.Engine.H2, folder).migrated()) {
+        try (Site site = Site.withoutBroker(Site.Engine.H2, folder).migrated()) {
             site.sql("CREATE USER clerk PASSWORD 'pass wörd' ADMIN");
             site.environment.remove("OUTBOX_JDBC_PASSWORD");
             site.environment.put("OUTBOX_JDBC_USER", "clerk");
@@ -87,7 +88,7 @@ class EnvironmentTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aNewDatabaseConnectionUsesWhatTheFileHoldsThen(boolean inUrl) throws IOException, SQLException {
-        try (Site site = new Site(Site.Engine.POSTGRES, folder).migrated()) {
+        try (Site site = Site.withoutBroker(Site.Engine.POSTGRES, folder).migrated()) {
             String user = site.name;
             site.sql("CREATE USER " + user + " SUPERUSER PASSWORD 'first'");
             site.own(() -> site.sql("DROP USER " + user));
@@ -112,9 +113,12 @@ class EnvironmentTest {
 
     @Test
     void aNameThatLooksLikeARemedyStaysAsItIs() {
-        assertThat(Advice.of("The broker refused queue 'verifyOnly() ssl not enabled'. Grant it, or use verifyOnly()."))
+        assertThat(Advice.of(new SetupException(
+                        SetupException.Code.MAY_NOT_DECLARE,
+                        "The broker refused queue 'verifyOnly() ssl not enabled'.",
+                        "Grant it, or use verifyOnly().")))
                 .isEqualTo(
-                        "The broker refused queue 'verifyOnly() ssl not enabled'. Grant it, or use amqp.verify-only.");
+                        "The broker refused queue 'verifyOnly() ssl not enabled'. Grant the permission or, if this login may not configure, use amqp.verify-only.");
     }
 
     private String refusal(byte[] content) throws IOException {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.RabbitOptions;
 import io.rabbitoutbox.servers.RabbitServer;
 import io.rabbitoutbox.sidecar.status.Connections;
@@ -30,7 +31,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A broker with policies, the management plugin and client certificates. Each test has its own virtual host and user. */
+/** A broker with policies, alarms, the management plugin and client certificates. Each test has its own names on it. */
 class HostedBrokerIT {
     private static final String TOPOLOGY = """
             exchanges:
@@ -72,7 +73,7 @@ class HostedBrokerIT {
 
     @BeforeEach
     void createSite() throws Exception {
-        site = new Site(Site.Engine.POSTGRES, folder).migrated();
+        site = Site.withoutBroker(Site.Engine.POSTGRES, folder).migrated();
         api("PUT", "vhosts/" + site.name, Map.of());
         setUser("hunter2", "management");
         permit(".*");
@@ -225,6 +226,37 @@ class HostedBrokerIT {
         assertThat(site.cli("doctor").err())
                 .contains("amqp.tls.key: the file holds no private key")
                 .doesNotContain("hunter2");
+    }
+
+    @Test
+    void anObserverRelaysNothingAndBothItAndARelayNameABrokerAlarm() throws Exception {
+        site.environment.put("OUTBOX_AMQP_URI", rabbit.uri());
+        site.configure(WorkerIT.QUEUE.replace("bindings:", "needs-consumer: false\n    bindings:"));
+        site.sql(
+                "INSERT INTO outbox_message (exchange, routing_key, payload, created_at) VALUES (?, '', 'x', now() - interval '1 minute')",
+                site.name);
+        Http relay;
+        try (Fault alarm = rabbit.memoryAlarm()) {
+            Http observer = site.start("run", "--observe-only").http();
+            observer.awaitNotReady("No relay is connected");
+            observer.awaitNotReady("has blocked publishing");
+            observer.awaitMetrics(
+                    "outbox_pending_messages{outbox=\"outbox\"} 1.0", "outbox_relays{outbox=\"outbox\"} 0.0");
+            assertThat(site.service().rabbit.orElseThrow().ports().inspector().hasExchange(site.name))
+                    .isFalse();
+
+            relay = site.start("run").http();
+            relay.awaitNotReady("has blocked publishing");
+        }
+        relay.awaitReady();
+
+        site.environment.put(
+                "OUTBOX_AMQP_URI",
+                rabbit.addUser("mute", "mute-secret", "/", ".*", "\\.capture$|\\.delay\\.|\\.dead$|^amq", ".*"));
+        Output doctor = site.cli("doctor");
+        assertThat(doctor.out())
+                .contains("refused publishing to exchange '" + site.name + "'", "Grant the login the write");
+        assertThat(doctor.status()).isOne();
     }
 
     private static void declare(Connections service) {

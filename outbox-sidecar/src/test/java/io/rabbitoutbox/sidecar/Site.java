@@ -46,6 +46,10 @@ final class Site implements AutoCloseable {
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
 
     Site(Engine engine, Path folder) {
+        this(engine, folder, Servers.rabbit().uri());
+    }
+
+    private Site(Engine engine, Path folder, String brokerUri) {
         this.folder = folder;
         database = own(
                 switch (engine) {
@@ -56,9 +60,14 @@ final class Site implements AutoCloseable {
         environment.put("OUTBOX_JDBC_URL", database.jdbcUrl());
         environment.put("OUTBOX_JDBC_USER", database.user());
         environment.put("OUTBOX_JDBC_PASSWORD", database.password());
-        environment.put("OUTBOX_AMQP_URI", Servers.rabbit().uri());
+        environment.put("OUTBOX_AMQP_URI", brokerUri);
         environment.put("OUTBOX_HTTP_PORT", "0");
         environment.put("OUTBOX_RELAY_RETRY_DELAYS", "10ms,20ms");
+    }
+
+    /** A site that does not start the shared broker. */
+    static Site withoutBroker(Engine engine, Path folder) {
+        return new Site(engine, folder, "");
     }
 
     static ConditionFactory eventually() {

@@ -4,7 +4,6 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.servers.Fault;
-import io.rabbitoutbox.servers.RabbitServer;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.servers.TcpProxy;
 import io.rabbitoutbox.spi.Inspector;
@@ -20,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The built jar as a process: what it relays, what it reports, and how it ends. */
 class WorkerIT {
-    private static final String QUEUE = """
+    static final String QUEUE = """
             exchanges:
               $: {type: fanout, delays: [1h]}
             queues:
@@ -169,45 +168,6 @@ class WorkerIT {
                                 URI.create(Servers.rabbit().uri()).getUserInfo());
             }
             http.awaitMetrics(depth.formatted(".work", "work", "1.0"));
-        }
-    }
-
-    @Test
-    void anObserverRelaysNothingAndBothItAndARelayNameABrokerAlarm() throws Exception {
-        try (RabbitServer broker = RabbitServer.startPrivate();
-                Site site = new Site(Site.Engine.POSTGRES, folder).migrated()) {
-            site.environment.put("OUTBOX_AMQP_URI", broker.uri());
-            site.configure(QUEUE.replace("bindings:", "needs-consumer: false\n    bindings:"));
-            site.sql(
-                    "INSERT INTO outbox_message (exchange, routing_key, payload, created_at) VALUES (?, '', 'x', now() - interval '1 minute')",
-                    site.name);
-            Http relay;
-            try (Fault alarm = broker.memoryAlarm()) {
-                Http observer = site.start("run", "--observe-only").http();
-                observer.awaitNotReady("No relay is connected");
-                observer.awaitNotReady("has blocked publishing");
-                observer.awaitMetrics(
-                        "outbox_pending_messages{outbox=\"outbox\"} 1.0", "outbox_relays{outbox=\"outbox\"} 0.0");
-                assertThat(site.service()
-                                .rabbit
-                                .orElseThrow()
-                                .ports()
-                                .inspector()
-                                .hasExchange(site.name))
-                        .isFalse();
-
-                relay = site.start("run").http();
-                relay.awaitNotReady("has blocked publishing");
-            }
-            relay.awaitReady();
-
-            site.environment.put(
-                    "OUTBOX_AMQP_URI",
-                    broker.addUser("mute", "mute-secret", "/", ".*", "\\.capture$|\\.delay\\.|\\.dead$|^amq", ".*"));
-            Output doctor = site.cli("doctor");
-            assertThat(doctor.out())
-                    .contains("refused publishing to exchange '" + site.name + "'", "Grant the login the write");
-            assertThat(doctor.status()).isOne();
         }
     }
 

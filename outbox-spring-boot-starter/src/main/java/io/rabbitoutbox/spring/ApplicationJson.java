@@ -2,8 +2,10 @@ package io.rabbitoutbox.spring;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.jackson3.Jackson3Codec;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Uses Boot 4's Jackson 3 mapper, or else a Jackson 2 mapper, or with no such bean the library's own. */
 record ApplicationJson(ConfigurableListableBeanFactory beans) implements JsonCodecs {
@@ -12,9 +14,9 @@ record ApplicationJson(ConfigurableListableBeanFactory beans) implements JsonCod
 
     @Override
     public <T> Codec<T> of(Class<T> type) {
-        Codec<T> codec = JACKSON_3 ? Jackson3Codec.find(beans, type) : null;
-        if (codec != null) {
-            return codec;
+        JsonMapper newer = JACKSON_3 ? beans.getBeanProvider(JsonMapper.class).getIfAvailable() : null;
+        if (newer != null) {
+            return Jackson3Codec.of(type, newer);
         }
         ObjectMapper mapper = beans.getBeanProvider(ObjectMapper.class).getIfAvailable();
         return mapper == null ? Codec.json(type) : Codec.json(type, mapper);

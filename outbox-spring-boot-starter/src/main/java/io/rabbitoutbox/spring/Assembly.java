@@ -6,10 +6,9 @@ import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.subscription.Subscription;
-import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -20,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -37,7 +37,7 @@ record Assembly(
     /** What this instance runs, none of it started. */
     record Parts(Map<String, Subscription> subscriptions, Map<String, Relay> relays) {}
 
-    /** A closed relay or subscription stays closed, so only those that are built here can run again. */
+    /** A closed relay or subscription cannot start again, so a restart is possible only if none of them is a bean. */
     boolean isRepeatable() {
         return beans.getBeanNamesForType(Relay.class).length + beans.getBeanNamesForType(Subscription.class).length
                 == 0;
@@ -71,18 +71,23 @@ record Assembly(
         for (String name : subscriptionBeans) {
             if (!known.add(name)) {
                 throw new SetupException(
-                        "The Subscription bean " + Text.quote(name) + " has the name of an @OutboxListener.");
+                        SetupException.Code.OTHER,
+                        "The Subscription bean " + Printable.quote(name) + " has the name of an @OutboxListener.",
+                        "Rename one of them.");
             }
         }
         for (String name : properties.subscriptions().named().keySet()) {
             if (!known.contains(name)) {
-                throw new SetupException("outbox.subscriptions.named has settings for " + Text.quote(name)
-                        + ", but the subscriptions are " + known + ". Put a name with dots in [brackets].");
+                throw new SetupException(
+                        SetupException.Code.OTHER,
+                        "outbox.subscriptions.named has settings for " + Printable.quote(name)
+                                + ", but the subscriptions are " + known + ".",
+                        "Put a name with dots in [brackets].");
             }
         }
     }
 
-    /** The defaults, and then its own. */
+    /** The settings for all subscriptions, followed by those for the named one. */
     private Stream<OutboxProperties.SubscriptionSettings> settings(String name) {
         OutboxProperties.Subscriptions all = properties.subscriptions();
         return Stream.concat(
@@ -103,7 +108,7 @@ record Assembly(
             builder.ordered();
         }
         if (!agreed(name, methods, "requireId", OutboxListener::requireId)) {
-            builder.idFrom(message -> StringUtils.hasLength(message.id()) ? message.id() : MessageIds.next());
+            builder.idFrom(message -> StringUtils.hasLength(message.id()) ? message.id() : newId());
         }
         beans.getBeanProvider(WorkQueue.class).stream()
                 .filter(queue -> queue.name().equals(name))
@@ -115,13 +120,21 @@ record Assembly(
         return builder.build();
     }
 
+    /** The time comes first, so that new rows go to the end of the inbox's index. */
+    private static String newId() {
+        return Long.toHexString(System.currentTimeMillis()) + "-" + UUID.randomUUID();
+    }
+
+    /** The value of an attribute of the annotation, which all methods of a subscription must share. */
     private static boolean agreed(
             String name, List<ListenerMethod> methods, String attribute, Predicate<OutboxListener> value) {
         long yes =
                 methods.stream().map(ListenerMethod::annotation).filter(value).count();
         if (yes != 0 && yes != methods.size()) {
             throw new SetupException(
-                    "The @OutboxListener methods of " + Text.quote(name) + " disagree about " + attribute + ".");
+                    SetupException.Code.OTHER,
+                    "The @OutboxListener methods of " + Printable.quote(name) + " disagree about " + attribute + ".",
+                    "Give them the same value.");
         }
         return yes != 0;
     }

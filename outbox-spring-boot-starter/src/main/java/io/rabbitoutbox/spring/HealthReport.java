@@ -4,7 +4,7 @@ import io.rabbitoutbox.Health;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What both versions of Actuator are told. */
+/** The status and details that the health indicators of Boot 3 and Boot 4 report. */
 record HealthReport(String status, Map<String, String> details) {
     static final String BEAN = "outboxHealthIndicator";
     static final String ENABLED = "${management.health.outbox.enabled:${management.health.defaults.enabled:true}}";
@@ -12,7 +12,9 @@ record HealthReport(String status, Map<String, String> details) {
     static HealthReport of(OutboxRuntime runtime) {
         Map<String, Health> parts = runtime.health();
         Map<String, String> details = new TreeMap<>();
-        parts.forEach((name, health) -> details.put(name, health.toString()));
+        parts.forEach((name, health) -> details.put(
+                name,
+                Health.of(health.failures().stream().map(Advice::of).toList()).toString()));
         return new HealthReport(parts.values().stream().allMatch(Health::isUp) ? "UP" : "DOWN", details);
     }
 }

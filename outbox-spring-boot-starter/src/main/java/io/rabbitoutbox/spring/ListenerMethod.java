@@ -180,7 +180,9 @@ final class ListenerMethod {
     private void check(boolean condition, String problem) {
         if (!condition) {
             throw new SetupException(
-                    "@OutboxListener " + ClassUtils.getQualifiedMethodName(method) + " " + problem + ".");
+                    SetupException.Code.OTHER,
+                    "@OutboxListener " + ClassUtils.getQualifiedMethodName(method) + " " + problem + ".",
+                    "");
         }
     }
 

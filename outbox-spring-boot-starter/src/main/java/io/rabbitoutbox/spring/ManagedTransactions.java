@@ -2,7 +2,7 @@ package io.rabbitoutbox.spring;
 
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
-import io.rabbitoutbox.runtime.Errors;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.spi.TransientFailure;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,7 +37,7 @@ final class ManagedTransactions implements HandlerTransactions {
 
     private final OutboxDataSource dataSource;
 
-    /** Found late, because the manager may depend on beans that enqueue, such as JPA entity listeners. */
+    /** The manager is looked up at its first use, because it may depend on beans that enqueue, such as JPA entity listeners. */
     private final SingletonSupplier<PlatformTransactionManager> manager;
 
     ManagedTransactions(OutboxDataSource dataSource, ConfigurableListableBeanFactory beans) {
@@ -45,7 +45,7 @@ final class ManagedTransactions implements HandlerTransactions {
         this.manager = SingletonSupplier.of(() -> managerOf(dataSource, beans));
     }
 
-    /** Fails now rather than at the first message. */
+    /** Looks the manager up, so that a missing one fails the start and not the first message. */
     void requireManager() {
         manager.obtain();
     }
@@ -60,8 +60,10 @@ final class ManagedTransactions implements HandlerTransactions {
         List<PlatformTransactionManager> fitting =
                 managers.stream().filter(dataSource::isManagedBy).toList();
         if (fitting.size() != 1) {
-            throw new SetupException(fitting.size() + " transaction managers use the outbox's DataSource. Subscriptions"
-                    + " need one JDBC or JPA transaction manager for it; of several, mark one @Primary.");
+            throw new SetupException(
+                    SetupException.Code.OTHER,
+                    fitting.size() + " transaction managers use the outbox's DataSource.",
+                    "Subscriptions need one JDBC or JPA transaction manager for it; of several, mark one @Primary.");
         }
         return fitting.get(0);
     }
@@ -69,12 +71,12 @@ final class ManagedTransactions implements HandlerTransactions {
     @Override
     public void inTransaction(Work work) throws Exception {
         TransactionStatus status = manager.obtain().getTransaction(NEW);
-        Ending ending;
+        CommitCheck check;
         try {
             Connection connection = dataSource.transaction();
             work.run(connection);
-            ending = new Ending(status, connection);
-            TransactionSynchronizationManager.registerSynchronization(ending);
+            check = new CommitCheck(status, connection);
+            TransactionSynchronizationManager.registerSynchronization(check);
         } catch (Throwable failure) {
             rollBack(status, failure);
             throw failure;
@@ -82,18 +84,18 @@ final class ManagedTransactions implements HandlerTransactions {
         try {
             manager.obtain().commit(status);
         } catch (RuntimeException e) {
-            if (!ending.committed) {
+            if (!check.committed) {
                 throw e;
             }
-            LOG.error("A callback failed after a handler's commit; the message stays handled", Errors.redacted(e));
+            LOG.error("A callback failed after a handler's commit; the message stays handled", Printable.redacted(e));
         }
         // A transaction that is marked on its own status rolls back without an exception.
-        if (!ending.committed) {
+        if (!check.committed) {
             throw markedRollbackOnly();
         }
     }
 
-    /** If this fails, the connection is what broke, whatever the handler made of that. */
+    /** A failed rollback means that the connection broke, so the failure is not counted against the message. */
     private void rollBack(TransactionStatus status, Throwable failure) {
         try {
             manager.obtain().rollback(status);
@@ -107,13 +109,13 @@ final class ManagedTransactions implements HandlerTransactions {
         return new UnexpectedRollbackException("The handler's transaction was marked rollback-only");
     }
 
-    /** Looks last before the commit, and notes how it went. */
-    private static final class Ending implements TransactionSynchronization {
+    /** Runs as the last callback before the commit to check that it can succeed, and records whether it did. */
+    private static final class CommitCheck implements TransactionSynchronization {
         private final TransactionStatus status;
         private final Connection connection;
         boolean committed;
 
-        Ending(TransactionStatus status, Connection connection) {
+        CommitCheck(TransactionStatus status, Connection connection) {
             this.status = status;
             this.connection = connection;
         }
@@ -125,9 +127,10 @@ final class ManagedTransactions implements HandlerTransactions {
                 throw markedRollbackOnly();
             }
             boolean hasCallbacks = TransactionSynchronizationManager.getSynchronizations().stream()
-                    .anyMatch(callback -> !(callback instanceof Ending || callback instanceof OpenTransaction));
+                    .anyMatch(callback -> !(callback instanceof CommitCheck || callback instanceof OpenTransaction));
             if (hasCallbacks) {
-                // This fails on PostgreSQL if one swallowed an SQL error, after which a commit would quietly roll back.
+                // This fails on PostgreSQL if a callback swallowed an SQL error, after which a commit would quietly
+                // roll back.
                 try (Statement statement = connection.createStatement()) {
                     statement.execute("SELECT 1");
                 } catch (SQLException e) {
@@ -148,7 +151,7 @@ final class ManagedTransactions implements HandlerTransactions {
                     }
                     connection.rollback();
                 } catch (SQLException | RuntimeException e) {
-                    LOG.debug("The connection of a failed transaction is closed already", Errors.redacted(e));
+                    LOG.debug("The connection of a failed transaction is closed already", Printable.redacted(e));
                 }
             }
         }

@@ -53,7 +53,7 @@ final class OpenTransaction implements TransactionSynchronization {
         toWake.add(wakeups);
     }
 
-    /** Being registered first as well, this is told before any of the application's callbacks. */
+    /** This order, and being registered first, make Spring call this before any of the application's callbacks. */
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;

@@ -77,7 +77,7 @@ final class OutboxDataSource {
         }
     }
 
-    /** Not a TransactionException: Spring does not roll back when a before-commit callback throws one of those. */
+    /** The result is never a TransactionException, because Spring does not roll back when a before-commit callback throws one. */
     private static IllegalStateException refusal(String message) {
         return new IllegalStateException(message);
     }

@@ -5,7 +5,6 @@ import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.subscription.Subscription;
-import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -22,6 +21,7 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.core.Ordered;
+import org.springframework.util.Assert;
 
 /**
  * Starts the subscriptions and the relay with the application, and drains them before its connection pool closes. It is
@@ -40,9 +40,7 @@ public final class OutboxRuntime
     private volatile Assembly.@Nullable Parts running;
 
     OutboxRuntime(Assembly assembly, Runnable beforeStart, Duration startupTimeout) {
-        new Problems("outbox")
-                .check(!startupTimeout.isNegative(), "startup-timeout is negative")
-                .throwIfAny();
+        Assert.isTrue(!startupTimeout.isNegative(), "outbox: startup-timeout is negative");
         this.assembly = assembly;
         this.beforeStart = beforeStart;
         this.startupTimeout = startupTimeout;
@@ -124,7 +122,7 @@ public final class OutboxRuntime
         }
     }
 
-    /** Side by side, so that their close timeouts do not add up. */
+    /** Closes the subscriptions in parallel, so that their close timeouts do not add up. */
     private static void drain(Collection<Subscription> subscriptions) {
         Executor ownThread = task -> new Thread(task, "outbox-shutdown").start();
         CompletableFuture.allOf(subscriptions.stream()

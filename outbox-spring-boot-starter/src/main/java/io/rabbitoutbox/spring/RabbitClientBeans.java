@@ -26,7 +26,7 @@ final class RabbitClientBeans {
     static Rabbit build(Rabbit.Builder builder, ApplicationContext context) {
         context.getBeanProvider(CredentialsProvider.class).ifAvailable(builder::credentialsProvider);
         context.getBeanProvider(CredentialsRefreshService.class).ifAvailable(builder::credentialsRefreshService);
-        // Mistakes in the properties show here, and are not laid at a customizer's door.
+        // This first build reports mistakes in the properties, so that they are not blamed on a customizer.
         Rabbit plain = builder.build();
         for (String name : CUSTOMIZERS) {
             if (ClassUtils.isPresent(name, context.getClassLoader())) {
@@ -51,9 +51,11 @@ final class RabbitClientBeans {
         try {
             return builder.build();
         } catch (IllegalArgumentException e) {
-            throw new SetupException("The outbox cannot apply the ConnectionFactoryCustomizer beans " + names + ". "
-                    + e.getMessage() + " Set the address and TLS in spring.rabbitmq.*. To keep a customizer for Spring"
-                    + " AMQP alone, declare a Rabbit bean of your own.");
+            throw new SetupException(
+                    SetupException.Code.OTHER,
+                    "The outbox cannot apply the ConnectionFactoryCustomizer beans " + names + ". " + e.getMessage(),
+                    "Set the address and TLS in spring.rabbitmq.*. To keep a customizer for Spring AMQP alone, declare"
+                            + " a Rabbit bean of your own.");
         }
     }
 }

@@ -31,7 +31,7 @@ import org.springframework.util.StringUtils;
 final class RabbitSettings {
     private static final Logger LOG = LoggerFactory.getLogger(RabbitSettings.class);
 
-    /** Boot does not percent-decode these parts. Nor do we, but for the %2F with which URIs spell a virtual host's slash. */
+    /** Boot does not percent-decode these parts. Neither does this, except for %2F, which stands for a slash in a virtual host. */
     private static final Pattern ADDRESS = Pattern.compile(
             "(?:(?<scheme>amqps?)://)?(?:(?<user>[^:@]*)(?::(?<password>[^@]*))?@)?(?<host>[^/]*)(?:/(?<vhost>.*))?");
 
@@ -81,7 +81,7 @@ final class RabbitSettings {
         return settings.toBuilder();
     }
 
-    /** The first address speaks for all about the login, the virtual host and TLS. */
+    /** The login, the virtual host and TLS of the first address apply to all addresses. */
     private void readAddresses() {
         List<Matcher> addresses = configured.addresses().stream()
                 .map(address -> ADDRESS.matcher(address.strip()))

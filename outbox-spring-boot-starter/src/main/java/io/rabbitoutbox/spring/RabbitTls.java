@@ -77,8 +77,10 @@ record RabbitTls(
             trust.init(stores.getTrustStore());
             return SslManagerBundle.of(keys, trust);
         } catch (GeneralSecurityException e) {
-            throw new SetupException("Check spring.rabbitmq.ssl.key-store-algorithm, trust-store-algorithm and"
-                    + " key-store-password: " + e.getMessage());
+            throw new SetupException(
+                    SetupException.Code.BROKER_LOGIN,
+                    "The key store or trust store cannot be used: " + e.getMessage() + ".",
+                    "Check spring.rabbitmq.ssl.key-store-algorithm, trust-store-algorithm and key-store-password.");
         }
     }
 

@@ -21,7 +21,7 @@ import org.springframework.util.ClassUtils;
 /** The library is compiled against other versions than a BOM gives it, and no test takes every path. */
 class LinkageTest {
     /** Code that is loaded only where its library is present, and tests. */
-    private static final String OPTIONAL = ".*(/Boot\\dHealth|/Jackson3Codec|/FlywayRunner|/servers/|/test-classes/).*";
+    private static final String OPTIONAL = ".*(/Boot\\dHealth|/jackson3/|/FlywayRunner|/servers/|/test-classes/).*";
 
     private final Set<String> missing = new TreeSet<>();
     private final Set<String> checked = new HashSet<>();

@@ -3,18 +3,12 @@ package io.rabbitoutbox.sidecar.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.runtime.Errors;
-import io.rabbitoutbox.sidecar.config.ConfigException;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.text.Advice;
-import io.rabbitoutbox.sidecar.text.Parse;
 import io.rabbitoutbox.sidecar.text.Terminal;
-import io.rabbitoutbox.text.Text;
 import java.io.PrintWriter;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.regex.Pattern;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -74,8 +68,6 @@ public final class Cli {
                 .setExpandAtFiles(false)
                 .setUsageHelpWidth(110)
                 .setUsageHelpLongOptionsMaxWidth(34)
-                .registerConverter(Duration.class, converter(Parse::duration))
-                .registerConverter(ParkCause.class, converter(text -> Parse.choice(text, ParkCause.class)))
                 .setParameterExceptionHandler((mistake, arguments) -> usageMistake(mistake))
                 .setExecutionStrategy(parsed -> run(parsed, environment))
                 .execute(args);
@@ -117,16 +109,6 @@ public final class Cli {
         return line;
     }
 
-    private static <T> CommandLine.ITypeConverter<T> converter(Function<String, T> parser) {
-        return text -> {
-            try {
-                return parser.apply(text);
-            } catch (IllegalArgumentException e) {
-                throw new CommandLine.TypeConversionException(e.getMessage());
-            }
-        };
-    }
-
     private static int usageMistake(ParameterException mistake) {
         PrintWriter err = mistake.getCommandLine().getErr();
         String message = String.valueOf(mistake.getMessage());
@@ -137,25 +119,25 @@ public final class Cli {
             message = name.matches("--.*-(password|token)")
                     ? "A secret has no flag, because other users can read a command line. Use " + name
                             + "-file or the environment."
-                    : "Unknown argument " + Text.quote(name)
+                    : "Unknown argument " + Printable.quote(name)
                             + unmatched.getSuggestions().stream()
                                     .findFirst()
                                     .map(near -> "; did you mean " + near + "?")
                                     .orElse("");
         }
-        err.println(Text.line(SECRET.matcher(message).replaceAll("$1***")));
+        err.println(Printable.line(SECRET.matcher(message).replaceAll("$1***")));
         err.println("See " + mistake.getCommandLine().getCommandSpec().qualifiedName() + " --help");
         return USAGE;
     }
 
     private static int failure(Exception failure, PrintWriter err) {
-        if (failure instanceof ConfigException || failure instanceof IllegalArgumentException) {
+        if (failure instanceof IllegalArgumentException) {
             err.println(Terminal.lines(String.valueOf(failure.getMessage())));
             return USAGE;
         } else if (failure instanceof OutboxException) {
-            err.println(Text.line(Advice.of(failure)));
+            err.println(Printable.line(Advice.of(failure)));
         } else {
-            Errors.redacted(failure).printStackTrace(err);
+            Printable.redacted(failure).printStackTrace(err);
         }
         return FAILED;
     }

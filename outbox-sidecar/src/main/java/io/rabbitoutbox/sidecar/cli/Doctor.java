@@ -1,11 +1,11 @@
 package io.rabbitoutbox.sidecar.cli;
 
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
-import io.rabbitoutbox.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -36,7 +36,7 @@ final class Doctor implements Action {
                 String result = finding.result().replace(DoctorChecks.FAIL, "FAIL");
                 call.out.printf("%-4s  %s%n", result, Terminal.lines(subject + ": " + finding.detail()));
                 if (!finding.fix().isEmpty()) {
-                    call.out.println("      " + Text.line(finding.fix()));
+                    call.out.println("      " + Printable.line(finding.fix()));
                 }
             }
         }

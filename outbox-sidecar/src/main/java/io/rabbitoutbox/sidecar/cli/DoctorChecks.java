@@ -3,6 +3,7 @@ package io.rabbitoutbox.sidecar.cli;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.config.Topology;
 import io.rabbitoutbox.sidecar.policy.PolicyCheck;
@@ -14,15 +15,12 @@ import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Inspector;
-import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
-import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** The doctor's checks of one outbox. They create no table, queue or exchange, and deliver no message. */
@@ -48,13 +46,15 @@ final class DoctorChecks {
         attempt("database", "Check jdbc.url, jdbc.user and jdbc.password, and that the server runs.", this::database);
         outbox.rabbit.ifPresentOrElse(
                 rabbit -> attempt("broker", "Check amqp.uri, and that the broker runs.", () -> broker(rabbit)),
-                () -> note(config.observeOnly ? WARN : FAIL, "broker", "none is configured", "Set OUTBOX_AMQP_URI."));
-        outbox.rabbit
-                .filter(rabbit -> config.management().isPresent())
-                .ifPresent(rabbit -> attempt(
-                        "management",
-                        "Check amqp.management-url, and that the plugin rabbitmq_management is enabled.",
-                        () -> management(rabbit.ports().inspector())));
+                () -> note(
+                        config.settings.observeOnly ? WARN : FAIL,
+                        "broker",
+                        "none is configured",
+                        "Set OUTBOX_AMQP_URI."));
+        if (config.settings.managementUrl.isPresent()) {
+            String fix = "Check amqp.management-url, and that the plugin rabbitmq_management is enabled.";
+            outbox.inspector().ifPresent(inspector -> attempt("management", fix, () -> management(inspector)));
+        }
         return findings;
     }
 
@@ -97,34 +97,26 @@ final class DoctorChecks {
         try (Rabbit verifier = config.rabbit().orElseThrow().verifyOnly().build()) {
             for (Exchange exchange : config.topology.exchanges()) {
                 exchanges.remove(exchange.name());
-                if (declared(
-                        exchange.toString(),
-                        exchange.kind() == Exchange.Kind.EXISTING,
-                        () -> isIncomplete(inspector, exchange),
-                        verifier,
-                        broker -> broker.declare(exchange))) {
+                boolean existing = exchange.kind() == Exchange.Kind.EXISTING;
+                if (checkDeclared(exchange.toString(), existing, verifier, broker -> broker.declare(exchange))) {
                     publishing(inspector, exchange.name());
                 }
             }
             for (Topology.Queue queue : config.topology.queues()) {
                 WorkQueue unbound = queue.unbound();
-                declared(
-                        unbound.toString(),
-                        unbound.kind() == WorkQueue.Kind.EXISTING,
-                        () -> isIncomplete(inspector, unbound),
-                        verifier,
-                        broker -> broker.declare(unbound, false));
+                boolean existing = unbound.kind() == WorkQueue.Kind.EXISTING;
+                checkDeclared(unbound.toString(), existing, verifier, broker -> broker.declare(unbound, false));
             }
         }
-        exchanges.addAll(config.watchedExchanges);
+        exchanges.addAll(config.settings.watchedExchanges);
         for (String name : exchanges) {
-            attempt("exchange " + Text.quote(name), "", () -> {
+            attempt("exchange " + Printable.quote(name), "", () -> {
                 if (inspector.hasExchange(name)) {
                     publishing(inspector, name);
                 } else {
                     note(
                             FAIL,
-                            "exchange " + Text.quote(name),
+                            "exchange " + Printable.quote(name),
                             "it does not exist, and is watched or has messages waiting",
                             "Declare it under exchanges in the YAML file, or correct the producer.");
                 }
@@ -137,22 +129,21 @@ final class DoctorChecks {
     }
 
     /** Declares only what exists in full, which changes nothing and makes the broker compare its arguments. */
-    private boolean declared(
-            String subject,
-            boolean isOthers,
-            BooleanSupplier isIncomplete,
-            Rabbit verifier,
-            Consumer<BrokerPorts> declaration) {
-        boolean ours = !isOthers && !config.verifyOnly && !config.observeOnly;
+    private boolean checkDeclared(
+            String subject, boolean declaredElsewhere, Rabbit verifier, Consumer<BrokerPorts> declaration) {
+        boolean ours = !declaredElsewhere && !config.settings.verifyOnly && !config.settings.observeOnly;
         try {
             declaration.accept(verifier.ports());
         } catch (SetupException e) {
-            boolean toBeDeclared = ours && isKnown(isIncomplete);
+            boolean missing = e.code() == SetupException.Code.NOT_DECLARED;
+            boolean toBeDeclared = ours && missing;
             note(
                     toBeDeclared ? WARN : FAIL,
                     subject,
-                    Advice.of(e),
-                    toBeDeclared ? "The run command declares it." : "Have its owner declare it.");
+                    e.problem(),
+                    toBeDeclared
+                            ? "The run command declares it."
+                            : missing ? "Have its owner declare it." : Advice.remedy(e));
             return false;
         }
         attempt(subject, "", () -> {
@@ -164,30 +155,6 @@ final class DoctorChecks {
         return true;
     }
 
-    private static boolean isIncomplete(Inspector inspector, Exchange exchange) {
-        return !inspector.hasExchange(exchange.name())
-                || (exchange.unroutable() == Unroutable.CAPTURE
-                        && inspector.ofExchange(exchange.name(), exchange.delays()).stream()
-                                .anyMatch(queue -> inspector.depth(queue.name()).isEmpty()
-                                        || (queue.role() != Inspector.Role.DEAD
-                                                && !inspector.hasExchange(queue.name()))));
-    }
-
-    private static boolean isIncomplete(Inspector inspector, WorkQueue work) {
-        return inspector.ofQueue(work.name(), List.of()).stream()
-                .anyMatch(queue -> queue.role() != Inspector.Role.DUE
-                        && inspector.depth(queue.name()).isEmpty());
-    }
-
-    private static boolean isKnown(BooleanSupplier fact) {
-        try {
-            return fact.getAsBoolean();
-        } catch (SetupException e) {
-            // The login may not ask, and so may not declare either.
-            return false;
-        }
-    }
-
     private void management(Inspector inspector) {
         PolicyReport review = PolicyCheck.read(config, inspector, subscriptions, exchanges);
         if (review.risks().isEmpty()) {
@@ -196,14 +163,18 @@ final class DoctorChecks {
         review.risks().forEach(risk -> note(risk.severe() ? FAIL : WARN, risk.subject(), risk.detail(), risk.fix()));
         review.unacknowledged().forEach((queue, count) -> {
             if (count > 0) {
-                note(OK, "queue " + Text.quote(queue), Terminal.messages(count) + " delivered and unacknowledged", "");
+                note(
+                        OK,
+                        "queue " + Printable.quote(queue),
+                        Terminal.messages(count) + " delivered and unacknowledged",
+                        "");
             }
         });
     }
 
     private void publishing(Inspector inspector, String exchange) {
-        if (!config.observeOnly) {
-            String subject = "exchange " + Text.quote(exchange);
+        if (!config.settings.observeOnly) {
+            String subject = "exchange " + Printable.quote(exchange);
             attempt(subject, "Grant the login the write permission on it, or clear the broker's alarm.", () -> {
                 inspector.checkPublishing(exchange);
                 note(OK, subject, "the login may publish to it", "");
@@ -215,9 +186,9 @@ final class DoctorChecks {
         try {
             check.run();
         } catch (OutboxException e) {
-            String detail = Advice.of(e);
-            // A message that ends in a full stop carries its own remedy.
-            note(FAIL, subject, detail, detail.endsWith(".") ? "" : fix);
+            boolean hasRemedy =
+                    e instanceof SetupException setup && !setup.remedy().isEmpty();
+            note(FAIL, subject, Advice.of(e), hasRemedy ? "" : fix);
         }
     }
 

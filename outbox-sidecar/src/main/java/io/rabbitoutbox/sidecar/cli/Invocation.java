@@ -2,7 +2,7 @@ package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
-import io.rabbitoutbox.sidecar.config.Setting;
+import io.rabbitoutbox.sidecar.config.Settings;
 import io.rabbitoutbox.sidecar.status.Connections;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -37,26 +36,17 @@ final class Invocation {
     /** Every command takes every setting, but one list of them in the help is enough. */
     static void addOptions(CommandSpec command, boolean listed) {
         command.addOption(
-                valued(CONFIG, "FILE", "The YAML file (or OUTBOX_CONFIG).").build());
+                option(CONFIG, "FILE", "The YAML file (or OUTBOX_CONFIG).").build());
         command.addOption(
-                valued(OUTBOX, "NAME", "Only this one of the file's outboxes.").build());
-        for (Setting setting : Setting.values()) {
-            String flag = Setting.flag(setting.key);
-            if (setting.kind == Setting.Kind.SWITCH) {
-                command.addOption(valued(flag, "BOOL", setting.help)
-                        .arity("0..1")
-                        .fallbackValue("true")
-                        .hidden(!listed)
-                        .build());
-            } else if (setting.kind != Setting.Kind.SECRET) {
-                command.addOption(valued(flag, setting.label, setting.help)
-                        .hidden(!listed)
-                        .build());
+                option(OUTBOX, "NAME", "Only this one of the file's outboxes.").build());
+        for (Settings.Key key : Settings.KEYS) {
+            OptionSpec.Builder option =
+                    option(key.flag(), key.label(), key.help()).hidden(!listed);
+            if (key.label().equals(Settings.SWITCH)) {
+                option.arity("0..1").fallbackValue("true");
             }
-            if (setting.hasFile()) {
-                command.addOption(valued(flag + Setting.FILE_SUFFIX, "FILE", "A file that holds " + setting.key + ".")
-                        .hidden(!listed)
-                        .build());
+            if (!key.label().isEmpty()) {
+                command.addOption(option.build());
             }
         }
         command.usageMessage()
@@ -69,16 +59,14 @@ final class Invocation {
 
     Config config(Config.Need need) {
         Map<String, String> flags = new HashMap<>();
-        Stream.of(Setting.values())
-                .flatMap(Setting::keys)
-                .forEach(key -> option(Setting.flag(key)).ifPresent(value -> flags.put(key, value)));
-        return Config.load(option(CONFIG).map(Path::of).orElse(null), flags, environment, need);
+        Settings.KEYS.forEach(key -> given(key.flag()).ifPresent(value -> flags.put(key.name(), value)));
+        return Config.load(given(CONFIG).map(Path::of).orElse(null), flags, environment, need);
     }
 
     /** All outboxes, or the chosen one. */
     List<OutboxConfig> outboxes(Config config) {
         List<OutboxConfig> chosen = config.outboxes.stream()
-                .filter(outbox -> option(OUTBOX).map(outbox.name::equals).orElse(true))
+                .filter(outbox -> given(OUTBOX).map(outbox.name::equals).orElse(true))
                 .toList();
         if (chosen.isEmpty()) {
             throw chooseFrom(config);
@@ -96,7 +84,7 @@ final class Invocation {
         return new Connections(chosen.get(0));
     }
 
-    private Optional<String> option(String flag) {
+    private Optional<String> given(String flag) {
         return Optional.ofNullable(parsed.matchedOption(flag)).map(OptionSpec::getValue);
     }
 
@@ -105,7 +93,7 @@ final class Invocation {
                 + config.outboxes.stream().map(outbox -> outbox.name).collect(Collectors.joining(", ")));
     }
 
-    private static OptionSpec.Builder valued(String flag, String label, String help) {
+    static OptionSpec.Builder option(String flag, String label, String help) {
         return OptionSpec.builder(flag).type(String.class).paramLabel(label).description(help);
     }
 }

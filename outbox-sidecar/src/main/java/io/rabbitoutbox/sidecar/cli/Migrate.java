@@ -1,11 +1,11 @@
 package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Advice;
-import io.rabbitoutbox.text.Text;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -37,10 +37,14 @@ final class Migrate implements Action {
         for (OutboxConfig config : call.outboxes(call.config(named ? Config.Need.NOTHING : Config.Need.DATABASE))) {
             try (Connections outbox = new Connections(config)) {
                 if (print != null) {
-                    call.out.println(outbox.store.upgradeSql(named ? print : config.databaseKind(), from));
+                    call.out.println(outbox.store.upgradeSql(
+                            named
+                                    ? print
+                                    : config.settings.jdbcUrl.orElseThrow().get().kind,
+                            from));
                 } else {
                     outbox.store.migrate();
-                    call.out.println("The tables of " + Text.quote(config.name) + " are up to date.");
+                    call.out.println("The tables of " + Printable.quote(config.name) + " are up to date.");
                     reportTriggers(outbox, call);
                 }
             }
@@ -57,8 +61,8 @@ final class Migrate implements Action {
 
                     """ + sql));
         } catch (SetupException e) {
-            call.err.println(
-                    "The triggers could not be checked; run doctor as the service's user. " + Text.line(Advice.of(e)));
+            call.err.println("The triggers could not be checked; run doctor as the service's user. "
+                    + Printable.line(Advice.of(e)));
         }
     }
 }

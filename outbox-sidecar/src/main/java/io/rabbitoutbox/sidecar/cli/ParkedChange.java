@@ -3,7 +3,6 @@ package io.rabbitoutbox.sidecar.cli;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.parking.Replayed;
-import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
@@ -60,7 +59,7 @@ abstract class ParkedChange implements Action {
     boolean json;
 
     private final String verb;
-    private Deadline reportAt = Deadline.after(Duration.ZERO);
+    private long reportAtNanos = System.nanoTime();
 
     ParkedChange(String verb) {
         this.verb = verb;
@@ -99,8 +98,8 @@ abstract class ParkedChange implements Action {
     }
 
     private void progress(Invocation call, long done, long matched) {
-        if (done > 0 && done < matched && reportAt.hasPassed()) {
-            reportAt = Deadline.after(Duration.ofSeconds(1));
+        if (done > 0 && done < matched && System.nanoTime() - reportAtNanos >= 0) {
+            reportAtNanos = System.nanoTime() + Duration.ofSeconds(1).toNanos();
             call.err.printf(Locale.ROOT, "%,d of %,d %s%n", done, matched, verb);
         }
     }

@@ -3,7 +3,6 @@ package io.rabbitoutbox.sidecar.cli;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.status.Connections;
-import io.rabbitoutbox.sidecar.status.Views;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -38,9 +37,7 @@ final class ParkedList implements Action {
     private int rows(Invocation call, Parking parking, ParkedFilter filter) {
         return listing.print(
                 call,
-                limit -> parking.list(filter, after, limit).stream()
-                        .map(Views.Row::of)
-                        .toList(),
+                limit -> parking.list(filter, after, limit),
                 List.of("ID", "PARKED", "CAUSE", "SUBSCRIPTION", "EXCHANGE", "ROUTING KEY", "MESSAGE ID", "ERROR"),
                 row -> Terminal.row(
                         row.id(),
@@ -57,9 +54,7 @@ final class ParkedList implements Action {
     private int groups(Invocation call, Parking parking, ParkedFilter filter) {
         return listing.print(
                 call,
-                limit -> parking.groups(filter, limit).stream()
-                        .map(Views.Group::of)
-                        .toList(),
+                limit -> parking.groups(filter, limit),
                 List.of("COUNT", "LAST PARKED", "CAUSE", "SUBSCRIPTION", "EXCHANGE", "ERROR"),
                 row -> Terminal.row(
                         row.count(),

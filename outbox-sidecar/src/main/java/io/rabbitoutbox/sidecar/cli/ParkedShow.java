@@ -1,11 +1,12 @@
 package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.logging.Printable;
+import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.sidecar.status.Connections;
-import io.rabbitoutbox.sidecar.status.Views;
+import io.rabbitoutbox.sidecar.status.ParkedDetail;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
-import io.rabbitoutbox.text.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -36,7 +37,7 @@ final class ParkedShow implements Action {
     @Override
     public int execute(Invocation call) {
         try (Connections outbox = call.connect()) {
-            Views.Detail detail = Views.Detail.find(outbox.parking, id, json ? Integer.MAX_VALUE : PREVIEW_BYTES)
+            ParkedDetail detail = ParkedDetail.find(outbox.parking, id, json ? Integer.MAX_VALUE : PREVIEW_BYTES)
                     .orElseThrow(this::notParked);
             if (payloadTo != null) {
                 Files.write(
@@ -59,8 +60,8 @@ final class ParkedShow implements Action {
         return new OutboxException("No parked message has the id " + id + ".");
     }
 
-    private static void print(PrintWriter out, Views.Detail detail) {
-        Views.Row row = detail.row();
+    private static void print(PrintWriter out, ParkedDetail detail) {
+        ParkedMessage row = detail.row();
         Terminal.field(out, "id", row.id());
         Terminal.field(out, "cause", row.cause());
         Terminal.field(out, "parked", row.parkedAt());
@@ -79,7 +80,7 @@ final class ParkedShow implements Action {
                 out,
                 "Headers",
                 detail.headers().entrySet().stream()
-                        .map(header -> Text.line(header.getKey()) + ": " + Json.write(header.getValue()))
+                        .map(header -> Printable.line(header.getKey()) + ": " + Json.write(header.getValue()))
                         .collect(Collectors.joining("\n")));
         String text = detail.payloadText();
         block(

@@ -3,11 +3,12 @@ package io.rabbitoutbox.sidecar.cli;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.Config;
+import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.web.Access;
 import io.rabbitoutbox.sidecar.web.WebServer;
 import io.rabbitoutbox.sidecar.worker.Worker;
-import io.rabbitoutbox.text.Text;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -50,8 +51,8 @@ final class Run implements Action {
         server.start();
         workers.forEach(worker -> log.info(
                 "{} outbox {}",
-                worker.outbox.config.observeOnly ? "Observing" : "Relaying",
-                Text.quote(worker.outbox.config.name)));
+                worker.outbox.config.settings.observeOnly ? "Observing" : "Relaying",
+                Printable.quote(worker.outbox.config.name)));
         log.info(
                 "Listening on {}{}",
                 server.url(),
@@ -61,7 +62,7 @@ final class Run implements Action {
         }
     }
 
-    /** So that one outbox whose server is away does not hold up the others. */
+    /** Runs the step for all workers at once, so that one outbox whose server is away does not hold up the others. */
     private static void inParallel(List<Worker> workers, Consumer<Worker> step) {
         Queue<RuntimeException> failures = new ConcurrentLinkedQueue<>();
         CompletableFuture.allOf(workers.stream()
@@ -71,7 +72,7 @@ final class Run implements Action {
                                         step.accept(worker);
                                     } catch (OutboxException e) {
                                         failures.add(new OutboxException(
-                                                worker.outbox.config.name + ": " + e.getMessage(), e));
+                                                worker.outbox.config.name + ": " + Advice.of(e), e));
                                     }
                                 },
                                 task -> new Thread(task).start()))

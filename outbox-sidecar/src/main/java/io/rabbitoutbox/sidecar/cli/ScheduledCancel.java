@@ -1,8 +1,8 @@
 package io.rabbitoutbox.sidecar.cli;
 
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
-import io.rabbitoutbox.text.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,10 +31,10 @@ final class ScheduledCancel implements Action {
                 boolean cancelled = outbox.diagnostics.isScheduled(id) && (dryRun || outbox.cancel(id));
                 (cancelled ? result.cancelled : result.notScheduled).add(id);
                 if (!cancelled) {
-                    call.err.println(
-                            Text.quote(id) + " is not scheduled: it is unknown, due already, or waits in the broker.");
+                    call.err.println(Printable.quote(id)
+                            + " is not scheduled: it is unknown, due already, or waits in the broker.");
                 } else if (!json) {
-                    call.out.println(Text.quote(id) + (dryRun ? " would be cancelled." : " is cancelled."));
+                    call.out.println(Printable.quote(id) + (dryRun ? " would be cancelled." : " is cancelled."));
                 }
             }
         }

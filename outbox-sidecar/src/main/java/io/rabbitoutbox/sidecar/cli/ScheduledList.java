@@ -1,7 +1,6 @@
 package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.sidecar.status.Connections;
-import io.rabbitoutbox.sidecar.status.Views;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -17,9 +16,7 @@ final class ScheduledList implements Action {
         try (Connections outbox = call.connect()) {
             return listing.print(
                     call,
-                    limit -> outbox.monitor.scheduled(limit).stream()
-                            .map(Views.Scheduled::of)
-                            .toList(),
+                    limit -> outbox.monitor.scheduled(limit),
                     List.of("MESSAGE ID", "DUE", "EXCHANGE", "ROUTING KEY", "ORDERING KEY"),
                     row -> Terminal.row(
                             row.messageId(), row.deliverAt(), row.exchange(), row.routingKey(), row.orderingKey()),

@@ -10,6 +10,7 @@ import io.rabbitoutbox.sidecar.status.QueueCounts;
 import io.rabbitoutbox.sidecar.status.QueueSurvey;
 import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Json;
+import io.rabbitoutbox.sidecar.text.Parse;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.io.PrintWriter;
 import java.util.List;
@@ -22,12 +23,12 @@ import picocli.CommandLine.Option;
 
 @Command(description = "Show what waits, who relays, and which keys are held.")
 final class Status implements Action {
-    private record One(
+    private record OutboxStatus(
             String name,
             @JsonUnwrapped TableCounts tables,
             @Nullable List<QueueCounts.Count> queues) {}
 
-    private record All(long pending, long scheduled, long parked, long held, List<One> outboxes) {}
+    private record Totals(long pending, long scheduled, long parked, long held, List<OutboxStatus> outboxes) {}
 
     @Option(names = "--queues", description = "Also ask the broker for the depths of the queues.")
     boolean queues;
@@ -37,13 +38,13 @@ final class Status implements Action {
 
     @Override
     public int execute(Invocation call) {
-        List<One> all = call.outboxes(call.config(queues ? Config.Need.BROKER : Config.Need.DATABASE)).stream()
+        List<OutboxStatus> all = call.outboxes(call.config(queues ? Config.Need.BROKER : Config.Need.DATABASE)).stream()
                 .map(this::read)
                 .toList();
         if (json) {
-            Function<ToLongFunction<TableCounts>, Long> sum =
-                    part -> all.stream().map(One::tables).mapToLong(part).sum();
-            call.out.println(Json.write(new All(
+            Function<ToLongFunction<TableCounts>, Long> sum = part ->
+                    all.stream().map(OutboxStatus::tables).mapToLong(part).sum();
+            call.out.println(Json.write(new Totals(
                     sum.apply(TableCounts::pending),
                     sum.apply(TableCounts::scheduled),
                     sum.apply(TableCounts::parked),
@@ -55,26 +56,25 @@ final class Status implements Action {
         return Cli.DONE;
     }
 
-    private One read(OutboxConfig config) {
+    private OutboxStatus read(OutboxConfig config) {
         try (Connections outbox = new Connections(config)) {
-            return new One(
+            return new OutboxStatus(
                     config.name,
                     TableCounts.read(outbox.monitor, Long.MAX_VALUE),
-                    outbox.rabbit
-                            .filter(rabbit -> queues)
-                            .map(rabbit -> new QueueSurvey(
-                                            config, rabbit.ports().inspector())
+                    outbox.inspector()
+                            .filter(inspector -> queues)
+                            .map(inspector -> new QueueSurvey(config, inspector)
                                     .read(outbox.diagnostics.subscriptions())
                                     .queues())
                             .orElse(null));
         }
     }
 
-    private static void print(PrintWriter out, One one) {
+    private static void print(PrintWriter out, OutboxStatus one) {
         TableCounts tables = one.tables;
         String causes = tables.parkedByCause().entrySet().stream()
                 .filter(cause -> cause.getValue() > 0)
-                .map(cause -> cause.getValue() + " " + cause.getKey())
+                .map(cause -> cause.getValue() + " " + Parse.name(cause.getKey()))
                 .collect(Collectors.joining(", "));
         Terminal.field(out, "outbox", one.name);
         Terminal.field(

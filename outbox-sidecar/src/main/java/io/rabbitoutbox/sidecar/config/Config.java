@@ -1,16 +1,13 @@
 package io.rabbitoutbox.sidecar.config;
 
-import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.text.Text;
-import java.net.InetAddress;
+import io.rabbitoutbox.jdbc.JdbcStore;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,88 +23,57 @@ public final class Config {
         BROKER
     }
 
-    static final String FILE_VARIABLE = "OUTBOX_CONFIG";
-    private static final String OUTBOXES = "outboxes";
+    private static final List<String> TOP_KEYS = Stream.concat(
+                    Settings.KEYS.stream().map(Settings.Key::name), Stream.of("exchanges", "queues", "outboxes"))
+            .toList();
+    private static final List<String> OUTBOX_KEYS =
+            TOP_KEYS.stream().filter(key -> !key.matches("http\\..*|outboxes")).toList();
 
-    public final List<OutboxConfig> outboxes;
+    public final List<OutboxConfig> outboxes = new ArrayList<>();
     public final InetSocketAddress address;
     public final Optional<String> token;
 
-    private Config(Layers layers, Need need, Mistakes mistakes) {
-        address = new InetSocketAddress(
-                layers.get(Setting.HTTP_HOST, Config::host).orElse(InetAddress.getLoopbackAddress()),
-                layers.get(Setting.HTTP_PORT, text -> Parse.number(text, 0, 65_535))
-                        .orElse(8080));
-        token = layers.get(Setting.HTTP_TOKEN, Config::token);
-        outboxes = new ArrayList<>();
-        layers.find(OUTBOXES)
-                .map(section -> section.asMap(mistakes))
-                .orElse(Map.of())
-                .forEach((name, section) -> {
-                    mistakes.attempt(section.where(), () -> OutboxConfig.accepted(name, store -> store.name(name)));
-                    Layers own = layers.under(Layers.ofFile(section, keys(Setting::isPerOutbox), mistakes));
-                    OutboxConfig outbox = new OutboxConfig(name, own, need, mistakes);
-                    outboxes.stream()
-                            .filter(outbox::hasSameTables)
-                            .findFirst()
-                            .ifPresent(twin -> mistakes.add(
-                                    section.where(),
-                                    "it has the same tables as " + twin.name
-                                            + "; give it its own jdbc.url, schema or table-prefix"));
-                    outboxes.add(outbox);
-                });
+    private Config(Map<String, Value> given, Need need, Mistakes mistakes) {
+        Sources.entries(given, "outboxes").forEach((name, section) -> {
+            section.attempt(() -> Settings.checkedBy(JdbcStore.Builder::name).apply(name));
+            Map<String, Value> own = Sources.merge(given, Sources.section(section, "", OUTBOX_KEYS));
+            OutboxConfig outbox = new OutboxConfig(name, own, need, mistakes);
+            outboxes.stream()
+                    .filter(outbox::hasSameTables)
+                    .findFirst()
+                    .ifPresent(other -> section.refuse("it has the same tables as " + other.name
+                            + "; give it its own jdbc.url, schema or table-prefix"));
+            outboxes.add(outbox);
+        });
         if (outboxes.isEmpty()) {
-            outboxes.add(new OutboxConfig(null, layers, need, mistakes));
+            outboxes.add(new OutboxConfig(null, given, need, mistakes));
         }
+        // No outbox can override the keys under http, so they are the same in all.
+        Settings settings = outboxes.get(0).settings;
+        address = new InetSocketAddress(settings.host, settings.port);
+        token = settings.token.map(Supplier::get);
     }
 
     /**
      * Reads and checks everything, and connects to nothing.
      *
      * @param flags by key
-     * @throws ConfigException with every mistake
+     * @throws IllegalArgumentException with every mistake, one to a line
      */
     public static Config load(
             @Nullable Path file, Map<String, String> flags, Map<String, String> environment, Need need) {
         Mistakes mistakes = new Mistakes();
-        String named = environment.getOrDefault(FILE_VARIABLE, "");
+        String named = environment.getOrDefault(Sources.FILE_VARIABLE, "");
         Path path = file != null || named.isEmpty() ? file : Path.of(named);
-        Map<String, Value> variables = Layers.ofEnvironment(environment, mistakes);
-        Optional<Value> yaml = path == null ? Optional.empty() : YamlFile.read(path, mistakes);
-        List<String> known = Stream.concat(keys(setting -> true).stream(), Stream.of(OUTBOXES))
-                .toList();
-        Layers layers = new Layers(
-                List.of(
-                        Layers.ofFlags(flags),
-                        variables,
-                        yaml.map(root -> Layers.ofFile(root, known, mistakes)).orElse(Map.of())),
-                path == null ? Path.of("") : path.toAbsolutePath().resolveSibling(""),
-                mistakes);
+        Optional<Value> yaml = Optional.ofNullable(path).flatMap(found -> YamlFile.read(found, mistakes));
+        Map<String, Value> given = Stream.of(
+                        yaml.map(top -> Sources.section(top, "", TOP_KEYS)).orElse(Map.of()),
+                        Sources.variables(environment, mistakes),
+                        Sources.flags(flags, mistakes))
+                .reduce(Map.of(), Sources::merge);
         // What an unreadable file may hold is not reported as missing.
-        Config config = new Config(layers, path != null && yaml.isEmpty() ? Need.NOTHING : need, mistakes);
+        Config config = new Config(given, path != null && yaml.isEmpty() ? Need.NOTHING : need, mistakes);
         mistakes.throwIfAny();
         return config;
-    }
-
-    private static List<String> keys(Predicate<Setting> wanted) {
-        return Stream.concat(
-                        Stream.of(Setting.values()).filter(wanted).flatMap(Setting::keys), Layers.TOPOLOGY.stream())
-                .toList();
-    }
-
-    private static InetAddress host(String text) {
-        try {
-            return InetAddress.getByName(text.strip());
-        } catch (UnknownHostException e) {
-            throw new IllegalArgumentException(Text.quote(text) + " is not an address or a known host name", e);
-        }
-    }
-
-    private static String token(String text) {
-        if (!text.matches("[!-~]{16,}")) {
-            throw new IllegalArgumentException(
-                    "it needs 16 or more ASCII characters and no space; openssl rand -hex 24 makes one");
-        }
-        return text;
     }
 }

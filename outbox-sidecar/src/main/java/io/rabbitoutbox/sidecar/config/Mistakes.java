@@ -1,65 +1,52 @@
 package io.rabbitoutbox.sidecar.config;
 
-import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.logging.Printable;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
+import java.util.function.ToIntFunction;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Gathers mistakes, so that one run shows them all. */
 final class Mistakes {
     private final Set<String> found = new LinkedHashSet<>();
 
-    void add(String where, String what) {
-        found.add(Text.line(where + ": " + what));
+    void add(String origin, String what) {
+        found.add(Printable.line(origin + ": " + what));
     }
 
-    /** Runs what may refuse a value, as the library's builders do, and notes a refusal. */
-    <T> Optional<T> attempt(String where, Supplier<T> step) {
+    /** Runs a step, and records its IllegalArgumentException as a mistake. */
+    <T> Optional<T> attempt(String origin, Supplier<T> step) {
         try {
             return Optional.of(step.get());
         } catch (IllegalArgumentException e) {
-            add(where, String.valueOf(e.getMessage()));
+            add(origin, String.valueOf(e.getMessage()));
             return Optional.empty();
         }
     }
 
-    void unknown(String where, String name, Collection<String> known) {
-        add(
-                where,
-                "there is no such setting"
-                        + nearest(name, known)
-                                .map(near -> "; did you mean " + near + "?")
-                                .orElse(""));
-    }
-
     void throwIfAny() {
         if (!found.isEmpty()) {
-            throw new ConfigException(found);
+            String count = found.size() == 1 ? "a mistake" : found.size() + " mistakes";
+            throw new IllegalArgumentException("The configuration has " + count + ":\n  " + String.join("\n  ", found));
         }
     }
 
-    /** The known name that is at most two slips away. */
+    static String unknown(String name, Collection<String> known) {
+        return "there is no such setting"
+                + nearest(name, known)
+                        .map(near -> "; did you mean " + near + "?")
+                        .orElse("");
+    }
+
+    /** The known name that differs least, and by at most two characters. */
     static Optional<String> nearest(String name, Collection<String> known) {
-        return known.stream()
-                .filter(candidate -> distance(name, candidate) <= 2)
-                .min(Comparator.comparingInt(candidate -> distance(name, candidate)));
-    }
-
-    private static int distance(String a, String b) {
-        int[] row = IntStream.rangeClosed(0, b.length()).toArray();
-        for (int i = 0; i < a.length(); i++) {
-            int diagonal = row[0]++;
-            for (int j = 0; j < b.length(); j++) {
-                int replace =
-                        diagonal + (Character.toLowerCase(a.charAt(i)) == Character.toLowerCase(b.charAt(j)) ? 0 : 1);
-                diagonal = row[j + 1];
-                row[j + 1] = Math.min(replace, Math.min(row[j], diagonal) + 1);
-            }
-        }
-        return row[b.length()];
+        ToIntFunction<String> distance = other -> LevenshteinDistance.getDefaultInstance()
+                .apply(name.toLowerCase(Locale.ROOT), other.toLowerCase(Locale.ROOT));
+        return known.stream().filter(other -> distance.applyAsInt(other) <= 2).min(Comparator.comparingInt(distance));
     }
 }

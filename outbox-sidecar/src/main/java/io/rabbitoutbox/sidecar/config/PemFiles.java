@@ -36,24 +36,17 @@ record PemFiles(Optional<Path> ca, Optional<Path> certificate, Optional<Path> ke
     private static final int DER_OCTETS = 0x04;
 
     /** Nothing if no file is named. */
-    static Optional<Supplier<SSLContext>> read(Layers layers, Mistakes mistakes) {
-        Optional<Path> ca = layers.path(Setting.AMQP_TLS_CA);
-        Optional<Path> certificate = layers.path(Setting.AMQP_TLS_CERTIFICATE);
-        Optional<Path> key = layers.path(Setting.AMQP_TLS_KEY);
-        if (key.isPresent() && certificate.isEmpty()) {
-            mistakes.add(Setting.AMQP_TLS_KEY.key, "it needs " + Setting.AMQP_TLS_CERTIFICATE.key);
-        }
-        if (ca.isEmpty() && certificate.isEmpty()) {
-            return Optional.empty();
-        }
-        PemFiles files = new PemFiles(ca, certificate, key);
-        return mistakes.attempt("TLS", () -> new RereadValue<>("TLS", files::context));
+    static Optional<Supplier<SSLContext>> read(Settings settings, Mistakes mistakes) {
+        PemFiles files = new PemFiles(settings.tlsCa, settings.tlsCertificate, settings.tlsKey);
+        return files.ca
+                .or(files::certificate)
+                .flatMap(named -> mistakes.attempt("TLS", () -> new RereadValue<>("TLS", files::context)));
     }
 
     private SSLContext context() {
         try {
             KeyStore trusted = emptyStore();
-            for (Certificate each : ca.map(file -> parse(Setting.AMQP_TLS_CA, file, PemFiles::certificates))
+            for (Certificate each : ca.map(file -> parse("amqp.tls.ca", file, PemFiles::certificates))
                     .orElse(List.of())) {
                 trusted.setCertificateEntry("ca" + trusted.size(), each);
             }
@@ -72,9 +65,9 @@ record PemFiles(Optional<Path> ca, Optional<Path> certificate, Optional<Path> ke
     private KeyStore identity() throws GeneralSecurityException, IOException {
         KeyStore store = emptyStore();
         if (certificate.isPresent()) {
-            List<Certificate> chain = parse(Setting.AMQP_TLS_CERTIFICATE, certificate.get(), PemFiles::certificates);
+            List<Certificate> chain = parse("amqp.tls.certificate", certificate.get(), PemFiles::certificates);
             PrivateKey secret = parse(
-                    Setting.AMQP_TLS_KEY,
+                    "amqp.tls.key",
                     key.orElse(certificate.get()),
                     text -> privateKey(text, chain.get(0).getPublicKey()));
             store.setKeyEntry("client", secret, NO_PASSWORD, chain.toArray(Certificate[]::new));
@@ -89,11 +82,11 @@ record PemFiles(Optional<Path> ca, Optional<Path> certificate, Optional<Path> ke
         return store;
     }
 
-    private static <T> T parse(Setting setting, Path file, Function<String, T> parser) {
+    private static <T> T parse(String setting, Path file, Function<String, T> parser) {
         try {
             return parser.apply(SecretFile.text(file));
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(setting.key + ": " + e.getMessage(), e);
+            throw new IllegalArgumentException(setting + ": " + e.getMessage(), e);
         }
     }
 

@@ -1,19 +1,19 @@
 package io.rabbitoutbox.sidecar.config;
 
-import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.logging.Printable;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
-/** A value that is read from its files at each use. While they are unusable, as during a rotation, the last one stands. */
+/** A value that is read from its files at each use. While they are unusable, as during a rotation, the last value stays in use. */
 final class RereadValue<T> implements Supplier<T> {
-    private final String where;
+    private final String origin;
     private final Supplier<T> read;
     private T last;
     private boolean warned;
 
     /** Throws IllegalArgumentException if the first reading does. */
-    RereadValue(String where, Supplier<T> read) {
-        this.where = where;
+    RereadValue(String origin, Supplier<T> read) {
+        this.origin = origin;
         this.read = read;
         this.last = read.get();
     }
@@ -26,7 +26,7 @@ final class RereadValue<T> implements Supplier<T> {
         } catch (IllegalArgumentException e) {
             if (!warned) {
                 LoggerFactory.getLogger(RereadValue.class)
-                        .warn("The last value stays in use. {}", Text.line(where + ": " + e.getMessage()));
+                        .warn("The last value stays in use. {}", Printable.line(origin + ": " + e.getMessage()));
             }
             warned = true;
         }

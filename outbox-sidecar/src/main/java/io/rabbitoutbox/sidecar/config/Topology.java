@@ -1,7 +1,7 @@
 package io.rabbitoutbox.sidecar.config;
 
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The exchanges and queues of the YAML file. */
@@ -21,106 +20,74 @@ public record Topology(List<Exchange> exchanges, List<Queue> queues) {
     /**
      * A declared queue.
      *
-     * @param unbound the queue without its bindings, which can be compared with the broker's and change nothing
+     * @param unbound the queue without its bindings, so that declaring it compares its arguments and adds no binding
      */
     public record Queue(WorkQueue bound, WorkQueue unbound, boolean needsConsumer) {}
 
-    static Topology read(Layers layers, Mistakes mistakes) {
+    static Topology read(Map<String, Value> given) {
+        // An exchange with a mistake is empty here, so that its bindings do not report it as undeclared.
         Map<String, Optional<Exchange>> exchanges = new LinkedHashMap<>();
-        named(layers, "exchanges", mistakes)
-                .forEach((name, value) -> exchanges.put(name, exchange(name, value, mistakes)));
         List<Queue> queues = new ArrayList<>();
-        named(layers, "queues", mistakes)
-                .forEach(
-                        (name, value) -> queue(name, value, exchanges, mistakes).ifPresent(queues::add));
+        Sources.entries(given, "exchanges")
+                .forEach((name, value) -> exchanges.put(name, value.attempt(() -> exchange(name, value))));
+        Sources.entries(given, "queues")
+                .forEach((name, value) -> value.attempt(() -> queues.add(queue(name, value, exchanges))));
         return new Topology(
                 exchanges.values().stream().flatMap(Optional::stream).toList(), queues);
     }
 
-    private static Map<String, Value> named(Layers layers, String key, Mistakes mistakes) {
-        return layers.find(key).map(section -> section.asMap(mistakes)).orElse(Map.of());
+    private static Exchange exchange(String name, Value value) {
+        value.allowOnly("type", "unroutable", "delays");
+        Optional<Exchange.Kind> type = value.get("type", text -> Parse.choice(text, Exchange.Kind.class));
+        Optional<Unroutable> unroutable = value.get("unroutable", text -> Parse.choice(text, Unroutable.class));
+        List<Duration> delays =
+                value.find("delays").map(list -> list.asList(Parse::delay)).orElse(List.of());
+        Exchange exchange = switch (type.orElse(Exchange.Kind.TOPIC)) {
+            case DIRECT -> Exchange.direct(name);
+            case TOPIC -> Exchange.topic(name);
+            case FANOUT -> Exchange.fanout(name);
+            case HEADERS -> Exchange.headers(name);
+            case EXISTING -> Exchange.existing(name);
+        };
+        return exchange.withUnroutable(unroutable.orElse(exchange.unroutable()))
+                .withDelays(delays.toArray(Duration[]::new));
     }
 
-    private static Optional<Exchange> exchange(String name, Value value, Mistakes mistakes) {
-        Fields fields = new Fields(value, List.of("type", "unroutable", "delays"), mistakes);
-        Exchange.Kind kind = fields.get("type", text -> Parse.choice(text, Exchange.Kind.class))
-                .orElse(Exchange.Kind.TOPIC);
-        Optional<Unroutable> unroutable = fields.get("unroutable", text -> Parse.choice(text, Unroutable.class));
-        List<Duration> delays = fields.find("delays")
-                .map(list -> list.asList(Parse::delay, mistakes))
-                .orElse(List.of());
-        return mistakes.attempt(value.where(), () -> {
-            Exchange exchange = switch (kind) {
-                case DIRECT -> Exchange.direct(name);
-                case TOPIC -> Exchange.topic(name);
-                case FANOUT -> Exchange.fanout(name);
-                case HEADERS -> Exchange.headers(name);
-                case EXISTING -> Exchange.existing(name);
-            };
-            return exchange.withUnroutable(unroutable.orElse(exchange.unroutable()))
-                    .withDelays(delays.toArray(Duration[]::new));
-        });
-    }
-
-    private static Optional<Queue> queue(
-            String name, Value value, Map<String, Optional<Exchange>> exchanges, Mistakes mistakes) {
-        Fields fields = new Fields(
-                value,
-                List.of(
-                        "type",
-                        "bindings",
-                        "time-to-live",
-                        "max-length",
-                        "max-priority",
-                        "delivery-limit",
-                        "needs-consumer"),
-                mistakes);
-        WorkQueue.Kind kind = fields.get("type", text -> Parse.choice(text, WorkQueue.Kind.class))
-                .orElse(WorkQueue.Kind.QUORUM);
-        Optional<WorkQueue> plain = mistakes.attempt(value.where(), () -> switch (kind) {
+    private static Queue queue(String name, Value value, Map<String, Optional<Exchange>> exchanges) {
+        value.allowOnly(
+                "type", "bindings", "time-to-live", "max-length", "max-priority", "delivery-limit", "needs-consumer");
+        Optional<WorkQueue.Kind> type = value.get("type", text -> Parse.choice(text, WorkQueue.Kind.class));
+        WorkQueue unbound = switch (type.orElse(WorkQueue.Kind.QUORUM)) {
             case QUORUM -> WorkQueue.quorum(name);
             case CLASSIC -> WorkQueue.classic(name);
             case EXISTING -> WorkQueue.existing(name);
-        });
-        if (plain.isEmpty()) {
-            return Optional.empty();
-        }
-        WorkQueue unbound = plain.get();
-        unbound = fields.apply(unbound, "time-to-live", (queue, text) -> queue.withTimeToLive(Parse.delay(text)));
-        unbound = fields.apply(unbound, "max-length", (queue, text) -> queue.withMaxLength(positive(text)));
-        unbound = fields.apply(unbound, "max-priority", (queue, text) -> queue.withMaxPriority(positive(text)));
-        unbound = fields.apply(unbound, "delivery-limit", (queue, text) -> queue.withDeliveryLimit(positive(text)));
+        };
+        unbound = with(unbound, value, "time-to-live", (queue, text) -> queue.withTimeToLive(Parse.delay(text)));
+        unbound = with(unbound, value, "max-length", (queue, text) -> queue.withMaxLength(positive(text)));
+        unbound = with(unbound, value, "max-priority", (queue, text) -> queue.withMaxPriority(positive(text)));
+        unbound = with(unbound, value, "delivery-limit", (queue, text) -> queue.withDeliveryLimit(positive(text)));
         WorkQueue bound = unbound;
-        for (Value binding :
-                fields.find("bindings").map(list -> list.asItems(mistakes)).orElse(List.of())) {
-            bound = bind(bound, binding, exchanges, mistakes).orElse(bound);
+        for (Value binding : value.find("bindings").map(Value::items).orElse(List.of())) {
+            bound = bind(bound, binding, exchanges).orElse(bound);
         }
-        return Optional.of(new Queue(
-                bound, unbound, fields.get("needs-consumer", Parse::yesOrNo).orElse(true)));
+        return new Queue(
+                bound, unbound, value.get("needs-consumer", Parse::yesOrNo).orElse(true));
     }
 
-    private static Optional<WorkQueue> bind(
-            WorkQueue queue, Value binding, Map<String, Optional<Exchange>> exchanges, Mistakes mistakes) {
-        Fields fields = new Fields(binding, List.of("exchange", "key", "all-headers", "any-headers"), mistakes);
-        if (fields.find("exchange").isEmpty()) {
-            mistakes.add(binding.where(), "it needs an exchange");
+    private static Optional<WorkQueue> bind(WorkQueue queue, Value binding, Map<String, Optional<Exchange>> exchanges) {
+        binding.allowOnly("exchange", "key", "all-headers", "any-headers");
+        if (binding.find("exchange").isEmpty()) {
+            binding.refuse("it needs an exchange");
         }
-        Optional<Exchange> source = fields.get("exchange", name -> {
-                    Optional<Exchange> declared = exchanges.get(name);
-                    if (declared == null) {
-                        throw new IllegalArgumentException(Text.quote(name)
-                                + " is not under exchanges; add it, with type: existing if someone else declares it");
-                    }
-                    return declared;
-                })
-                .flatMap(declared -> declared);
-        Optional<String> key = fields.get("key", text -> text);
-        Optional<Map<String, String>> all = fields.texts("all-headers");
-        Optional<Map<String, String>> any = fields.texts("any-headers");
-        long ways = Stream.of("key", "all-headers", "any-headers")
-                .filter(way -> fields.find(way).isPresent())
+        Optional<Exchange> source =
+                binding.get("exchange", name -> declared(name, exchanges)).flatMap(valid -> valid);
+        Optional<String> key = binding.get("key", text -> text);
+        Optional<Map<String, String>> all = binding.find("all-headers").map(Topology::headers);
+        Optional<Map<String, String>> any = binding.find("any-headers").map(Topology::headers);
+        long ways = Stream.of(binding.find("key"), all, any)
+                .filter(Optional::isPresent)
                 .count();
-        return source.flatMap(exchange -> mistakes.attempt(binding.where(), () -> {
+        return source.flatMap(exchange -> binding.attempt(() -> {
             if (ways > 1 || (ways == 0 && exchange.kind() != Exchange.Kind.FANOUT)) {
                 throw new IllegalArgumentException("it needs one of key, all-headers and any-headers");
             }
@@ -130,35 +97,26 @@ public record Topology(List<Exchange> exchanges, List<Queue> queues) {
         }));
     }
 
-    private static int positive(String text) {
-        return Parse.number(text, 1, Integer.MAX_VALUE);
+    private static Optional<Exchange> declared(String name, Map<String, Optional<Exchange>> exchanges) {
+        if (!exchanges.containsKey(name)) {
+            throw new IllegalArgumentException(Printable.quote(name)
+                    + " is not under exchanges; add it, with type: existing if someone else declares it");
+        }
+        return exchanges.get(name);
     }
 
-    private record Fields(Map<String, Value> entries, Mistakes mistakes) {
-        Fields(Value value, List<String> known, Mistakes mistakes) {
-            this(value.asMap(known, mistakes), mistakes);
-        }
+    private static Map<String, String> headers(Value section) {
+        Map<String, String> headers = new HashMap<>();
+        section.entries().forEach((name, value) -> value.as(text -> text).ifPresent(text -> headers.put(name, text)));
+        return headers;
+    }
 
-        Optional<Value> find(String key) {
-            return Optional.ofNullable(entries.get(key));
-        }
+    private static WorkQueue with(
+            WorkQueue queue, Value section, String key, BiFunction<WorkQueue, String, WorkQueue> option) {
+        return section.get(key, text -> option.apply(queue, text)).orElse(queue);
+    }
 
-        <T> Optional<T> get(String key, Function<String, T> parser) {
-            return find(key).flatMap(value -> value.as(parser, mistakes));
-        }
-
-        WorkQueue apply(WorkQueue queue, String key, BiFunction<WorkQueue, String, WorkQueue> change) {
-            return get(key, text -> change.apply(queue, text)).orElse(queue);
-        }
-
-        Optional<Map<String, String>> texts(String key) {
-            return find(key).map(section -> {
-                Map<String, String> texts = new HashMap<>();
-                section.asMap(mistakes)
-                        .forEach((name, value) ->
-                                value.as(text -> text, mistakes).ifPresent(text -> texts.put(name, text)));
-                return texts;
-            });
-        }
+    private static int positive(String text) {
+        return Parse.number(text, 1, Integer.MAX_VALUE);
     }
 }

@@ -1,69 +1,88 @@
 package io.rabbitoutbox.sidecar.config;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * A value as it was written, with the place to name in a mistake. Single values stay text, so that YAML makes no number
- * of the password 0123 and no boolean of the queue "no".
+ * A value as it was written. A method that finds a mistake records it and returns nothing, so that reading can go on.
+ *
+ * @param origin the flag, the variable, or the key and line to name in a mistake
+ * @param content a String, {@link Items} or {@link Keys}; a key with nothing after it has empty Keys
+ * @param folder where a relative path starts
  */
-sealed interface Value {
-    String where();
+record Value(String origin, Object content, Path folder, Mistakes mistakes) {
+    record Items(List<Value> list) {}
 
-    record Single(String where, String text) implements Value {}
+    record Keys(Map<String, Value> map) {}
 
-    record Items(String where, List<Value> items) implements Value {}
+    Value with(Object other) {
+        return new Value(origin, other, folder, mistakes);
+    }
 
-    record Keys(String where, Map<String, Value> entries) implements Value {}
+    void refuse(String what) {
+        mistakes.add(origin, what);
+    }
 
-    /** A key with nothing after it. */
-    record Blank(String where) implements Value {}
+    /** Runs a step that may throw IllegalArgumentException, as the library's builders do. */
+    <T> Optional<T> attempt(Supplier<T> step) {
+        return mistakes.attempt(origin, step);
+    }
 
-    default <T> Optional<T> as(Function<String, T> parser, Mistakes mistakes) {
-        if (this instanceof Single single) {
-            return mistakes.attempt(where(), () -> parser.apply(single.text));
+    <T> Optional<T> as(Function<String, T> parser) {
+        if (content instanceof String text) {
+            return attempt(() -> parser.apply(text));
         }
-        mistakes.add(where(), this instanceof Blank ? "it has no value" : "it takes a single value");
+        refuse(isBlank() ? "it has no value" : "it takes a single value");
         return Optional.empty();
     }
 
-    /** A YAML list, or one text with commas. */
-    default <T> List<T> asList(Function<String, T> parser, Mistakes mistakes) {
-        Stream<? extends Value> items = this instanceof Single single
-                ? Stream.of(single.text.split(",", -1)).map(item -> new Single(where(), item.strip()))
-                : this instanceof Items list ? list.items.stream() : Stream.of(this);
-        return items.flatMap(item -> item.as(parser, mistakes).stream()).toList();
+    /** Reads a YAML list, or one text with commas. */
+    <T> List<T> asList(Function<String, T> parser) {
+        Stream<Value> items = content instanceof String text
+                ? Stream.of(text.split(",", -1)).map(item -> with(item.strip()))
+                : content instanceof Items many ? many.list.stream() : Stream.of(this);
+        return items.flatMap(item -> item.as(parser).stream()).toList();
     }
 
-    default List<Value> asItems(Mistakes mistakes) {
-        if (this instanceof Items list) {
-            return list.items;
-        } else if (!(this instanceof Blank)) {
-            mistakes.add(where(), "it takes a list, with a dash before each item");
+    List<Value> items() {
+        if (content instanceof Items items) {
+            return items.list;
+        } else if (!isBlank()) {
+            refuse("it takes a list, with a dash before each item");
         }
         return List.of();
     }
 
-    default Map<String, Value> asMap(Mistakes mistakes) {
-        if (this instanceof Keys keys) {
-            return keys.entries;
-        } else if (!(this instanceof Blank)) {
-            mistakes.add(where(), "it takes indented lines of the form key: value");
+    Map<String, Value> entries() {
+        if (content instanceof Keys keys) {
+            return keys.map;
         }
+        refuse("it takes indented lines of the form key: value");
         return Map.of();
     }
 
-    /** The entries, of which any with another key is a mistake. */
-    default Map<String, Value> asMap(List<String> known, Mistakes mistakes) {
-        Map<String, Value> entries = asMap(mistakes);
-        entries.forEach((key, value) -> {
-            if (!known.contains(key)) {
-                mistakes.unknown(value.where(), key, known);
+    void allowOnly(String... known) {
+        entries().forEach((key, value) -> {
+            if (!List.of(known).contains(key)) {
+                value.refuse(Mistakes.unknown(key, List.of(known)));
             }
         });
-        return entries;
+    }
+
+    Optional<Value> find(String key) {
+        return Optional.ofNullable(entries().get(key));
+    }
+
+    <T> Optional<T> get(String key, Function<String, T> parser) {
+        return find(key).flatMap(value -> value.as(parser));
+    }
+
+    private boolean isBlank() {
+        return content instanceof Keys keys && keys.map.isEmpty();
     }
 }

@@ -22,17 +22,9 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
-/** Reads the YAML file into values that know their key and line. */
-final class YamlFile {
+/** Reads the YAML file into values that know their key and line. All stay text, so the password 0123 is not a number. */
+record YamlFile(Path file, Mistakes mistakes) {
     private static final int MAX_DEPTH = 12;
-
-    private final Path file;
-    private final Mistakes mistakes;
-
-    private YamlFile(Path file, Mistakes mistakes) {
-        this.file = file;
-        this.mistakes = mistakes;
-    }
 
     /** Nothing if the file cannot be read at all. */
     static Optional<Value> read(Path file, Mistakes mistakes) {
@@ -42,7 +34,7 @@ final class YamlFile {
             Node root = new Yaml(options).compose(new UnicodeReader(bytes));
             return Optional.of(
                     root == null
-                            ? new Value.Blank(file.toString())
+                            ? new Value(file.toString(), new Value.Keys(Map.of()), file, mistakes)
                             : new YamlFile(file, mistakes).value(root, "", root, 0));
         } catch (IOException e) {
             mistakes.add(file.toString(), unreadable(e));
@@ -66,23 +58,25 @@ final class YamlFile {
     }
 
     private Value value(Node node, String path, Node key, int depth) {
-        String where = (path.isEmpty() ? "the top level" : path) + " (" + file.getFileName() + ", line "
+        String origin = (path.isEmpty() ? "the top level" : path) + " (" + file.getFileName() + ", line "
                 + (key.getStartMark().getLine() + 1) + ")";
+        Value blank = new Value(
+                origin, new Value.Keys(Map.of()), file.toAbsolutePath().resolveSibling(""), mistakes);
         if (depth > MAX_DEPTH) {
-            mistakes.add(where, "it is nested too deeply, or contains itself");
+            blank.refuse("it is nested too deeply, or contains itself");
         } else if (!node.getTag().startsWith(Tag.PREFIX)) {
-            mistakes.add(where, "put quotes around a value that starts with !");
+            blank.refuse("put quotes around a value that starts with !");
         } else if (node instanceof ScalarNode scalar && !scalar.getTag().equals(Tag.NULL)) {
-            return new Value.Single(where, scalar.getValue());
+            return blank.with(scalar.getValue());
         } else if (node instanceof SequenceNode sequence) {
             List<Value> items = new ArrayList<>();
             sequence.getValue()
                     .forEach(item -> items.add(value(item, path + "[" + items.size() + "]", item, depth + 1)));
-            return new Value.Items(where, items);
+            return blank.with(new Value.Items(items));
         } else if (node instanceof MappingNode mapping) {
-            return new Value.Keys(where, entries(mapping, path, depth));
+            return blank.with(new Value.Keys(entries(mapping, path, depth)));
         }
-        return new Value.Blank(where);
+        return blank;
     }
 
     private Map<String, Value> entries(MappingNode mapping, String path, int depth) {
@@ -94,7 +88,7 @@ final class YamlFile {
             Value value = value(
                     entry.getValueNode(), path.isEmpty() ? shown : path + "." + shown, entry.getKeyNode(), depth + 1);
             if (entries.put(name, value) != null) {
-                mistakes.add(value.where(), "it is given twice");
+                value.refuse("it is given twice");
             }
         }
         return entries;

@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.BrokerConfig;
 import io.rabbitoutbox.sidecar.text.Json;
-import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.sidecar.url.ManagementUrl;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -20,25 +22,31 @@ import javax.net.ssl.HttpsURLConnection;
 final class ManagementApi {
     private static final int TIMEOUT_MILLIS = 10_000;
 
-    private final BrokerConfig.Management config;
+    private final BrokerConfig broker;
+    private final ManagementUrl url;
+    private final String virtualHost;
 
-    ManagementApi(BrokerConfig.Management config) {
-        this.config = config;
+    ManagementApi(BrokerConfig broker) {
+        this.broker = broker;
+        this.url = broker.settings().managementUrl.orElseThrow().get();
+        this.virtualHost = broker.uri().get().virtualHost;
     }
 
     /** All queues, exchanges or bindings, with only the named fields. */
     JsonNode list(String kind, String... fields) {
-        return get(kind + "/" + encode(config.virtualHost()) + "?columns=" + String.join(",", fields))
+        return get(kind + "/" + encode(virtualHost) + "?columns=" + String.join(",", fields))
                 .filter(JsonNode::isArray)
-                .orElseThrow(() -> failure("does not show the virtual host " + Text.quote(config.virtualHost())
-                        + " to this login. Check amqp.management-url and its password, and give the user the tag"
-                        + " management and a permission on that virtual host."));
+                .orElseThrow(() -> new SetupException(
+                        SetupException.Code.BROKER_REFUSED,
+                        "The management API at " + url.root + " does not show the virtual host "
+                                + Printable.quote(virtualHost) + " to this login.",
+                        "Check amqp.management-url and its password, and give the user the tag management and a"
+                                + " permission on that virtual host."));
     }
 
     /** What one of the policies or operator-policies sets, unless the login lacks the tag policymaker. */
     Optional<JsonNode> definition(String kind, String name) {
-        return get(kind + "/" + encode(config.virtualHost()) + "/" + encode(name))
-                .map(policy -> policy.path("definition"));
+        return get(kind + "/" + encode(virtualHost) + "/" + encode(name)).map(policy -> policy.path("definition"));
     }
 
     String brokerVersion() {
@@ -51,9 +59,9 @@ final class ManagementApi {
     private Optional<JsonNode> get(String path) {
         try {
             HttpURLConnection request = (HttpURLConnection)
-                    URI.create(config.root() + "/api/" + path).toURL().openConnection();
+                    URI.create(url.root + "/api/" + path).toURL().openConnection();
             if (request instanceof HttpsURLConnection secure) {
-                config.tls()
+                broker.tls()
                         .ifPresent(tls -> secure.setSSLSocketFactory(tls.get().getSocketFactory()));
             }
             // A redirect could lead the password to another server.
@@ -61,7 +69,7 @@ final class ManagementApi {
             request.setConnectTimeout(TIMEOUT_MILLIS);
             request.setReadTimeout(TIMEOUT_MILLIS);
             request.setRequestProperty("Accept", "application/json");
-            request.setRequestProperty("Authorization", config.authorization().get());
+            request.setRequestProperty("Authorization", broker.authorization(url));
             try {
                 return answer(request);
             } finally {
@@ -70,7 +78,7 @@ final class ManagementApi {
         } catch (JsonProcessingException e) {
             throw failure("answers with something other than JSON");
         } catch (IOException e) {
-            throw failure("cannot be reached: " + Text.line(e.toString()));
+            throw failure("cannot be reached: " + Printable.line(e.toString()));
         }
     }
 
@@ -89,7 +97,7 @@ final class ManagementApi {
     }
 
     private OutboxException failure(String what) {
-        return new OutboxException("The management API at " + config.root() + " " + what);
+        return new OutboxException("The management API at " + url.root + " " + what);
     }
 
     private static String encode(String segment) {

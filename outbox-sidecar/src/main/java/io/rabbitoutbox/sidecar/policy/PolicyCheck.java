@@ -1,14 +1,14 @@
 package io.rabbitoutbox.sidecar.policy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.rabbitoutbox.sidecar.config.BrokerConfig;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.policy.PolicyReport.Risk;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Parse;
 import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Inspector.Role;
-import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
@@ -28,7 +28,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One look at an outbox's queues and exchanges through the management API. It changes nothing. */
+/** Checks the policies and bindings of an outbox's queues and exchanges through the management API. It changes nothing. */
 public final class PolicyCheck {
     private static final int NAMES_SHOWN = 5;
 
@@ -48,9 +48,9 @@ public final class PolicyCheck {
     private final Map<String, Optional<JsonNode>> operatorPolicies = new HashMap<>();
     private final List<Risk> risks = new ArrayList<>();
 
-    private PolicyCheck(OutboxConfig config, BrokerConfig.Management management) {
+    private PolicyCheck(OutboxConfig config) {
         this.config = config;
-        api = new ManagementApi(management);
+        api = new ManagementApi(config.broker.orElseThrow());
         allQueues = byName(api.list(
                 "queues",
                 "name",
@@ -68,30 +68,30 @@ public final class PolicyCheck {
     }
 
     /**
-     * Reviews what is configured, and the queues of these subscriptions and the exchanges of these destinations.
+     * Checks what is configured, and the queues of these subscriptions and the exchanges of these destinations.
      *
      * @throws io.rabbitoutbox.OutboxException if the API is away or refuses
      */
     public static PolicyReport read(
             OutboxConfig config, Inspector names, Collection<String> subscriptions, Collection<String> destinations) {
-        PolicyCheck survey = new PolicyCheck(config, config.management().orElseThrow());
-        survey.select(names, subscriptions, destinations);
-        survey.checkQueuePolicies();
-        survey.exchanges.forEach(survey::checkExchangePolicy);
-        survey.checkBindings(subscriptions);
-        survey.risks.sort(Comparator.comparing(Risk::severe).reversed());
-        return new PolicyReport(survey.risks, survey.unacknowledged());
+        PolicyCheck check = new PolicyCheck(config);
+        check.select(names, subscriptions, destinations);
+        check.checkQueuePolicies();
+        check.exchanges.forEach(check::checkExchangePolicy);
+        check.checkBindings(subscriptions);
+        check.risks.sort(Comparator.comparing(Risk::severe).reversed());
+        return new PolicyReport(check.risks, check.unacknowledged());
     }
 
     private void select(Inspector names, Collection<String> subscriptions, Collection<String> destinations) {
         Set<String> work = new TreeSet<>(subscriptions);
-        work.addAll(config.watchedQueues);
+        work.addAll(config.settings.watchedQueues);
         config.topology.queues().forEach(queue -> work.add(queue.bound().name()));
         work.forEach(name ->
                 names.ofQueue(name, delaysBeside(name)).forEach(queue -> queues.put(queue.name(), queue.role())));
 
         exchanges.addAll(destinations);
-        exchanges.addAll(config.watchedExchanges);
+        exchanges.addAll(config.settings.watchedExchanges);
         config.topology.exchanges().forEach(exchange -> exchanges.add(exchange.name()));
         work.stream()
                 .flatMap(this::bindingsTo)
@@ -110,7 +110,7 @@ public final class PolicyCheck {
         behindFanout.retainAll(allQueues.keySet());
     }
 
-    /** A rung's name ends in its delay, so those of any ladder can be found. */
+    /** The names of retry and delay queues end in their delay, so the delays can be read from the list of all queues. */
     private List<Duration> delaysBeside(String owner) {
         return allQueues.keySet().stream()
                 .filter(name -> name.startsWith(owner + "."))
@@ -123,7 +123,7 @@ public final class PolicyCheck {
     private void checkQueuePolicies() {
         Map<Cause, List<String>> affected = new LinkedHashMap<>();
         queues.forEach((name, role) -> {
-            JsonNode queue = allQueues.getOrDefault(name, Json.MAPPER.missingNode());
+            JsonNode queue = allQueues.getOrDefault(name, MissingNode.getInstance());
             JsonNode merged = queue.path("effective_policy_definition");
             QueuePolicy policy = new QueuePolicy(
                     role,
@@ -149,8 +149,8 @@ public final class PolicyCheck {
     private String origin(JsonNode queue, String key) {
         String ordinary = queue.path("policy").asText("");
         String operators = queue.path("operator_policy").asText("");
-        String first = "policy " + Text.quote(ordinary);
-        String second = "operator policy " + Text.quote(operators);
+        String first = "policy " + Printable.quote(ordinary);
+        String second = "operator policy " + Printable.quote(operators);
         if (ordinary.isEmpty() || operators.isEmpty()) {
             return operators.isEmpty() ? first : second;
         }
@@ -166,7 +166,7 @@ public final class PolicyCheck {
 
     /** An alternate exchange keeps the broker from returning what it cannot route. An argument wins over the policy. */
     private void checkExchangePolicy(String name) {
-        JsonNode exchange = allExchanges.getOrDefault(name, Json.MAPPER.missingNode());
+        JsonNode exchange = allExchanges.getOrDefault(name, MissingNode.getInstance());
         String policy = exchange.path("policy").asText("");
         boolean discards = config.topology.exchanges().stream()
                 .anyMatch(ours -> ours.name().equals(name) && ours.unroutable() == Unroutable.DISCARD);
@@ -174,12 +174,12 @@ public final class PolicyCheck {
             return;
         }
         Optional<JsonNode> definition = api.definition("policies", policy);
-        String subject = "policy " + Text.quote(policy);
+        String subject = "policy " + Printable.quote(policy);
         if (definition.isEmpty()) {
             risks.add(new Risk(
                     false,
                     subject,
-                    "it applies to exchange " + Text.quote(name) + ", and this login may not read it.",
+                    "it applies to exchange " + Printable.quote(name) + ", and this login may not read it.",
                     "Check that it sets no alternate-exchange, or give the user the tag policymaker."));
         } else if (definition.get().has("alternate-exchange")) {
             boolean retries = config.topology.exchanges().stream()
@@ -188,7 +188,8 @@ public final class PolicyCheck {
                     retries,
                     subject,
                     "it sets alternate-exchange to " + definition.get().path("alternate-exchange") + " on exchange "
-                            + Text.quote(name) + ". Unroutable messages go there, and are neither retried nor parked.",
+                            + Printable.quote(name)
+                            + ". Unroutable messages go there, and are neither retried nor parked.",
                     "Take that key out of it, or make its pattern leave the exchange out."));
         }
     }
@@ -197,11 +198,11 @@ public final class PolicyCheck {
         for (String name : behindFanout) {
             if (bindingsTo(name)
                     .noneMatch(found -> found.path("source").asText().equals(name))) {
-                missingBinding(true, name, "it is not bound to exchange " + Text.quote(name));
+                missingBinding(true, name, "it is not bound to exchange " + Printable.quote(name));
             }
         }
         config.topology.queues().forEach(queue -> checkDeclaredBindings(queue.bound()));
-        Stream.concat(subscriptions.stream(), config.watchedQueues.stream())
+        Stream.concat(subscriptions.stream(), config.settings.watchedQueues.stream())
                 .distinct()
                 .filter(name ->
                         queues.containsKey(name) && bindingsTo(name).findAny().isEmpty())
@@ -212,7 +213,7 @@ public final class PolicyCheck {
                     .noneMatch(found -> found.path("source").asText().equals(name))) {
                 risks.add(new Risk(
                         false,
-                        "exchange " + Text.quote(name),
+                        "exchange " + Printable.quote(name),
                         "nothing is bound to it, so it can route no message.",
                         "Start its subscribers, or bind their queues."));
             }
@@ -227,7 +228,7 @@ public final class PolicyCheck {
                         queue.name(),
                         "it is not bound to " + wanted.exchange() + " with "
                                 + (wanted.arguments().isEmpty()
-                                        ? "the key " + Text.quote(wanted.key())
+                                        ? "the key " + Printable.quote(wanted.key())
                                         : "the headers " + Json.write(new TreeMap<>(wanted.arguments()))));
             }
         }
@@ -245,7 +246,7 @@ public final class PolicyCheck {
     private void missingBinding(boolean severe, String queue, String detail) {
         risks.add(new Risk(
                 severe,
-                "queue " + Text.quote(queue),
+                "queue " + Printable.quote(queue),
                 detail + ".",
                 "Start what declares it, with a login that may configure, or add the binding."));
     }
@@ -268,7 +269,7 @@ public final class PolicyCheck {
     }
 
     private static String listed(List<String> names) {
-        return names.stream().limit(NAMES_SHOWN).map(Text::quote).collect(Collectors.joining(", "))
+        return names.stream().limit(NAMES_SHOWN).map(Printable::quote).collect(Collectors.joining(", "))
                 + (names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more" : "");
     }
 

@@ -62,7 +62,7 @@ record QueuePolicy(Role role, boolean quorum, JsonNode arguments, JsonNode polic
                 : Optional.empty();
     }
 
-    /** Rungs have no consumers. A negative limit means none to RabbitMQ 4, and is always exceeded before that. */
+    /** Retry and delay queues have no consumers. RabbitMQ 4 takes a negative limit as no limit, and RabbitMQ 3 as exceeded. */
     private Optional<Harm> deliveryLimit() {
         boolean applies = quorum
                 && role != Role.RUNG

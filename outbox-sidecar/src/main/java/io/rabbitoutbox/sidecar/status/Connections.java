@@ -7,11 +7,12 @@ import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.spi.Diagnostics;
-import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.spi.Inspector;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -43,6 +44,11 @@ public final class Connections implements AutoCloseable {
         parking = Parking.of(store);
     }
 
+    /** Nothing if no broker is configured. */
+    public Optional<Inspector> inspector() {
+        return rabbit.map(broker -> broker.ports().inspector());
+    }
+
     /** Cancels a scheduled message in a transaction of its own, and says whether it will never be published. */
     public boolean cancel(String messageId) {
         try (Connection transaction = pool.getConnection()) {
@@ -52,7 +58,8 @@ public final class Connections implements AutoCloseable {
             return cancelled;
         } catch (SQLException e) {
             throw new OutboxException(
-                    "The database failed to cancel " + Text.quote(messageId) + " (SQLSTATE " + e.getSQLState() + ")",
+                    "The database failed to cancel " + Printable.quote(messageId) + " (SQLSTATE " + e.getSQLState()
+                            + ")",
                     e);
         }
     }

@@ -1,6 +1,7 @@
 package io.rabbitoutbox.sidecar.status;
 
 import java.util.List;
+import java.util.Optional;
 
 /** What the broker says about an outbox's queues at one moment, and which of them keep it from making progress. */
 public record QueueCounts(List<Count> queues, List<String> problems) {
@@ -10,4 +11,8 @@ public record QueueCounts(List<Count> queues, List<String> problems) {
      * @param owner the work queue or the exchange that it belongs to
      */
     public record Count(String name, String role, String owner, boolean ofExchange, long messages, int consumers) {}
+
+    public Optional<Count> find(String name) {
+        return queues.stream().filter(queue -> queue.name.equals(name)).findFirst();
+    }
 }

@@ -1,11 +1,10 @@
 package io.rabbitoutbox.sidecar.status;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.text.Parse;
 import io.rabbitoutbox.spi.Inspector;
-import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Unroutable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,12 +25,12 @@ public final class QueueSurvey {
     private static final Duration FIRST_PAUSE = Duration.ofSeconds(2);
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
 
-    private record Absence(Deadline until, Duration pause) {}
+    private record Absence(long untilNanos, Duration pause) {}
 
     private final OutboxConfig config;
     private final Inspector inspector;
 
-    /** The broker logs each question about a queue that it lacks, so guesses are repeated ever more rarely. */
+    /** The broker logs each question about a queue that it lacks, so such a queue is asked about ever more rarely. */
     private final Map<String, Absence> absent = new HashMap<>();
 
     public QueueSurvey(OutboxConfig config, Inspector inspector) {
@@ -46,43 +45,44 @@ public final class QueueSurvey {
         config.topology.exchanges().stream()
                 .filter(exchange -> exchange.unroutable() == Unroutable.CAPTURE)
                 .forEach(exchange -> exchanges.put(exchange.name(), exchange.delays()));
-        config.watchedExchanges.forEach(name -> exchanges.putIfAbsent(name, config.watchedDelays));
+        config.settings.watchedExchanges.forEach(name -> exchanges.putIfAbsent(name, config.settings.watchedDelays));
         exchanges.forEach((name, delays) -> counts.queues()
-                .addAll(family(name, inspector.ofExchange(name, delays), !config.watchedExchanges.contains(name))));
+                .addAll(countWithCompanions(
+                        name, inspector.ofExchange(name, delays), !config.settings.watchedExchanges.contains(name))));
 
         Map<String, Boolean> needsConsumer = new TreeMap<>();
-        config.watchedQueues.forEach(name -> needsConsumer.put(name, true));
+        config.settings.watchedQueues.forEach(name -> needsConsumer.put(name, true));
         config.topology
                 .queues()
                 .forEach(queue -> needsConsumer.put(queue.bound().name(), queue.needsConsumer()));
         Set<String> configured = Set.copyOf(needsConsumer.keySet());
         subscriptions.forEach(name -> needsConsumer.putIfAbsent(name, true));
         needsConsumer.forEach((name, needed) -> {
-            boolean hasLadder = subscriptions.contains(name) || config.watchedQueues.contains(name);
-            List<Inspector.Queue> queues = inspector.ofQueue(name, config.watchedDelays).stream()
+            boolean hasLadder = subscriptions.contains(name) || config.settings.watchedQueues.contains(name);
+            List<Inspector.Queue> queues = inspector.ofQueue(name, config.settings.watchedDelays).stream()
                     .filter(queue ->
                             hasLadder || queue.role() == Inspector.Role.WORK || queue.role() == Inspector.Role.DEAD)
                     .toList();
-            List<QueueCounts.Count> found = family(name, queues, configured.contains(name));
+            List<QueueCounts.Count> found = countWithCompanions(name, queues, configured.contains(name));
             counts.queues().addAll(found);
             if (found.isEmpty() && configured.contains(name)) {
-                counts.problems().add("Queue " + Text.quote(name) + " does not exist");
+                counts.problems().add("Queue " + Printable.quote(name) + " does not exist");
             } else if (needed
                     && !found.isEmpty()
                     && found.get(0).consumers() == 0
                     && found.get(0).messages() > 0) {
-                counts.problems().add("Queue " + Text.quote(name) + " has no consumer, and messages wait in it");
+                counts.problems().add("Queue " + Printable.quote(name) + " has no consumer, and messages wait in it");
             }
         });
         return counts;
     }
 
-    /** The others exist only beside the first. */
-    private List<QueueCounts.Count> family(String owner, List<Inspector.Queue> queues, boolean expected) {
+    /** Counts a work queue or a capture queue, and if that exists, the retry, delay and dead queues that go with it. */
+    private List<QueueCounts.Count> countWithCompanions(String owner, List<Inspector.Queue> queues, boolean expected) {
         boolean ofExchange = queues.get(0).role() == Inspector.Role.CAPTURE;
         List<QueueCounts.Count> found = new ArrayList<>();
         for (Inspector.Queue queue : queues) {
-            (expected && found.isEmpty() ? inspector.depth(queue.name()) : guess(queue.name()))
+            (expected && found.isEmpty() ? inspector.depth(queue.name()) : depthOfOptional(queue.name()))
                     .ifPresent(depth -> found.add(new QueueCounts.Count(
                             queue.name(),
                             Parse.name(queue.role()),
@@ -97,16 +97,16 @@ public final class QueueSurvey {
         return found;
     }
 
-    private Optional<Inspector.Depth> guess(String queue) {
+    private Optional<Inspector.Depth> depthOfOptional(String queue) {
         Absence absence = absent.get(queue);
-        if (absence != null && !absence.until.hasPassed()) {
+        if (absence != null && System.nanoTime() - absence.untilNanos < 0) {
             return Optional.empty();
         }
         Optional<Inspector.Depth> depth;
         try {
             depth = inspector.depth(queue);
         } catch (SetupException e) {
-            // A queue that this login may not see, and that nobody asked for.
+            // The login may not see this queue, which is no fault, since the configuration does not name it.
             depth = Optional.empty();
         }
         if (depth.isPresent()) {
@@ -115,7 +115,7 @@ public final class QueueSurvey {
             Duration pause = absence == null
                     ? FIRST_PAUSE
                     : Collections.min(List.of(absence.pause.multipliedBy(2), LONGEST_PAUSE));
-            absent.put(queue, new Absence(Deadline.after(pause), pause));
+            absent.put(queue, new Absence(System.nanoTime() + pause.toNanos(), pause));
         }
         return depth;
     }

@@ -1,9 +1,10 @@
 package io.rabbitoutbox.sidecar.status;
 
 import io.rabbitoutbox.monitor.Backlog;
+import io.rabbitoutbox.monitor.HeldKey;
 import io.rabbitoutbox.monitor.Monitor;
-import io.rabbitoutbox.sidecar.text.Parse;
-import java.util.LinkedHashMap;
+import io.rabbitoutbox.monitor.RelayInfo;
+import io.rabbitoutbox.parking.ParkCause;
 import java.util.List;
 import java.util.Map;
 
@@ -14,28 +15,26 @@ public record TableCounts(
         long parked,
         long held,
         double oldestAgeSeconds,
-        Map<String, Long> parkedByCause,
-        List<Views.Member> relays,
-        List<Views.Key> heldKeys) {
+        Map<ParkCause, Long> parkedByCause,
+        List<RelayInfo> relays,
+        List<HeldKey> heldKeys) {
     private static final int HELD_KEYS = 20;
 
     /** Each count stops at the cap. */
     public static TableCounts read(Monitor monitor, long cap) {
         Backlog backlog = monitor.backlog(cap);
-        Map<String, Long> byCause = new LinkedHashMap<>();
-        monitor.parkedByCause(cap).forEach((cause, count) -> byCause.put(Parse.name(cause), count));
         return new TableCounts(
                 backlog.pending(),
                 backlog.scheduled(),
                 backlog.parked(),
                 backlog.held(),
                 backlog.oldestAge().toMillis() / 1000.0,
-                byCause,
-                monitor.relays().stream().map(Views.Member::of).toList(),
-                monitor.heldKeys(HELD_KEYS).stream().map(Views.Key::of).toList());
+                monitor.parkedByCause(cap),
+                monitor.relays(),
+                monitor.heldKeys(HELD_KEYS));
     }
 
     public long connectedRelays() {
-        return relays.stream().filter(Views.Member::connected).count();
+        return relays.stream().filter(RelayInfo::connected).count();
     }
 }

@@ -1,39 +1,32 @@
 package io.rabbitoutbox.sidecar.text;
 
-import io.rabbitoutbox.runtime.Errors;
-import java.util.Map;
-import java.util.regex.Pattern;
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
 
-/** Rewords the library's remedies, which name Java methods, for someone who has only this jar. */
+/** Says what to do about a failure in terms of commands and settings, where the library would name a Java method. */
 public final class Advice {
-    private static final Map<Pattern, String> REWORDED = Map.of(
-            inRemedy("Call JdbcStore\\.migrate\\(\\)"),
-            "Run the migrate command",
-            inRemedy("run the SQL of JdbcStore\\.schemaSql\\(\\)"),
-            "apply the SQL that migrate --print shows",
-            inRemedy("run the SQL of JdbcStore\\.upgradeSql\\(\\)"),
-            "apply the SQL that migrate --print --from REVISION shows; the tables of 0.1.0 have revision 1",
-            inRemedy("existing\\(\\.\\.\\.\\)"),
-            "type: existing",
-            inRemedy("verifyOnly\\(\\)"),
-            "amqp.verify-only");
-
     private Advice() {}
 
+    /** The problem and then the remedy. Of a foreign exception only the type is given, since its message can quote a row. */
     public static String of(Throwable failure) {
-        return of(Errors.summary(failure));
-    }
-
-    public static String of(String message) {
-        String text = message;
-        for (Map.Entry<Pattern, String> rule : REWORDED.entrySet()) {
-            text = rule.getKey().matcher(text).replaceFirst(rule.getValue());
+        if (failure instanceof SetupException setup) {
+            return (setup.problem() + " " + remedy(setup)).strip();
         }
-        return text;
+        return failure instanceof OutboxException
+                ? String.valueOf(failure.getMessage())
+                : failure.getClass().getName();
     }
 
-    /** Names from users stand in quotes, and a remedy comes after the last of them. */
-    private static Pattern inRemedy(String words) {
-        return Pattern.compile(words + "(?=[^']*$)");
+    public static String remedy(SetupException failure) {
+        return switch (failure.code()) {
+            case TABLES_MISSING -> "Run the migrate command, or apply the SQL that migrate --print shows.";
+            case TABLES_OUTDATED ->
+                "Run the migrate command, or apply the SQL that migrate --print --from REVISION shows;"
+                        + " the tables of 0.1.0 have revision 1.";
+            case MAY_NOT_DECLARE -> "Grant the permission or, if this login may not configure, use amqp.verify-only.";
+            case DECLARED_DIFFERENTLY ->
+                "Describe it as it is, use type: existing to take it as it is, or choose a new name.";
+            default -> failure.remedy();
+        };
     }
 }

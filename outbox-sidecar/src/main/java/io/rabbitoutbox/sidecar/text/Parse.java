@@ -1,7 +1,8 @@
 package io.rabbitoutbox.sidecar.text;
 
-import io.rabbitoutbox.text.Text;
-import io.rabbitoutbox.validation.Limits;
+import io.rabbitoutbox.logging.Printable;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -12,6 +13,8 @@ import java.util.stream.Collectors;
 /** Reads values from text. Each throws IllegalArgumentException with what to write instead. */
 public final class Parse {
     private static final Pattern TIME = Pattern.compile("(\\d{1,9})\\s*(ms|s|m|h|d)");
+    private static final List<String> UNITS = List.of("d", "h", "m", "s", "ms");
+    private static final long[] UNIT_MILLIS = {86_400_000, 3_600_000, 60_000, 1000, 1};
 
     private Parse() {}
 
@@ -20,14 +23,16 @@ public final class Parse {
         if (!time.matches()) {
             throw refusal(text, "a time; write a whole number and ms, s, m, h or d, such as 10s");
         }
-        long amount = Long.parseLong(time.group(1));
-        return switch (time.group(2)) {
-            case "ms" -> Duration.ofMillis(amount);
-            case "s" -> Duration.ofSeconds(amount);
-            case "m" -> Duration.ofMinutes(amount);
-            case "h" -> Duration.ofHours(amount);
-            default -> Duration.ofDays(amount);
-        };
+        return Duration.ofMillis(Long.parseLong(time.group(1)) * UNIT_MILLIS[UNITS.indexOf(time.group(2))]);
+    }
+
+    /** How a time is written in settings and output, which is in its largest whole unit. */
+    public static String text(Duration time) {
+        int unit = time.isZero() ? UNITS.size() - 1 : 0;
+        while (time.toMillis() % UNIT_MILLIS[unit] != 0) {
+            unit++;
+        }
+        return time.toMillis() / UNIT_MILLIS[unit] + UNITS.get(unit);
     }
 
     public static boolean isDuration(String text) {
@@ -64,16 +69,24 @@ public final class Parse {
         };
     }
 
-    /** A time that the broker can wait. */
+    /** A time that RabbitMQ accepts as a queue's TTL. */
     public static Duration delay(String text) {
         Duration delay = duration(text);
-        if (delay.isZero() || delay.compareTo(Limits.MAX_TIME_TO_LIVE) > 0) {
+        if (delay.isZero() || delay.compareTo(Duration.ofDays(3650)) > 0) {
             throw refusal(text, "from 1ms to 10 years");
         }
         return delay;
     }
 
+    public static InetAddress host(String text) {
+        try {
+            return InetAddress.getByName(text.strip());
+        } catch (UnknownHostException e) {
+            throw refusal(text, "an address or a known host name");
+        }
+    }
+
     private static IllegalArgumentException refusal(String text, String expected) {
-        return new IllegalArgumentException(Text.quote(text) + " is not " + expected);
+        return new IllegalArgumentException(Printable.quote(text) + " is not " + expected);
     }
 }

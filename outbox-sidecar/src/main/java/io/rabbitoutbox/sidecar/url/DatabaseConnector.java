@@ -1,21 +1,20 @@
 package io.rabbitoutbox.sidecar.url;
 
-import io.rabbitoutbox.runtime.Errors;
+import com.zaxxer.hikari.HikariDataSource;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.sql.SQLFeatureNotSupportedException;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.function.Supplier;
-import java.util.logging.Logger;
-import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
-/** Opens the pool's connections, each with the URL and the login that the secret files hold at that moment. */
-public final class DatabaseConnector implements DataSource {
+/**
+ * Opens the pool's connections, each with the URL and the login that the secret files hold at that moment. It pools
+ * nothing itself, and extends Hikari's class only to inherit the methods of DataSource that nobody calls.
+ */
+public final class DatabaseConnector extends HikariDataSource {
     private final Supplier<DatabaseUrl> url;
     private final Optional<Supplier<String>> user;
     private final Optional<Supplier<String>> password;
@@ -46,49 +45,13 @@ public final class DatabaseConnector implements DataSource {
         }
     }
 
-    /** The driver has no code for this: it gave up on a connection that neither the network nor the server ended. */
+    /** MariaDB's driver has no code for a server without TLS. It reports a connection error that has no I/O error behind it. */
     private static boolean mayLackTls(SQLException failure) {
-        return "08000".equals(failure.getSQLState())
-                && Errors.chain(failure).stream().noneMatch(IOException.class::isInstance);
-    }
-
-    @Override
-    public Connection getConnection(String otherUser, String otherPassword) throws SQLException {
-        throw new SQLFeatureNotSupportedException();
+        return "08000".equals(failure.getSQLState()) && ExceptionUtils.indexOfType(failure, IOException.class) < 0;
     }
 
     @Override
     public void setLoginTimeout(int seconds) {
         DriverManager.setLoginTimeout(seconds);
-    }
-
-    @Override
-    public int getLoginTimeout() {
-        return DriverManager.getLoginTimeout();
-    }
-
-    @Override
-    public @Nullable PrintWriter getLogWriter() {
-        return null;
-    }
-
-    @Override
-    public void setLogWriter(PrintWriter writer) throws SQLException {
-        throw new SQLFeatureNotSupportedException();
-    }
-
-    @Override
-    public Logger getParentLogger() throws SQLFeatureNotSupportedException {
-        throw new SQLFeatureNotSupportedException();
-    }
-
-    @Override
-    public <T> T unwrap(Class<T> type) throws SQLException {
-        throw new SQLFeatureNotSupportedException();
-    }
-
-    @Override
-    public boolean isWrapperFor(Class<?> type) {
-        return false;
     }
 }

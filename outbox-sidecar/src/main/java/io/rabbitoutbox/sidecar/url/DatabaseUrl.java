@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A database's URL in the terms of a driver that the jar has. It is no record, whose text would show the password. */
+/** A database's URL in the terms of a driver that the jar has. It is not a record, because a record's toString would show the password. */
 public final class DatabaseUrl {
     private static final Pattern POSTGRES = Pattern.compile("(?is)(postgres|postgresql|postgis|pgsql)(\\+\\w+)?://.*");
     private static final Pattern MYSQL = Pattern.compile("(?is)(jdbc:mysql(:\\w+)?|(mysql2?|mariadb)(\\+\\w+)?)://.*");
@@ -31,9 +31,9 @@ public final class DatabaseUrl {
     public final Map<String, String> options;
 
     /** What to change in the options for a second attempt, if the server turns out to have no TLS. */
-    public final Map<String, String> withoutTls;
+    final Map<String, String> withoutTls;
 
-    public DatabaseUrl(String kind, String jdbcUrl, Map<String, String> options, Map<String, String> withoutTls) {
+    DatabaseUrl(String kind, String jdbcUrl, Map<String, String> options, Map<String, String> withoutTls) {
         this.kind = kind;
         this.jdbcUrl = jdbcUrl;
         this.options = options;
@@ -62,7 +62,7 @@ public final class DatabaseUrl {
      * The URL to connect to now. MariaDB's driver cannot start TLS with a host name that has an underscore, as Docker's
      * often do. Unless the name is to be verified, the address can stand in for it.
      */
-    public String resolved() {
+    String resolved() {
         return Set.of("trust", "verify-ca").contains(options.getOrDefault("sslMode", ""))
                 ? NAME_WITH_UNDERSCORE.matcher(jdbcUrl).replaceAll(name -> addressOf(name.group()))
                 : jdbcUrl;

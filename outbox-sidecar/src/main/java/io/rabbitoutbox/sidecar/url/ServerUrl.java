@@ -15,26 +15,26 @@ import java.util.regex.Pattern;
  * The parts of a server's URL, percent-decoded. {@code java.net.URI} takes only one host, finds none in a name with an
  * underscore, and quotes the password in its errors.
  */
-public final class ServerUrl {
+final class ServerUrl {
     private static final Pattern PARTS = Pattern.compile(
             "(?<scheme>[\\w+:]+)://"
                     + "(?:(?<user>[^:/?]*)(?::(?<password>[^/]*))?@)?(?<hosts>[^/?@]*)(?:/(?<path>[^?@]*))?(?:\\?(?<query>.*))?");
     private static final Pattern HOST = Pattern.compile("(\\[[\\p{XDigit}:.]+]|[\\w.-]*)(:\\d{1,5})?");
     private static final Pattern OPTION = Pattern.compile("([\\w.-]+)(?:=(.*))?");
 
-    public final String scheme;
-    public final Optional<String> user;
-    public final Optional<String> password;
+    final String scheme;
+    final Optional<String> user;
+    final Optional<String> password;
 
     /** As written, with ports, and with commas between several. */
-    public final String hosts;
+    final String hosts;
 
     /** Without its first slash. */
-    public final String path;
+    final String path;
 
     private final String query;
 
-    public ServerUrl(String text) {
+    ServerUrl(String text) {
         Matcher parts = PARTS.matcher(text.strip());
         if (!parts.matches()) {
             throw malformed();
@@ -50,7 +50,7 @@ public final class ServerUrl {
     }
 
     /** The options in their order, with any that is repeated. */
-    public List<Map.Entry<String, String>> options() {
+    List<Map.Entry<String, String>> options() {
         List<Map.Entry<String, String>> options = new ArrayList<>();
         for (String text : query.split("&", -1)) {
             Matcher option = OPTION.matcher(text);
@@ -64,7 +64,7 @@ public final class ServerUrl {
     }
 
     /** Refuses anything but host names and ports, since a driver would quote the rest, which may be of a password. */
-    public static String checkedHosts(String hosts) {
+    static String checkedHosts(String hosts) {
         for (String host : hosts.split(",", -1)) {
             if (!HOST.matcher(host).matches()) {
                 throw malformed();

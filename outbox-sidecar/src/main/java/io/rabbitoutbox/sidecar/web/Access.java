@@ -21,7 +21,8 @@ public record Access(boolean onLoopback, Optional<String> token) {
     Optional<Response> checkSite(Headers headers, boolean isProbe) {
         String host = requireNonNullElse(headers.getFirst("Host"), "");
         String origin = headers.getFirst("Origin");
-        // A site whose name it has pointed at 127.0.0.1 passes the browser's own checks. A token stops it as well.
+        // A site that points its own name at 127.0.0.1 passes the browser's checks, so the Host header or a token must
+        // stop it.
         if (onLoopback
                 && (isProbe || token.isEmpty())
                 && !LOOPBACK.matcher(host).matches()) {

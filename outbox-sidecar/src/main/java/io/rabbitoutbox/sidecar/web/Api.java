@@ -1,17 +1,17 @@
 package io.rabbitoutbox.sidecar.web;
 
 import com.sun.net.httpserver.HttpExchange;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.parking.Replayed;
 import io.rabbitoutbox.sidecar.policy.PolicyReport;
+import io.rabbitoutbox.sidecar.status.ParkedDetail;
 import io.rabbitoutbox.sidecar.status.QueueCounts;
 import io.rabbitoutbox.sidecar.status.TableCounts;
-import io.rabbitoutbox.sidecar.status.Views;
 import io.rabbitoutbox.sidecar.worker.History;
 import io.rabbitoutbox.sidecar.worker.Worker;
-import io.rabbitoutbox.text.Text;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -19,7 +19,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** What the dashboard asks for and does. */
+/** Answers the dashboard's requests for data, and carries out its replays and discards. */
 final class Api {
     static final Response NOT_FOUND = Response.text(404, "Not found.");
     private static final Response GONE = Response.text(404, "That message is no longer parked.");
@@ -41,14 +41,14 @@ final class Api {
             @Nullable PolicyReport review,
             List<History.Sample> history) {}
 
-    private record Page(List<Views.Row> messages, boolean more) {}
+    private record Page(List<ParkedMessage> messages, boolean more) {}
 
     private record Done(long count, long tooOld) {}
 
     private final List<Worker> workers;
 
     /** Operators share the relay's pool, and must not take all of it. */
-    private final Semaphore turns = new Semaphore(2, true);
+    private final Semaphore databaseRequests = new Semaphore(2, true);
 
     Api(List<Worker> workers) {
         this.workers = workers;
@@ -65,11 +65,11 @@ final class Api {
             // No form can send this header, and another site's script would have to ask first.
             return Response.text(403, "A change needs the header X-Requested-With.");
         }
-        turns.acquireUninterruptibly();
+        databaseRequests.acquireUninterruptibly();
         try {
             return fromDatabase(request, worker, query);
         } finally {
-            turns.release();
+            databaseRequests.release();
         }
     }
 
@@ -79,15 +79,15 @@ final class Api {
                         .map(worker.outbox.config.name::equals)
                         .orElse(true))
                 .findFirst()
-                .orElseThrow(
-                        () -> new IllegalArgumentException("There is no outbox " + Text.quote(query.text("outbox"))));
+                .orElseThrow(() ->
+                        new IllegalArgumentException("There is no outbox " + Printable.quote(query.text("outbox"))));
     }
 
     private State state(Worker worker) {
         return new State(
                 worker.outbox.config.name,
                 workers.stream().map(each -> each.outbox.config.name).toList(),
-                worker.outbox.config.observeOnly,
+                worker.outbox.config.settings.observeOnly,
                 worker.outbox.rabbit.isPresent(),
                 System.currentTimeMillis(),
                 Worker.COUNT_CAP,
@@ -101,13 +101,10 @@ final class Api {
     private static Response fromDatabase(String request, Worker worker, Query query) {
         Parking parking = worker.outbox.parking;
         return switch (request) {
-            case "GET /api/groups" ->
-                Response.json(parking.groups(query.filter(), GROUPS).stream()
-                        .map(Views.Group::of)
-                        .toList());
+            case "GET /api/groups" -> Response.json(parking.groups(query.filter(), GROUPS));
             case "GET /api/messages" -> Response.json(page(parking, query));
             case "GET /api/message" ->
-                Views.Detail.find(parking, query.number("id"), PREVIEW_BYTES)
+                ParkedDetail.find(parking, query.number("id"), PREVIEW_BYTES)
                         .map(Response::json)
                         .orElse(GONE);
             case "GET /api/payload" ->
@@ -128,11 +125,11 @@ final class Api {
 
     private static Page page(Parking parking, Query query) {
         List<ParkedMessage> rows = parking.list(query.group(), query.number("after"), PAGE + 1);
-        return new Page(rows.stream().limit(PAGE).map(Views.Row::of).toList(), rows.size() > PAGE);
+        return new Page(rows.stream().limit(PAGE).toList(), rows.size() > PAGE);
     }
 
     private static Response change(Worker worker, Query query, String verb, Function<ParkedFilter, Done> change) {
-        // A group ends at the last message that the operator's page had counted.
+        // Messages that were parked after the page counted the group are left out.
         Done done = change.apply(
                 query.find("id").isPresent() ? query.filter() : query.group().upTo(query.number("upTo")));
         LoggerFactory.getLogger(Api.class)
@@ -140,7 +137,7 @@ final class Api {
                         "The dashboard {} {} parked in outbox {}",
                         verb,
                         done.count,
-                        Text.quote(worker.outbox.config.name));
+                        Printable.quote(worker.outbox.config.name));
         worker.refresh();
         return Response.json(done);
     }

@@ -3,40 +3,30 @@ package io.rabbitoutbox.sidecar.web;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.parking.ParkedFilter;
-import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.sidecar.status.Condition;
 import java.net.URI;
 import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
 
 /** The parameters of an API request. A misspelt one is refused, because a lost filter would widen a discard. */
 final class Query {
     private static final Set<String> OWN = Set.of("outbox", "id", "pattern", "after", "upTo", "force");
-
-    private static final Map<String, BiFunction<ParkedFilter, String, ParkedFilter>> FILTERS = Map.of(
-            "cause", (filter, text) -> filter.withCause(Parse.choice(text, ParkCause.class)),
-            "subscription", ParkedFilter::withSubscription,
-            "exchange", ParkedFilter::withExchange,
-            "routingKey", ParkedFilter::withRoutingKey,
-            "messageId", ParkedFilter::withMessageId,
-            "orderingKey", ParkedFilter::withOrderingKey,
-            "error", ParkedFilter::withErrorContaining);
 
     private final Map<String, String> values = new HashMap<>();
 
     Query(URI uri) {
         for (String pair : requireNonNullElse(uri.getRawQuery(), "").split("&", -1)) {
             String[] parts = pair.split("=", 2);
-            if (OWN.contains(parts[0]) || FILTERS.containsKey(parts[0])) {
+            if (OWN.contains(parts[0])
+                    || Condition.ALL.stream().map(Condition::name).anyMatch(parts[0]::equals)) {
                 values.put(parts[0], parts.length < 2 ? "" : URLDecoder.decode(parts[1], UTF_8));
             } else if (!pair.isEmpty()) {
-                throw new IllegalArgumentException("There is no parameter " + Text.quote(parts[0]));
+                throw new IllegalArgumentException("There is no parameter " + Printable.quote(parts[0]));
             }
         }
     }
@@ -58,9 +48,9 @@ final class Query {
 
     ParkedFilter filter() {
         ParkedFilter filter = values.containsKey("id") ? ParkedFilter.ids(number("id")) : ParkedFilter.all();
-        for (var condition : FILTERS.entrySet()) {
-            String value = values.get(condition.getKey());
-            filter = value == null ? filter : condition.getValue().apply(filter, value);
+        for (Condition condition : Condition.ALL) {
+            String value = values.get(condition.name());
+            filter = value == null ? filter : condition.add().apply(filter, value);
         }
         return filter;
     }

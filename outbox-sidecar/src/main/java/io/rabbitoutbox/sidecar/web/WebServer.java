@@ -9,7 +9,7 @@ import com.sun.net.httpserver.HttpServer;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.runtime.Errors;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.worker.Worker;
 import java.io.IOException;
@@ -67,8 +67,11 @@ public final class WebServer implements AutoCloseable {
         try {
             server = HttpServer.create(address, 0);
         } catch (IOException e) {
-            throw new SetupException("Cannot listen on " + address.getHostString() + ":" + address.getPort() + ": "
-                    + e.getMessage() + ". Change http.port (OUTBOX_HTTP_PORT) or http.host.");
+            throw new SetupException(
+                    SetupException.Code.OTHER,
+                    "Cannot listen on " + address.getHostString() + ":" + address.getPort() + ": " + e.getMessage()
+                            + ".",
+                    "Change http.port (OUTBOX_HTTP_PORT) or http.host.");
         }
     }
 
@@ -116,7 +119,7 @@ public final class WebServer implements AutoCloseable {
         } catch (OutboxException e) {
             return Response.text(503, Advice.of(e));
         } catch (RuntimeException e) {
-            LOG.error("A request failed", Errors.redacted(e));
+            LOG.error("A request failed", Printable.redacted(e));
             return Response.text(500, "The request failed; the sidecar's log has the cause.");
         }
     }

@@ -1,31 +1,30 @@
 package io.rabbitoutbox.sidecar.worker;
 
-import static java.util.Objects.requireNonNull;
-
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.sidecar.status.QueueCounts;
 import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Parse;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** The gauges that the sidecar adds to the library's meters. Without a fresh reading they are NaN, never zero. */
 final class Gauges {
     private final MeterRegistry meters;
     private final Tags tags;
-    private final Map<String, List<Gauge>> ofQueue = new HashMap<>();
+    private final MultiGauge queueMessages;
+    private final MultiGauge queueConsumers;
 
     Gauges(MeterRegistry meters, String outbox) {
         this.meters = meters;
         this.tags = Tags.of("outbox", outbox);
+        queueMessages = byQueue("messages", "Messages that wait in a queue");
+        queueConsumers = byQueue("consumers", "Consumers of a queue");
     }
 
     long confirmed() {
@@ -33,94 +32,69 @@ final class Gauges {
     }
 
     void register(Worker worker, Reading<TableCounts> tables, Optional<Reading<QueueCounts>> queues) {
-        if (worker.outbox.config.observeOnly) {
+        if (worker.outbox.config.settings.observeOnly) {
             // Otherwise the relay reports these two.
-            gauge(
-                    "pending.messages",
-                    "Messages that are due and not yet confirmed",
-                    tags,
-                    () -> tables.fresh().map(TableCounts::pending));
-            gauge(
+            count("pending.messages", "Messages that are due and not yet confirmed", tables, TableCounts::pending);
+            count(
                     "oldest.age.seconds",
                     "How long the oldest pending message has been due",
-                    tags,
-                    () -> tables.fresh().map(TableCounts::oldestAgeSeconds));
+                    tables,
+                    TableCounts::oldestAgeSeconds);
         }
-        gauge(
-                "scheduled.messages",
-                "Messages whose time has not come",
-                tags,
-                () -> tables.fresh().map(TableCounts::scheduled));
-        gauge(
-                "held.messages",
-                "Received messages that wait in subscriptions' holds",
-                tags,
-                () -> tables.fresh().map(TableCounts::held));
-        gauge(
-                "relays",
-                "Relays that are connected to the broker",
-                tags,
-                () -> tables.fresh().map(TableCounts::connectedRelays));
+        count("scheduled.messages", "Messages whose time has not come", tables, TableCounts::scheduled);
+        count("held.messages", "Received messages that wait in subscriptions' holds", tables, TableCounts::held);
+        count("relays", "Relays that are connected to the broker", tables, TableCounts::connectedRelays);
         for (ParkCause cause : ParkCause.values()) {
-            String name = Parse.name(cause);
             gauge(
                     "parked.messages",
                     "Messages in the parking table",
-                    tags.and("cause", name),
-                    () -> tables.fresh().map(counts -> counts.parkedByCause().get(name)));
+                    tags.and("cause", Parse.name(cause)),
+                    () -> orNaN(
+                            tables.fresh().map(counts -> counts.parkedByCause().get(cause))));
         }
         gauge(
                 "ready",
                 "1 while nothing keeps the outbox from making progress",
                 tags,
-                () -> flag(worker.problems().isEmpty()));
+                () -> worker.problems().isEmpty() ? 1 : 0);
         stale("database", tables);
         queues.ifPresent(reading -> stale("broker", reading));
     }
 
-    /** Gives each counted queue its gauges, and takes them from a queue that has been deleted. */
-    void register(QueueCounts counted, Supplier<Optional<QueueCounts>> latest) {
-        Set<String> gone = new HashSet<>(ofQueue.keySet());
-        for (QueueCounts.Count queue : counted.queues()) {
-            gone.remove(queue.name());
-            ofQueue.computeIfAbsent(queue.name(), name -> {
-                Tags own = tags.and("queue", name, "role", queue.role());
-                Supplier<Optional<QueueCounts.Count>> now = () -> latest.get()
-                        .flatMap(counts -> counts.queues().stream()
-                                .filter(other -> other.name().equals(name))
-                                .findFirst());
-                return List.of(
-                        gauge(
-                                "queue.messages",
-                                "Messages that wait in a queue",
-                                own,
-                                () -> now.get().map(QueueCounts.Count::messages)),
-                        gauge(
-                                "queue.consumers",
-                                "Consumers of a queue",
-                                own,
-                                () -> now.get().map(QueueCounts.Count::consumers)));
-            });
-        }
-        gone.forEach(name -> requireNonNull(ofQueue.remove(name)).forEach(meters::remove));
+    /** Gives each counted queue its gauges, and removes those of a queue that has been deleted. */
+    void registerQueues(QueueCounts counted, Supplier<Optional<QueueCounts>> latest) {
+        Map.<MultiGauge, Function<QueueCounts.Count, Number>>of(
+                        queueMessages, QueueCounts.Count::messages, queueConsumers, QueueCounts.Count::consumers)
+                .forEach((gauge, value) -> gauge.register(counted.queues().stream()
+                        .<MultiGauge.Row<?>>map(queue -> MultiGauge.Row.of(
+                                Tags.of("queue", queue.name(), "role", queue.role()),
+                                () -> orNaN(latest.get()
+                                        .flatMap(counts -> counts.find(queue.name()))
+                                        .map(value))))
+                        .toList()));
+    }
+
+    private MultiGauge byQueue(String name, String help) {
+        return MultiGauge.builder("outbox.queue." + name)
+                .description(help)
+                .tags(tags)
+                .register(meters);
+    }
+
+    private void count(String name, String help, Reading<TableCounts> tables, Function<TableCounts, Number> value) {
+        gauge(name, help, tags, () -> orNaN(tables.fresh().map(value)));
     }
 
     private void stale(String source, Reading<?> reading) {
-        gauge(
-                "stale",
-                "1 while the gauges from a source cannot be refreshed",
-                tags.and("source", source),
-                () -> flag(reading.fresh().isEmpty()));
+        String help = "1 while the gauges from a source cannot be refreshed";
+        gauge("stale", help, tags.and("source", source), () -> reading.fresh().isEmpty() ? 1 : 0);
     }
 
-    private static Optional<Number> flag(boolean set) {
-        return Optional.of(set ? 1 : 0);
+    private void gauge(String name, String help, Tags own, Supplier<Number> value) {
+        Gauge.builder("outbox." + name, value).description(help).tags(own).register(meters);
     }
 
-    private Gauge gauge(String name, String help, Tags own, Supplier<Optional<Number>> value) {
-        return Gauge.builder("outbox." + name, () -> value.get().orElse(Double.NaN))
-                .description(help)
-                .tags(own)
-                .register(meters);
+    private static Number orNaN(Optional<Number> value) {
+        return value.orElse(Double.NaN);
     }
 }

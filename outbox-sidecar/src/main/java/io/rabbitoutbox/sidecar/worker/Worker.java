@@ -4,8 +4,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.relay.Relay;
-import io.rabbitoutbox.runtime.Deadline;
-import io.rabbitoutbox.runtime.Lifecycle;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.policy.PolicyCheck;
 import io.rabbitoutbox.sidecar.policy.PolicyReport;
@@ -25,8 +23,9 @@ import java.util.Optional;
 public final class Worker implements AutoCloseable {
     public static final long COUNT_CAP = 100_000;
     private static final Duration DISCOVERY_PERIOD = Duration.ofSeconds(5);
-    private static final Duration UNASKED_PERIOD = Duration.ofSeconds(10);
+    private static final Duration IDLE_PERIOD = Duration.ofSeconds(10);
     private static final Duration REVIEW_PERIOD = Duration.ofMinutes(5);
+    private static final Duration ALARM_PERIOD = Duration.ofSeconds(30);
     private static final double STALL_SECONDS = 5;
 
     public final Connections outbox;
@@ -38,38 +37,38 @@ public final class Worker implements AutoCloseable {
     private final Gauges gauges;
     private volatile List<String> subscriptions = List.of();
     private volatile List<String> destinations = List.of();
-    private Deadline discoverAt = Deadline.after(Duration.ZERO);
-    private Deadline checkAlarmAt = discoverAt;
+    private long discoverAtNanos = System.nanoTime();
+    private long checkAlarmAtNanos = discoverAtNanos;
     private Optional<String> alarm = Optional.empty();
 
     public Worker(OutboxConfig config, MeterRegistry meters) {
         outbox = new Connections(config, meters);
         relay = outbox.rabbit
-                .filter(rabbit -> !config.observeOnly)
+                .filter(rabbit -> !config.settings.observeOnly)
                 .map(rabbit -> config.relay(outbox.store, rabbit).build());
         gauges = new Gauges(meters, config.name);
-        tables = new Reading<>(config.name, "database", UNASKED_PERIOD, this::readTables);
-        queues = outbox.rabbit.map(rabbit -> rabbit.ports().inspector()).map(inspector -> {
+        tables = new Reading<>(config.name, "database", IDLE_PERIOD, this::readTables);
+        queues = outbox.inspector().map(inspector -> {
             QueueSurvey survey = new QueueSurvey(config, inspector);
             return new Reading<>(config.name, "broker", Duration.ZERO, () -> readQueues(survey, inspector));
         });
-        review = outbox.rabbit
-                .filter(rabbit -> config.management().isPresent())
-                .map(rabbit -> new Reading<>(
+        review = outbox.inspector()
+                .filter(inspector -> config.settings.managementUrl.isPresent())
+                .map(inspector -> new Reading<>(
                         config.name,
                         "management",
                         REVIEW_PERIOD,
-                        () -> PolicyCheck.read(config, rabbit.ports().inspector(), subscriptions, destinations)));
+                        () -> PolicyCheck.read(config, inspector, subscriptions, destinations)));
     }
 
     /** Throws {@link SetupException} for what waiting will not cure. A server that is away is waited for. */
     public void start() {
-        // First, so that the broker's connection opens while the database's does.
+        // This starts first, so that the broker's connection opens while the database's does.
         queues.ifPresent(Reading::start);
-        if (outbox.config.migrate) {
+        if (outbox.config.settings.migrate) {
             outbox.store.migrate();
         }
-        relay.ifPresentOrElse(Relay::start, () -> Lifecycle.checkSetup(outbox.monitor::relays));
+        relay.ifPresentOrElse(Relay::start, this::checkTables);
         tables.start();
         review.ifPresent(Reading::start);
         gauges.register(this, tables, queues);
@@ -108,7 +107,7 @@ public final class Worker implements AutoCloseable {
     /** Why messages would not make progress now. This does no I/O. */
     public List<String> problems() {
         List<String> problems = new ArrayList<>();
-        relay.ifPresent(running -> running.health().problems().forEach(problem -> problems.add(Advice.of(problem))));
+        relay.ifPresent(running -> running.health().failures().forEach(failure -> problems.add(Advice.of(failure))));
         tables.problem().ifPresent(problems::add);
         queues.flatMap(Reading::problem).ifPresent(problems::add);
         queues().ifPresent(counts -> problems.addAll(counts.problems()));
@@ -129,23 +128,34 @@ public final class Worker implements AutoCloseable {
         outbox.close();
     }
 
+    /** An observer has no relay whose start would refuse missing tables or a wrong login. */
+    private void checkTables() {
+        try {
+            outbox.monitor.relays();
+        } catch (SetupException e) {
+            throw e;
+        } catch (OutboxException e) {
+            // The database is away, which the first reading logs.
+        }
+    }
+
     private TableCounts readTables() {
         TableCounts counts = TableCounts.read(outbox.monitor, COUNT_CAP);
         long moved = relay.isPresent() ? gauges.confirmed() : outbox.diagnostics.written();
         history.add(new History.Sample(System.currentTimeMillis(), counts.pending(), counts.oldestAgeSeconds(), moved));
-        if (queues.isPresent() && discoverAt.hasPassed()) {
+        if (queues.isPresent() && System.nanoTime() - discoverAtNanos >= 0) {
             subscriptions = outbox.diagnostics.subscriptions();
             if (review.isPresent()) {
                 destinations = outbox.diagnostics.destinations();
             }
-            discoverAt = Deadline.after(DISCOVERY_PERIOD);
+            discoverAtNanos = System.nanoTime() + DISCOVERY_PERIOD.toNanos();
         }
         return counts;
     }
 
     private QueueCounts readQueues(QueueSurvey survey, Inspector inspector) {
         QueueCounts counts = survey.read(subscriptions);
-        gauges.register(counts, this::queues);
+        gauges.registerQueues(counts, this::queues);
         if (relay.isEmpty()) {
             alarm(inspector).ifPresent(counts.problems()::add);
         }
@@ -156,9 +166,9 @@ public final class Worker implements AutoCloseable {
     private Optional<String> alarm(Inspector inspector) {
         if (tables().filter(counts -> counts.oldestAgeSeconds() > STALL_SECONDS).isEmpty()) {
             alarm = Optional.empty();
-        } else if (checkAlarmAt.hasPassed()) {
+        } else if (System.nanoTime() - checkAlarmAtNanos >= 0) {
             alarm = Optional.empty();
-            checkAlarmAt = Deadline.after(Duration.ofSeconds(30));
+            checkAlarmAtNanos = System.nanoTime() + ALARM_PERIOD.toNanos();
             try {
                 inspector.checkPublishing("");
             } catch (SetupException e) {

@@ -25,6 +25,7 @@ class ParseTest {
             Duration delay = units.get(random.nextInt(units.size())).multipliedBy(1 + random.nextInt(3650));
 
             assertThat(Parse.delay(" " + Text.of(delay) + "\r\n")).isEqualTo(delay);
+            assertThat(Parse.text(delay)).isEqualTo(Text.of(delay));
         }
     }
 

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.jackson3;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
@@ -30,9 +30,9 @@ import tools.jackson.databind.introspect.BeanPropertyDefinition;
 import tools.jackson.databind.util.NameTransformer;
 import tools.jackson.databind.util.TokenBuffer;
 
-/** Applies {@link JsonProperties} and {@link JsonValues} at every depth of what Jackson 3 reads. Loaded only where that is present. */
+/** Applies {@link JsonProperties} and {@link JsonValues} at every depth of what Jackson 3 reads. */
 @SuppressWarnings("serial") // These are never serialized.
-final class Jackson3CodecChecks extends ValueDeserializerModifier {
+final class Jackson3Checks extends ValueDeserializerModifier {
     @Override
     public ValueDeserializer<?> modifyDeserializer(
             DeserializationConfig config, BeanDescription.Supplier type, ValueDeserializer<?> deserializer) {
@@ -61,34 +61,35 @@ final class Jackson3CodecChecks extends ValueDeserializerModifier {
         JsonInclude.Value inclusion =
                 type.findPropertyInclusion(config.getDefaultPropertyInclusion(type.getBeanClass()));
         List<JsonProperties.Property> properties = new ArrayList<>();
-        boolean takesOthers = type.findAnySetterAccessor() != null;
+        boolean allowsOtherKeys = type.findAnySetterAccessor() != null;
         for (BeanPropertyDefinition definition : type.findProperties()) {
             List<String> names = new ArrayList<>(List.of(definition.getName()));
             SettableBeanProperty property = bean.findProperty(definition.getFullName());
             Predicate<Object> mayBeMissing = decoded -> true;
             AnnotatedMember member = definition.getPrimaryMember();
-            takesOthers |= member != null && member.hasAnnotation(JsonUnwrapped.class);
+            allowsOtherKeys |= member != null && member.hasAnnotation(JsonUnwrapped.class);
             if (property != null && !isIgnored(config, type, definition.getName())) {
                 property.findAliases(config).forEach(alias -> names.add(alias.getSimpleName()));
                 AnnotatedMember accessor = definition.getAccessor();
-                if (isNeeded(property, inclusion.withOverrides(accessor == null ? null : definition.findInclusion()))) {
+                if (isRequired(
+                        property, inclusion.withOverrides(accessor == null ? null : definition.findInclusion()))) {
                     mayBeMissing = decoded -> hasDefault(accessor, decoded);
                 }
             }
             properties.add(new JsonProperties.Property(names, mayBeMissing));
         }
-        return new JsonProperties(type.getBeanClass(), properties, takesOthers);
+        return new JsonProperties(type.getBeanClass(), properties, allowsOtherKeys);
     }
 
-    /** A constructor keeps its parameter for a property that is ignored. */
+    /** Jackson still lists an ignored property if it is a constructor's parameter. */
     private static boolean isIgnored(DeserializationConfig config, BeanDescription type, String name) {
         JsonIgnoreProperties.Value listed = config.getDefaultPropertyIgnorals(type.getBeanClass(), type.getClassInfo());
         return type.getIgnoredPropertyNames().contains(name)
                 || (listed != null && listed.findIgnoredForDeserialization().contains(name));
     }
 
-    /** A primitive is needed unless its type says what its absence means, or is written without its zeros. */
-    private static boolean isNeeded(SettableBeanProperty property, JsonInclude.Value inclusion) {
+    /** A primitive must be in the JSON, unless annotations give it a default or leave zeros out when writing. */
+    private static boolean isRequired(SettableBeanProperty property, JsonInclude.Value inclusion) {
         Nulls nulls = property.getMetadata().getValueNulls();
         return property.getType().isPrimitive()
                 && property.getInjectableValueId() == null
@@ -133,6 +134,7 @@ final class Jackson3CodecChecks extends ValueDeserializerModifier {
         }
     }
 
+    /** Copies a JSON object with its keys spelled as the type spells them, and checks which keys it has. */
     private static final class CheckedObject extends DelegatingDeserializer {
         private final JsonProperties properties;
 
@@ -165,24 +167,25 @@ final class Jackson3CodecChecks extends ValueDeserializerModifier {
             if (token != JsonToken.PROPERTY_NAME && token != JsonToken.END_OBJECT) {
                 return super.deserialize(parser, context);
             }
-            JsonProperties.Reading reading = properties.startObject();
+            JsonProperties.ObjectCheck check = properties.startObject();
             TokenBuffer copy = context.bufferForInputBuffering(parser);
             copy.writeStartObject();
             for (; token == JsonToken.PROPERTY_NAME; token = parser.nextToken()) {
-                copy.writeName(reading.key(parser.currentName()));
+                copy.writeName(check.key(parser.currentName()));
                 parser.nextToken();
                 copy.copyCurrentStructure(parser);
             }
             copy.writeEndObject();
-            reading.endObject();
+            check.endObject();
             Object decoded = super.deserialize(new CheckedNumbers(copy.asParserOnFirstToken(context)), context);
             if (decoded != null) {
-                reading.checkMissing(decoded);
+                check.checkMissing(decoded);
             }
             return decoded;
         }
     }
 
+    /** Compares a decoded number, time or other single value with the text that it was read from. */
     private static final class CheckedValue extends DelegatingDeserializer {
         CheckedValue(ValueDeserializer<?> scalar) {
             super(scalar);
@@ -193,7 +196,7 @@ final class Jackson3CodecChecks extends ValueDeserializerModifier {
             return new CheckedValue(scalar);
         }
 
-        /** Whether a primitive may be absent is for its object to say. */
+        /** An absent primitive gets its zero here, and the check of the enclosing object decides whether to refuse it. */
         @Override
         public @Nullable Object getAbsentValue(DeserializationContext context) {
             return handledType().isPrimitive() ? getEmptyValue(context) : null;

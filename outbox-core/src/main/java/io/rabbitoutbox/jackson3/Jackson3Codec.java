@@ -1,10 +1,8 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.jackson3;
 
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.json.MalformedPayload;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactory;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.StreamReadFeature;
@@ -20,16 +18,29 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.type.LogicalType;
 
-/** Loaded only where Jackson 3 is present. */
-record Jackson3Codec<T>(ObjectReader reader, ObjectWriter writer) implements Codec<T> {
-    static <T> @Nullable Codec<T> find(BeanFactory beans, Class<T> type) {
-        JsonMapper mapper = beans.getBeanProvider(JsonMapper.class).getIfAvailable();
-        return mapper == null ? null : new Jackson3Codec<>(strict(mapper).readerFor(type), mapper.writerFor(type));
+/**
+ * JSON by a mapper of Jackson 3. The application must have {@code tools.jackson.core:jackson-databind} itself.
+ *
+ * @param <T> the payload's type
+ */
+public final class Jackson3Codec<T> implements Codec<T> {
+    private final ObjectReader reader;
+    private final ObjectWriter writer;
+
+    private Jackson3Codec(Class<T> type, JsonMapper mapper) {
+        this.reader = strict(mapper).readerFor(type);
+        this.writer = mapper.writerFor(type);
+    }
+
+    /** Writes with your mapper, and reads with a copy of it that has the checks of {@link Codec#json(Class)}. */
+    @SuppressWarnings("exports") // A transitive requirement would make every application compile against Jackson 3.
+    public static <T> Codec<T> of(Class<T> type, JsonMapper mapper) {
+        return new Jackson3Codec<>(type, mapper);
     }
 
     private static JsonMapper strict(JsonMapper mapper) {
         return mapper.rebuild()
-                .addModule(new SimpleModule("rabbit-outbox-checks").setDeserializerModifier(new Jackson3CodecChecks()))
+                .addModule(new SimpleModule("rabbit-outbox-checks").setDeserializerModifier(new Jackson3Checks()))
                 .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
                 .enable(
                         DeserializationFeature.FAIL_ON_TRAILING_TOKENS,
@@ -61,7 +72,7 @@ record Jackson3Codec<T>(ObjectReader reader, ObjectWriter writer) implements Cod
     @Override
     public T decode(byte[] bytes) throws IOException {
         T payload;
-        try (JsonParser parser = new Jackson3CodecChecks.CheckedNumbers(reader.createParser(bytes))) {
+        try (JsonParser parser = new Jackson3Checks.CheckedNumbers(reader.createParser(bytes))) {
             payload = reader.readValue(parser);
         } catch (JacksonException | IllegalArgumentException e) {
             // A number that is too large for its type is valid JSON.

@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The URLs that platforms and other drivers hand out, on MySQL as installed, PostgreSQL, and a MariaDB without TLS. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-class DatabaseUrlTest {
+class DatabaseUrlIT {
     private static final String PASSWORD = "hunter2 p@ss:w/r?d#&%+";
     private static final String ENCODED = "hunter2%20p%40ss%3Aw%2Fr%3Fd%23%26%25+";
     private static final String CIPHER = "SHOW SESSION STATUS LIKE 'Ssl_cipher'";

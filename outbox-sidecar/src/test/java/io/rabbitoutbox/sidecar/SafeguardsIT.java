@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What migrate and doctor say about tables that are outdated, or that cannot keep the guarantees. */
-class SafeguardsTest {
+class SafeguardsIT {
     @TempDir
     Path folder;
 

@@ -1,0 +1,89 @@
+package io.rabbitoutbox.sidecar.config;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Turns the flags, the variables and a section of the file each into a map with keys such as jdbc.url. */
+final class Sources {
+    static final String FILE_VARIABLE = "OUTBOX_CONFIG";
+
+    /** Kubernetes makes such variables for every service, and one may well be called outbox-http. It matches NAME=value. */
+    private static final Pattern SERVICE_LINK = Pattern.compile("\\w+_(PORT=(tcp|udp|sctp)://"
+            + "|PORT_\\d+_(TCP|UDP|SCTP)(_(PROTO|PORT|ADDR))?=|SERVICE_(HOST|PORT(_\\w+)?)=).*");
+
+    private static final Pattern OUR_PREFIX = Pattern.compile("OUTBOX_(JDBC|AMQP|RELAY|WATCH|HTTP)_.*");
+
+    private Sources() {}
+
+    static Map<String, Value> flags(Map<String, String> byKey, Mistakes mistakes) {
+        Map<String, Value> values = new HashMap<>();
+        byKey.forEach((key, text) ->
+                values.put(key, new Value("--" + key.replace('.', '-'), text, Path.of(""), mistakes)));
+        return values;
+    }
+
+    static Map<String, Value> variables(Map<String, String> environment, Mistakes mistakes) {
+        Map<String, String> keys = new HashMap<>(Map.of(FILE_VARIABLE, "config"));
+        Settings.KEYS.forEach(key -> keys.put(Settings.variable(key.name()), key.name()));
+        Map<String, Value> values = new HashMap<>();
+        new TreeMap<>(environment).forEach((name, text) -> {
+            if (SERVICE_LINK.matcher(name + "=" + text).matches()) {
+                return;
+            }
+            String key = keys.get(name);
+            if (key != null && !text.isEmpty()) {
+                values.put(key, new Value(name, text, Path.of(""), mistakes));
+            } else if (key == null
+                    && (OUR_PREFIX.matcher(name).matches()
+                            || Mistakes.nearest(name, keys.keySet()).isPresent())) {
+                mistakes.add(name, Mistakes.unknown(name, keys.keySet()));
+            }
+        });
+        return values;
+    }
+
+    /** Joins the names of nested sections with dots, starting with the prefix. */
+    static Map<String, Value> section(Value section, String prefix, List<String> known) {
+        Map<String, Value> values = new HashMap<>();
+        section.entries().forEach((name, value) -> {
+            String key = prefix + name;
+            if (known.stream().noneMatch(other -> other.equals(key) || other.startsWith(key + "."))) {
+                Stream<String> sections = known.stream().map(other -> other.replaceFirst("\\..*", ""));
+                value.refuse(Mistakes.unknown(
+                        key, Stream.concat(known.stream(), sections).toList()));
+                return;
+            }
+            (known.contains(key) ? Map.of(key, value) : section(value, key + ".", known)).forEach((each, given) -> {
+                if (values.put(each, given) != null) {
+                    given.refuse("it is given twice");
+                }
+            });
+        });
+        return values;
+    }
+
+    /** The named sections under a key such as exchanges. */
+    static Map<String, Value> entries(Map<String, Value> given, String key) {
+        return given.containsKey(key) ? given.get(key).entries() : Map.of();
+    }
+
+    /** Lays one source over another. A secret and its file count as one key, so either overrides both. */
+    static Map<String, Value> merge(Map<String, Value> lower, Map<String, Value> upper) {
+        Map<String, Value> merged = new HashMap<>(lower);
+        upper.forEach((key, value) -> {
+            String secret = key.replace(Settings.FILE_SUFFIX, "");
+            merged.remove(secret);
+            merged.remove(secret + Settings.FILE_SUFFIX);
+            if (!secret.equals(key) && upper.containsKey(secret)) {
+                value.refuse("give either this or " + upper.get(secret).origin());
+            }
+        });
+        merged.putAll(upper);
+        return merged;
+    }
+}

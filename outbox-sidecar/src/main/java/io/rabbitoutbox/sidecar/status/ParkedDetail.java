@@ -1,0 +1,77 @@
+package io.rabbitoutbox.sidecar.status;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sidecar.text.Json;
+import io.rabbitoutbox.sidecar.text.Parse;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A parked message in full, as the command line and the dashboard show it.
+ *
+ * @param payloadText null unless the payload is UTF-8
+ */
+public record ParkedDetail(
+        @JsonIgnore ParkedMessage row,
+        Map<String, @Nullable Object> properties,
+        Map<String, @Nullable Object> headers,
+        @Nullable String payloadText,
+        String payloadBase64) {
+    /** Nothing if it is not parked. Text and bytes of the payload are cut at the limit. */
+    public static Optional<ParkedDetail> find(Parking parking, long id, int limit) {
+        return parking.list(ParkedFilter.ids(id), 1).stream()
+                .findFirst()
+                .flatMap(row -> parking.message(id).map(message -> {
+                    byte[] payload = message.payload();
+                    byte[] start = Arrays.copyOf(payload, Math.min(limit, payload.length));
+                    return new ParkedDetail(
+                            row,
+                            propertiesOf(message),
+                            message.headers(),
+                            text(payload, limit),
+                            Base64.getEncoder().encodeToString(start));
+                }));
+    }
+
+    @JsonAnyGetter
+    public Map<String, @Nullable Object> rowFields() {
+        return Json.fields(ParkedMessage.class, row);
+    }
+
+    private static Map<String, @Nullable Object> propertiesOf(Message message) {
+        Map<String, @Nullable Object> set = new LinkedHashMap<>();
+        set.put("contentType", message.contentType());
+        set.put("contentEncoding", message.contentEncoding());
+        set.put("type", message.type());
+        set.put("correlationId", message.correlationId());
+        set.put("replyTo", message.replyTo());
+        set.put("appId", message.appId());
+        set.put("userId", message.userId());
+        set.put("timestamp", message.timestamp());
+        set.put("priority", message.priority());
+        Optional.ofNullable(message.timeToLive()).ifPresent(time -> set.put("timeToLive", Parse.text(time)));
+        set.values().removeIf(Objects::isNull);
+        return set;
+    }
+
+    private static @Nullable String text(byte[] payload, int limit) {
+        try {
+            return StringUtils.left(Codec.text().decode(payload), limit);
+        } catch (IOException e) {
+            return null;
+        }
+    }
+}
