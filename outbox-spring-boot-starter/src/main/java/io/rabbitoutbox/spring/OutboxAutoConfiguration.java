@@ -104,7 +104,7 @@ public final class OutboxAutoConfiguration {
                 && ClassUtils.isPresent(
                         "org.springframework.amqp.core.AmqpAdmin", getClass().getClassLoader());
         return new OutboxRuntime(
-                new Assembly(beans, properties, store, broker, dataSource()),
+                new RuntimeFactory(beans, properties, store, broker, dataSource()),
                 besideSpringAmqp ? () -> HostTopology.declare(beans) : () -> {},
                 properties.startupTimeout());
     }

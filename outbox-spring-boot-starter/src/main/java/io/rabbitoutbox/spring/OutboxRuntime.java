@@ -34,21 +34,21 @@ public final class OutboxRuntime
     /** Stops after the web server and the task executors, so that the relay still publishes what they enqueue last. */
     private static final int PHASE = DEFAULT_PHASE / 4;
 
-    private final Assembly assembly;
+    private final RuntimeFactory factory;
     private final Runnable beforeStart;
     private final Duration startupTimeout;
-    private volatile Assembly.@Nullable Parts running;
+    private volatile RuntimeFactory.@Nullable Parts running;
 
-    OutboxRuntime(Assembly assembly, Runnable beforeStart, Duration startupTimeout) {
+    OutboxRuntime(RuntimeFactory factory, Runnable beforeStart, Duration startupTimeout) {
         Assert.isTrue(!startupTimeout.isNegative(), "outbox: startup-timeout is negative");
-        this.assembly = assembly;
+        this.factory = factory;
         this.beforeStart = beforeStart;
         this.startupTimeout = startupTimeout;
     }
 
     /** The health of what runs here, under the keys {@code relay} and {@code subscription <name>}. This does no I/O. */
     public Map<String, Health> health() {
-        Assembly.Parts parts = running;
+        RuntimeFactory.Parts parts = running;
         if (parts == null) {
             return Map.of("outbox", Health.of(List.of("It is not running")));
         }
@@ -66,7 +66,7 @@ public final class OutboxRuntime
         if (running != null) {
             return;
         }
-        Assembly.Parts parts = assembly.build();
+        RuntimeFactory.Parts parts = factory.build();
         running = parts;
         try {
             if (!startupTimeout.isZero()) {
@@ -99,10 +99,10 @@ public final class OutboxRuntime
     /** Drains the subscriptions first of all, while the executors and clients that their handlers use still work. */
     @Override
     public synchronized void onApplicationEvent(ContextClosedEvent event) {
-        Assembly.Parts parts = running;
+        RuntimeFactory.Parts parts = running;
         // A child context's event arrives here too.
         if (parts != null
-                && event.getApplicationContext().getAutowireCapableBeanFactory().equals(assembly.beans())) {
+                && event.getApplicationContext().getAutowireCapableBeanFactory().equals(factory.beans())) {
             drain(parts.subscriptions().values());
         }
     }
@@ -110,7 +110,7 @@ public final class OutboxRuntime
     /** The relay goes last, so that it publishes what the handlers have enqueued. */
     @Override
     public synchronized void stop() {
-        Assembly.Parts parts = running;
+        RuntimeFactory.Parts parts = running;
         if (parts == null) {
             return;
         }
@@ -159,6 +159,6 @@ public final class OutboxRuntime
 
     /** Whether Spring 7 may stop this and start it again, as it does with the cached contexts of tests. */
     public boolean isPauseable() {
-        return assembly.isRepeatable();
+        return factory.isRepeatable();
     }
 }

@@ -27,7 +27,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.StringUtils;
 
 /** Builds the relay and the subscriptions from the application's beans, annotations and properties. */
-record Assembly(
+record RuntimeFactory(
         ConfigurableListableBeanFactory beans,
         OutboxProperties properties,
         Store store,
