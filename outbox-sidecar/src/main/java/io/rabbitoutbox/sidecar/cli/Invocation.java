@@ -2,6 +2,7 @@ package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
+import io.rabbitoutbox.sidecar.config.SettingReader;
 import io.rabbitoutbox.sidecar.config.Settings;
 import io.rabbitoutbox.sidecar.status.Connections;
 import java.io.PrintWriter;
@@ -39,7 +40,7 @@ final class Invocation {
                 option(CONFIG, "FILE", "The YAML file (or OUTBOX_CONFIG).").build());
         command.addOption(
                 option(OUTBOX, "NAME", "Only this one of the file's outboxes.").build());
-        for (Settings.Key key : Settings.KEYS) {
+        for (SettingReader.Key key : Settings.KEYS) {
             OptionSpec.Builder option =
                     option(key.flag(), key.label(), key.help()).hidden(!listed);
             if (key.label().equals(Settings.SWITCH)) {

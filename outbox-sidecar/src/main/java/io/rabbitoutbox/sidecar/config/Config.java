@@ -24,7 +24,7 @@ public final class Config {
     }
 
     private static final List<String> TOP_KEYS = Stream.concat(
-                    Settings.KEYS.stream().map(Settings.Key::name), Stream.of("exchanges", "queues", "outboxes"))
+                    Settings.KEYS.stream().map(SettingReader.Key::name), Stream.of("exchanges", "queues", "outboxes"))
             .toList();
     private static final List<String> OUTBOX_KEYS =
             TOP_KEYS.stream().filter(key -> !key.matches("http\\..*|outboxes")).toList();
