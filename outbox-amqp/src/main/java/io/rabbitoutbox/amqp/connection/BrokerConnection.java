@@ -7,6 +7,7 @@ import com.rabbitmq.client.ShutdownSignalException;
 import com.rabbitmq.client.impl.AMQConnection;
 import io.rabbitoutbox.amqp.versions.BrokerVersion;
 import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.ThreadScheduler;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
@@ -25,7 +26,6 @@ public final class BrokerConnection {
 
     private final Connection connection;
     private final Socket socket;
-
     private final BooleanSupplier loginIsRefused;
     private final AtomicInteger channels = new AtomicInteger();
     private Deadline nextLoginCheck = Deadline.after(Duration.ZERO);
@@ -39,7 +39,6 @@ public final class BrokerConnection {
     BrokerConnection(Connection connection, Socket socket, BooleanSupplier loginIsRefused) {
         this.connection = connection;
         this.socket = socket;
-
         this.loginIsRefused = loginIsRefused;
     }
 
@@ -115,7 +114,10 @@ public final class BrokerConnection {
         Future<?> unused = inTime.completeOnTimeout(false, CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .thenAccept(finished -> {
                     if (!finished) {
-                        drop();
+                        // The whole JVM shares this timer's thread, and closing a TLS socket may write to it.
+                        ThreadScheduler.SHARED
+                                .executor("outbox-rabbit-watchdog", Duration.ZERO)
+                                .execute(this::drop);
                     }
                 });
         try {

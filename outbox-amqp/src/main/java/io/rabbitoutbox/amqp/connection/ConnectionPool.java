@@ -29,9 +29,7 @@ public final class ConnectionPool {
     private record Opened(BrokerConnection connection, Channel channel) {}
 
     private final Connector connector;
-
     private final String purpose;
-
     private final List<BrokerConnection> connections = new CopyOnWriteArrayList<>();
     private volatile boolean closed;
     private @Nullable OutboxException failure;

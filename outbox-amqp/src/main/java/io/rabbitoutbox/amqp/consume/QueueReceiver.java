@@ -57,7 +57,6 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
     private final Consumer<Incoming> sink;
     private final Queue<Long> toAck = new ConcurrentLinkedQueue<>();
     private final AtomicInteger gathered = new AtomicInteger();
-
     private final NavigableSet<Long> unacked = new ConcurrentSkipListSet<>();
     private volatile boolean ended;
     private volatile Runnable whenLost = () -> {};
@@ -72,7 +71,6 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
         super(channel);
         this.connection = connection;
         this.deafCheck = deafCheck;
-
         this.ackBatch = Math.max(1, prefetch / 4);
         this.kind = kind;
         this.sink = sink;
@@ -80,7 +78,6 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
 
     public static Receiver open(
             ConnectionPool pool, Topology topology, Source source, int prefetch, Consumer<Incoming> sink) {
-
         String queue = Names.of(source);
         return pool.onNewChannel("consume from queue " + Text.quote(queue), (connection, channel) -> {
             DeafConsumerCheck deafCheck = new DeafConsumerCheck(connection.version(), () -> topology.answers(queue));

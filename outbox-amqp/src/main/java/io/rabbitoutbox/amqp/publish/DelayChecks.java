@@ -51,7 +51,6 @@ final class DelayChecks {
     private record Misrouting(OutboxException cause, Deadline staleAt) {}
 
     private final Connector connector;
-
     private final boolean verifyOnly;
     private final RungProbe probe = new RungProbe();
     private final Map<String, Finding> rungs = new ConcurrentHashMap<>();
@@ -62,7 +61,6 @@ final class DelayChecks {
 
     DelayChecks(Connector connector, boolean verifyOnly) {
         this.connector = connector;
-
         this.verifyOnly = verifyOnly;
     }
 

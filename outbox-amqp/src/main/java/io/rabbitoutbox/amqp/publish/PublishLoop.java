@@ -40,7 +40,6 @@ public final class PublishLoop {
     private static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final Connector connector;
-
     private final Duration confirmTimeout;
     private final DelayChecks delayChecks;
     private final Loop loop = new Loop("outbox-rabbit-publisher", this::step);
@@ -58,7 +57,6 @@ public final class PublishLoop {
 
     private volatile long unblockedAt = System.nanoTime();
     private volatile boolean closed;
-
     private int maxChannels = MAX_CHANNELS;
     private int channelsWithinLimit;
     private Deadline limitForgottenAt = Deadline.after(Duration.ZERO);
