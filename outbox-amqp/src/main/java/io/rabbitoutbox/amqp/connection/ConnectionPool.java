@@ -42,7 +42,7 @@ public final class ConnectionPool {
         this.purpose = purpose;
     }
 
-    /** Runs requests on a new channel, and closes it. What they are doing completes "The broker refused to". */
+    /** Runs requests on a new channel, and closes it. An error reads "The broker refused to", then {@code doing}. */
     public <T> T request(String doing, Requests<T> requests) {
         return onNewChannel(doing, (connection, channel) -> {
             T result = requests.run(connection, channel);
@@ -86,7 +86,6 @@ public final class ConnectionPool {
 
     public void close() {
         closed = true;
-
         connections.forEach(BrokerConnection::close);
     }
 
