@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Relays under one lease. One thread calls {@link #step}, which does all database work, while confirms move the {@link
- * InFlight} along on the broker's thread. After an exception the session must be closed.
+ * Relays under one lease. The relay's loop calls {@link #step}, which does all database work, while confirms move the
+ * {@link InFlight} along on the broker's thread. After an exception the session must be closed.
  *
  * <p>Order rests on two rules. A key has one unconfirmed message. And a key's hold is created together with all of its
  * unsent rows, takes every later row of the key, and is deleted only when it is empty.

@@ -1,4 +1,4 @@
-/** Background work, back-off and health. It knows nothing of messages. */
+/** The scheduler, the loops on it, back-off and health. It knows nothing of messages. */
 @NullMarked
 package io.rabbitoutbox.runtime;
 

@@ -6,11 +6,13 @@ import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
+import java.lang.ref.WeakReference;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -25,7 +27,9 @@ final class StorePolls {
 
     private static final long PURGE_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long BETWEEN_BATCHES_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
-    private static final Map<Key, StorePolls> IN_USE = new HashMap<>();
+
+    /** It is weak, so that it does not keep a store whose scheduler has been dropped with subscriptions unclosed. */
+    private static final Map<Key, WeakReference<StorePolls>> IN_USE = new WeakHashMap<>();
 
     private record Key(StorePorts store, Scheduler scheduler) {}
 
@@ -49,7 +53,13 @@ final class StorePolls {
     /** Starts the polling unless it runs already. Each call needs one call of {@link #release}. */
     static StorePolls acquire(StorePorts store, Scheduler scheduler) {
         synchronized (IN_USE) {
-            StorePolls polls = IN_USE.computeIfAbsent(new Key(store, scheduler), StorePolls::new);
+            Key key = new Key(store, scheduler);
+            WeakReference<StorePolls> known = IN_USE.get(key);
+            StorePolls polls = known == null ? null : known.get();
+            if (polls == null) {
+                polls = new StorePolls(key);
+                IN_USE.put(key, new WeakReference<>(polls));
+            }
             polls.users++;
             // A further start only asks for a pass.
             polls.holds.start();

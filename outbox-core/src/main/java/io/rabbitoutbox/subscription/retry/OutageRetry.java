@@ -4,6 +4,7 @@ import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.FailureLog;
 import io.rabbitoutbox.spi.Unstorable;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
@@ -45,7 +46,7 @@ public final class OutageRetry {
 
     /** Says whether to try again. After giving up on one message it gives up on all, or a later one could overtake it. */
     public boolean pause(Backoff backoff) {
-        if (new Deadline(System.nanoTime() + backoff.nextNanos()).await(() -> closing)) {
+        if (Deadline.after(Duration.ofNanos(backoff.nextNanos())).await(() -> closing)) {
             givenUp = true;
         }
         return !givenUp;
