@@ -74,11 +74,8 @@ public interface InboxStore {
     /** How often the handling of a message was noted to start and never to end. */
     int unendedStarts(Subscriber subscriber, String id);
 
-    /** Commits the number of such starts, this one included. Repeating it after a lost reply changes nothing. */
-    void noteStart(Subscriber subscriber, String id, int starts);
-
-    /** Removes the notes of {@link #noteStart}. */
-    void noteEnd(Subscriber subscriber, String id);
+    /** Commits that number, where 0 leaves no row. Repeating it after a lost reply changes nothing. */
+    void setUnendedStarts(Subscriber subscriber, String id, int starts);
 
     /** Deletes some ids whose retention has passed and that no held message has, and says whether more may be left. */
     boolean purge();

@@ -9,6 +9,20 @@ import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.enqueue.Enqueuer;
+import io.rabbitoutbox.jdbc.admin.JdbcDiagnostics;
+import io.rabbitoutbox.jdbc.admin.JdbcMonitorStore;
+import io.rabbitoutbox.jdbc.admin.JdbcParkingStore;
+import io.rabbitoutbox.jdbc.admin.JdbcTimetable;
+import io.rabbitoutbox.jdbc.inbox.JdbcHoldStore;
+import io.rabbitoutbox.jdbc.inbox.JdbcInboxStore;
+import io.rabbitoutbox.jdbc.outbox.JdbcLeaseStore;
+import io.rabbitoutbox.jdbc.outbox.JdbcOutboxStore;
+import io.rabbitoutbox.jdbc.outbox.JdbcRelayStore;
+import io.rabbitoutbox.jdbc.schema.Migrations;
+import io.rabbitoutbox.jdbc.schema.Scripts;
+import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.jdbc.sql.SqlErrors;
+import io.rabbitoutbox.jdbc.sql.Tables;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Wakeups;
 import io.rabbitoutbox.text.Text;
@@ -26,7 +40,8 @@ public final class JdbcStore implements Store {
 
     private JdbcStore(Builder builder) {
         Tables tables = new Tables(builder.schema, builder.tablePrefix);
-        database = new Database(builder.dataSource, tables);
+        database = new Database(builder.dataSource, tables, Migrations::requireCurrent);
+        HandlerTransactions framework = builder.transactions;
         Wakeups wakeups = new Wakeups();
         ports = new StorePorts(
                 builder.name != null ? builder.name : tables.label(),
@@ -37,7 +52,8 @@ public final class JdbcStore implements Store {
                 new JdbcOutboxStore(database),
                 new JdbcRelayStore(database),
                 new JdbcLeaseStore(database),
-                new JdbcInboxStore(database, builder.transactions, wakeups),
+                new JdbcInboxStore(
+                        database, framework == null ? null : work -> framework.inTransaction(work::run), wakeups),
                 new JdbcHoldStore(database),
                 new JdbcParkingStore(database, wakeups),
                 new JdbcMonitorStore(database),

@@ -1,8 +1,8 @@
 /**
  * The tables on PostgreSQL, MySQL, MariaDB and H2; start at {@link io.rabbitoutbox.jdbc.JdbcStore}.
  *
- * <p>Statements on the library's own connections go through Jdbi. Those in a caller's or a handler's transaction use
- * plain JDBC, which leaves the connection's state alone and lets its SQLException through.
+ * <p>The statements are in the .sql resources of the package {@code sql}, and Jdbi runs them. Plain JDBC runs those in a
+ * caller's or a handler's transaction, whose SQLException must come through, and the relay's polls, which must be cheap.
  */
 @NullMarked
 package io.rabbitoutbox.jdbc;

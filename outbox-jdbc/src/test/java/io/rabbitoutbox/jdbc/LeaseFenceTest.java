@@ -3,6 +3,7 @@ package io.rabbitoutbox.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;

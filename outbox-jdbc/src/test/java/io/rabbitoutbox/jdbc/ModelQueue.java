@@ -2,6 +2,7 @@ package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.jdbc.sql.Proxies;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;

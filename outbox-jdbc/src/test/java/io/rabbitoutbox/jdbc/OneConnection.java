@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc;
 
+import io.rabbitoutbox.jdbc.sql.Proxies;
 import io.rabbitoutbox.spi.StorePorts;
 import java.sql.Connection;
 import java.util.Set;
@@ -10,7 +11,7 @@ final class OneConnection {
     private OneConnection() {}
 
     static StorePorts migratedStore(Connection connection) {
-        Connection shared = Migrations.ignoring(connection, Set.of("close"));
+        Connection shared = Proxies.ignoring(connection, Set.of("close"));
         return JdbcStore.of(Proxies.of(DataSource.class, (proxy, method, arguments) -> shared))
                 .migrateWithoutFlyway()
                 .ports();

@@ -6,6 +6,8 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.jdbc.sql.Dialect;
+import io.rabbitoutbox.jdbc.sql.Proxies;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
@@ -30,6 +32,7 @@ import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -98,9 +101,10 @@ class OrderedHandlingPropertyTest {
                 }
                 heal();
             }
-            List<Integer> effects = new Plain(new H2Dialect(new Tables(null, "outbox_")))
-                    .sql("SELECT message FROM effect ORDER BY place")
-                    .read(reader, Columns::count);
+            List<Integer> effects = Jdbi.create(reader)
+                    .withHandle(handle -> handle.createQuery("SELECT message FROM effect ORDER BY place")
+                            .mapTo(int.class)
+                            .list());
             List<Integer> expected = IntStream.range(0, sent.size())
                     .filter(n -> !discarded.contains(n))
                     .boxed()

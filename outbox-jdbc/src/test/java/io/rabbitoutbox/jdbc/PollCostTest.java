@@ -2,6 +2,7 @@ package io.rabbitoutbox.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.spi.HoldStore;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
+import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -92,10 +94,12 @@ class PollCostTest {
     private static void assertDeletesUseThePrimaryKey(Connection connection) throws SQLException {
         Dialect.execute(connection, "VACUUM ANALYZE outbox_message");
         Dialect.execute(connection, "SET enable_seqscan = off; SET enable_bitmapscan = off");
-        assertThat(new Plain(new PostgresDialect(new Tables(null, "outbox_")))
-                        .sql("EXPLAIN DELETE FROM outbox_message WHERE id = ANY(CAST(ARRAY[1, 2, 3] AS bigint[]))")
-                        .read(connection, Columns::text))
-                .anyMatch(step -> step.contains("outbox_message_pkey"));
+        List<String> plan = Jdbi.create(connection)
+                .withHandle(handle -> handle.createQuery(
+                                "EXPLAIN DELETE FROM outbox_message WHERE id = ANY(CAST(ARRAY[1, 2, 3] AS bigint[]))")
+                        .mapTo(String.class)
+                        .list());
+        assertThat(plan).anyMatch(step -> step.contains("outbox_message_pkey"));
         Dialect.execute(connection, "RESET ALL");
     }
 
@@ -119,7 +123,7 @@ class PollCostTest {
         polls.put("holds", () -> List.of(RelayStore.READY_LANE, 7).forEach(lane -> relay.holds(lease, lane, null, 10)));
         polls.put("one hold's rows", () -> relay.held(List.of(1L), 0, 10));
         polls.put("several holds' rows", () -> relay.held(List.of(1L, 2L, 3L), 0, 10));
-        polls.put("next due", () -> store.holds().nextDue(subscriber, null));
+        polls.put("next due", () -> store.holds().nextDue(List.of("a", "s", "z"), null));
         polls.put("claim", () -> store.holds().claim(subscriber, Instant.EPOCH, 10, Duration.ZERO));
         polls.put("slice", () -> store.holds().read(new HoldStore.Claimed(1, 0, "k", 0, 0, false)));
         polls.put("purge", store.inbox()::purge);

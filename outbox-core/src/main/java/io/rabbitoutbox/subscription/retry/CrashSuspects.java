@@ -45,7 +45,7 @@ public final class CrashSuspects {
             boolean noted = noteStart(message, id);
             return () -> {
                 try {
-                    outages.repeat(() -> noted, () -> inbox.noteEnd(subscriber, id));
+                    outages.repeat(() -> noted, () -> inbox.setUnendedStarts(subscriber, id, 0));
                 } finally {
                     lock.writeLock().unlock();
                 }
@@ -69,7 +69,7 @@ public final class CrashSuspects {
             message.setDefect(Unprocessable.forGood(
                     ParkCause.CRASHED, "The process died " + crashes + " times while handling it alone", null));
         }
-        outages.repeat(message::isLive, () -> inbox.noteStart(subscriber, id, crashes.get() + 1));
+        outages.repeat(message::isLive, () -> inbox.setUnendedStarts(subscriber, id, crashes.get() + 1));
         return true;
     }
 }

@@ -1,6 +1,7 @@
 package io.rabbitoutbox.jdbc.contract;
 
 import static java.time.temporal.ChronoUnit.MICROS;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -16,6 +17,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -74,17 +77,33 @@ interface HoldContract extends Fixture {
 
     @Test
     default void aHoldIsNotClaimedBeforeItsTimeNorByAnotherSubscription() {
-        assertThat(holds().nextDue(BILLING, null)).isEmpty();
+        assertThat(nextDue(null)).isEmpty();
         holdKey(0, HOUR);
         holds().retry(SHIPPING, received(message(1)), new Retry(Duration.ZERO, 1, ""));
 
-        HoldStore.NextDue next = holds().nextDue(BILLING, null).get(0);
+        HoldStore.NextDue next = requireNonNull(nextDue(null).get(BILLING.name()));
 
         assertFromNow(next.dueAt(), HOUR);
         assertFromNow(next.now(), Duration.ZERO);
-        assertThat(holds().nextDue(BILLING, next.dueAt())).hasSize(1);
-        assertThat(holds().nextDue(BILLING, next.dueAt().plus(1, MICROS))).isEmpty();
+        assertThat(nextDue(next.dueAt())).hasSize(1);
+        assertThat(nextDue(next.dueAt().plus(1, MICROS))).isEmpty();
         assertThat(claimDue(BILLING)).isEmpty();
+    }
+
+    @Test
+    default void oneCallFindsTheNextHoldOfEachOfManySubscriptions() {
+        holdKey(0, HOUR);
+        holds().retry(SHIPPING, received(message(1)), new Retry(HOUR, 1, ""));
+        holds().retry(SHIPPING, received(message(2).withOrderingKey("other")), new Retry(Duration.ZERO, 1, ""));
+        List<String> names = new ArrayList<>(ids(300));
+        names.addAll(List.of(SHIPPING.name(), BILLING.name(), SHIPPING.name()));
+
+        Map<String, HoldStore.NextDue> next = holds().nextDue(names, null);
+
+        assertThat(next).containsOnlyKeys(BILLING.name(), SHIPPING.name());
+        assertFromNow(requireNonNull(next.get(BILLING.name())).dueAt(), HOUR);
+        assertFromNow(requireNonNull(next.get(SHIPPING.name())).dueAt(), Duration.ZERO);
+        assertThat(holds().nextDue(List.of(), null)).isEmpty();
     }
 
     @NoneOneAndMany
@@ -146,7 +165,7 @@ interface HoldContract extends Fixture {
         assertThat(holds().finish(claim, new Progress(List.of(), head, null, failure(BILLING, message(0)))))
                 .isTrue();
 
-        assertThat(holds().nextDue(BILLING, null)).isEmpty();
+        assertThat(nextDue(null)).isEmpty();
         assertThat(parked())
                 .map(ParkedMessage::messageId, ParkedMessage::holdsKey)
                 .containsExactly(tuple(id(0), true));
@@ -168,6 +187,10 @@ interface HoldContract extends Fixture {
 
         assertThat(parked()).map(ParkedMessage::holdsKey).containsExactly(false);
         assertThat(rows("outbox_subscription_hold")).isZero();
+    }
+
+    private Map<String, HoldStore.NextDue> nextDue(@Nullable Instant from) {
+        return holds().nextDue(List.of(BILLING.name()), from);
     }
 
     private Progress done(List<Held> slice) {

@@ -120,13 +120,13 @@ interface InboxContract extends Fixture {
     @Test
     default void startsAreCountedUntilTheEndIsNoted() {
         assertThat(inbox().unendedStarts(BILLING, id(0))).isZero();
-        List.of(1, 2, 2).forEach(starts -> inbox().noteStart(BILLING, id(0), starts));
-        inbox().noteEnd(BILLING, id(1));
-        inbox().noteEnd(SHIPPING, id(0));
+        List.of(1, 2, 2).forEach(starts -> inbox().setUnendedStarts(BILLING, id(0), starts));
+        inbox().setUnendedStarts(BILLING, id(1), 0);
+        inbox().setUnendedStarts(SHIPPING, id(0), 0);
 
         assertThat(inbox().unendedStarts(BILLING, id(0))).isEqualTo(2);
         assertThat(inbox().unendedStarts(SHIPPING, id(0))).isZero();
-        inbox().noteEnd(BILLING, id(0));
+        inbox().setUnendedStarts(BILLING, id(0), 0);
         assertThat(inbox().unendedStarts(BILLING, id(0))).isZero();
     }
 
@@ -135,7 +135,7 @@ interface InboxContract extends Fixture {
     default void purgeForgetsOnlyWhatHasOutlivedItsRetention(int count) throws Exception {
         Subscriber expired = new Subscriber("billing", SLACK.negated());
         handle(expired, ids(count), List.of());
-        inbox().noteStart(expired, id(0), 1);
+        inbox().setUnendedStarts(expired, id(0), 1);
         handle(new Subscriber("billing", SLACK), List.of(id(count)), List.of());
 
         await().pollInSameThread().pollDelay(Duration.ZERO).until(() -> !inbox().purge());

@@ -13,6 +13,7 @@ import io.rabbitoutbox.systemtests.support.Messages;
 import io.rabbitoutbox.systemtests.support.PlainClient;
 import io.rabbitoutbox.systemtests.support.Service;
 import io.rabbitoutbox.topology.Exchange;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
@@ -118,6 +119,27 @@ class SchedulingTest {
 
     @ParameterizedTest
     @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    void aCancelIsFalseIfTheRelaySendsTheMessageBetweenItsSearchAndItsDelete(Engine engine) throws Exception {
+        try (Service service = new Service(engine);
+                Connection transaction = service.begin()) {
+            String queue = client.queue();
+            List<PlainClient.Got> got = client.listen(queue);
+            service.enqueue(Messages.toQueue(queue, "m").withId("m").withDelay(ofMillis(1)));
+            Connection overtaken = beforeDelete(transaction, () -> {
+                service.start(service.relay());
+                Service.eventually().until(() -> !got.isEmpty());
+            });
+
+            boolean cancelled = service.outbox.cancel(overtaken, "m");
+            transaction.commit();
+
+            assertThat(PlainClient.texts(got)).containsExactly("m");
+            assertThat(cancelled).isFalse();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
     void aCancelThatRacesTheRelayIsTrueExactlyWhenTheMessageIsNeverSent(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();
@@ -189,5 +211,17 @@ class SchedulingTest {
             assertThat(Instant.now()).isAfter(start.plusMillis(800));
             assertThat(got.get(0).properties().getExpiration()).isEqualTo("200");
         }
+    }
+
+    /** The connection, which runs the action when it is asked to prepare a DELETE. */
+    private static Connection beforeDelete(Connection connection, Runnable action) {
+        return (Connection) Proxy.newProxyInstance(
+                Connection.class.getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, arguments) -> {
+                    if (method.getName().equals("prepareStatement")
+                            && arguments[0].toString().contains("DELETE")) {
+                        action.run();
+                    }
+                    return method.invoke(connection, arguments);
+                });
     }
 }

@@ -1,0 +1,127 @@
+package io.rabbitoutbox.jdbc.admin;
+
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.jdbc.schema.MySqlTriggers;
+import io.rabbitoutbox.jdbc.schema.PostgresChecks;
+import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.jdbc.sql.Dialect;
+import io.rabbitoutbox.jdbc.sql.MySqlDialect;
+import io.rabbitoutbox.jdbc.sql.PostgresDialect;
+import io.rabbitoutbox.jdbc.sql.Statements;
+import io.rabbitoutbox.jdbc.sql.Tables;
+import io.rabbitoutbox.spi.Diagnostics;
+import io.rabbitoutbox.text.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** The sidecar's questions about the tables. None of them needs an extra privilege. */
+public final class JdbcDiagnostics implements Diagnostics {
+    private static final int MAX_SUBSCRIPTIONS = 100;
+
+    private final Database database;
+
+    public JdbcDiagnostics(Database database) {
+        this.database = database;
+    }
+
+    @Override
+    public List<String> subscriptions() {
+        return database.withHandle(handle -> {
+            Set<String> names = new TreeSet<>(handle.createQuery("diagnostics.parking_subscriptions")
+                    .mapTo(String.class)
+                    .list());
+            Optional<String> name = Optional.of("");
+            while (name.isPresent() && names.size() < MAX_SUBSCRIPTIONS) {
+                name = handle.createQuery("diagnostics.next_subscription")
+                        .bind("after", name.get())
+                        .mapTo(String.class)
+                        .findOne();
+                name.ifPresent(names::add);
+            }
+            return names.stream().limit(MAX_SUBSCRIPTIONS).toList();
+        });
+    }
+
+    @Override
+    public List<String> destinations() {
+        return database.withHandle(handle -> handle.createQuery("diagnostics.destinations")
+                .mapTo(String.class)
+                .list());
+    }
+
+    @Override
+    public boolean isScheduled(String messageId) {
+        return database.withHandle(handle -> handle.createQuery("diagnostics.find_scheduled")
+                .bind("id", Text.key(messageId))
+                .mapTo(long.class)
+                .findOne()
+                .isPresent());
+    }
+
+    /** Where the server does not count inserts, the ids that it has given out stand for them. */
+    @Override
+    public long written() {
+        return database.withHandle(handle -> {
+            Dialect dialect = Dialect.of(handle);
+            if (dialect.statements().has("diagnostics.written")) {
+                return handle.createQuery("diagnostics.written")
+                        .mapTo(long.class)
+                        .one();
+            }
+            long step =
+                    handle.createQuery("diagnostics.id_step").mapTo(long.class).one();
+            long next = dialect.nextId(handle, "outbox_message");
+            return next == Long.MAX_VALUE ? 0 : (next - 1) / step;
+        });
+    }
+
+    @Override
+    public List<String> problems() {
+        List<String> problems = new ArrayList<>();
+        database.withHandle(PostgresChecks::obstacles).forEach(obstacle -> problems.add(obstacle.getMessage()));
+        if (database.dialect() instanceof PostgresDialect) {
+            problems.addAll(database.withHandle(PostgresChecks::weaknesses));
+        } else if (lacksMySqlTriggers()) {
+            problems.add(MySqlTriggers.advice(database.dialect()));
+        }
+        return problems;
+    }
+
+    @Override
+    public Optional<String> missingTriggersSql() {
+        return lacksMySqlTriggers()
+                ? Optional.of(MySqlTriggers.forAdministrator(database.dialect()))
+                : Optional.empty();
+    }
+
+    private boolean lacksMySqlTriggers() {
+        return database.dialect() instanceof MySqlDialect && !database.borrow(MySqlTriggers::work);
+    }
+
+    @Override
+    public List<String> refusedStatements() {
+        // An outage or a missing migration is thrown from here, rather than listed once for each statement.
+        Statements statements = database.withHandle(Dialect::of).statements();
+        List<String> refused = new ArrayList<>();
+        Tables.A_COLUMN_OF_EACH.forEach((suffix, column) -> {
+            String table = statements.render(Tables.DEFAULT_PREFIX + suffix);
+            for (String statement : List.of(
+                    "INSERT INTO $table SELECT * FROM $table",
+                    "UPDATE $table SET " + column + " = " + column,
+                    "DELETE FROM $table")) {
+                try {
+                    database.useTransaction(
+                            handle -> handle.execute(statement.replace("$table", table) + " WHERE 1 = 0"));
+                } catch (OutboxException e) {
+                    refused.add(
+                            statement.substring(0, statement.indexOf(' ')) + " on " + table + ": " + e.getMessage());
+                }
+            }
+        });
+        refused.sort(null);
+        return refused;
+    }
+}

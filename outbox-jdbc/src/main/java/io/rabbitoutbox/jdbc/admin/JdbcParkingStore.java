@@ -1,0 +1,269 @@
+package io.rabbitoutbox.jdbc.admin;
+
+import static io.rabbitoutbox.jdbc.sql.Columns.byName;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.jdbc.inbox.InboxClaims;
+import io.rabbitoutbox.jdbc.inbox.ParkedRows;
+import io.rabbitoutbox.jdbc.message.MessageColumns;
+import io.rabbitoutbox.jdbc.message.Sized;
+import io.rabbitoutbox.jdbc.outbox.RelayChanges;
+import io.rabbitoutbox.jdbc.schema.IdSequences;
+import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.jdbc.sql.Dialect;
+import io.rabbitoutbox.jdbc.sql.FirstRows;
+import io.rabbitoutbox.jdbc.sql.Lists;
+import io.rabbitoutbox.parking.Conditions;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.parking.ParkedGroup;
+import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.ParkingStore;
+import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.Wakeups;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.HandleCallback;
+import org.jdbi.v3.core.statement.Query;
+import org.jspecify.annotations.Nullable;
+
+/** The parking table. A replay or a discard moves its rows within the database, so it needs no broker and is atomic. */
+public final class JdbcParkingStore implements ParkingStore {
+    private static final int BATCH_ROWS = 500;
+    private static final long BATCH_BYTES = 16 << 20;
+
+    private record Listed(
+            long id,
+            ParkCause cause,
+            @Nullable String subscription,
+            @Nullable String messageId,
+            String exchange,
+            String routingKey,
+            @Nullable String orderingKey,
+            boolean holdsKey,
+            int attempts,
+            String error,
+            Instant parkedAt,
+            long payloadBytes)
+            implements ParkedMessage {
+        @Override
+        public String toString() {
+            return "parked message " + id + " (" + cause + ")";
+        }
+    }
+
+    private record Group(
+            ParkCause cause,
+            @Nullable String subscription,
+            String exchange,
+            String pattern,
+            String example,
+            long count,
+            long lastId,
+            Instant lastParkedAt)
+            implements ParkedGroup {
+        @Override
+        public String toString() {
+            return count + " parked as " + cause;
+        }
+    }
+
+    /** A row under its lock. */
+    private record Taken(
+            long id,
+            long bytes,
+            long holdId,
+            @Nullable String subscription,
+            @Nullable String messageId,
+            Duration retention,
+            Duration age) {
+        boolean holdsKey() {
+            return holdId != RelayStore.NO_HOLD;
+        }
+
+        boolean isRelays() {
+            return subscription == null;
+        }
+    }
+
+    private final Database database;
+    private final Wakeups wakeups;
+
+    public JdbcParkingStore(Database database, Wakeups wakeups) {
+        this.database = database;
+        this.wakeups = wakeups;
+    }
+
+    @Override
+    public List<Parked> park(List<Parked> messages) {
+        return new IdSequences(database).inserting(handle -> ParkedRows.insertNew(handle, messages));
+    }
+
+    @Override
+    public List<ParkedMessage> list(Conditions filter, long afterId, int limit) {
+        return database.withHandle(handle -> query(handle, "parked.list", filter)
+                .bind("after", afterId)
+                .bind("limit", limit)
+                .<ParkedMessage>map(byName(row -> new Listed(
+                        row.number("id"),
+                        ParkCause.valueOf(row.text("cause")),
+                        row.optionalText("subscription"),
+                        row.optionalText("message_id"),
+                        row.text("exchange"),
+                        row.text("routing_key"),
+                        row.optionalText("ordering_key"),
+                        row.number("hold_id") != RelayStore.NO_HOLD,
+                        row.integer("attempts"),
+                        row.text("error"),
+                        row.time("parked_at"),
+                        row.number("payload_bytes"))))
+                .list());
+    }
+
+    @Override
+    public long count(Conditions filter) {
+        return database.withHandle(handle ->
+                query(handle, "parked.count", filter).mapTo(long.class).one());
+    }
+
+    @Override
+    public List<ParkedGroup> groups(Conditions filter, int limit) {
+        return database.withHandle(handle -> query(handle, "parked.groups", filter)
+                .bind("limit", limit)
+                .<ParkedGroup>map(byName(row -> new Group(
+                        ParkCause.valueOf(row.text("cause")),
+                        row.optionalText("subscription"),
+                        row.text("exchange"),
+                        row.text("shape"),
+                        row.text("example"),
+                        row.number("total"),
+                        row.number("last_id"),
+                        row.time("last_parked_at"))))
+                .list());
+    }
+
+    @Override
+    public Optional<Message> message(long id) {
+        return database.withHandle(handle -> handle.createQuery("parked.message")
+                .bind("id", id)
+                .map(byName(row -> new MessageColumns(row).inspect()))
+                .findOne());
+    }
+
+    @Override
+    public long lastId() {
+        return database.withHandle(handle ->
+                handle.createQuery("highest_id outbox_parked").mapTo(long.class).one());
+    }
+
+    @Override
+    public Batch replay(Conditions filter, long afterId, long upToId, boolean force) {
+        return change(handle -> {
+            List<Taken> taken = Sized.within(take(handle, filter, afterId, upToId), BATCH_BYTES, Taken::bytes);
+            List<Taken> rows = taken.stream()
+                    .filter(row -> force || row.isRelays() || row.age.compareTo(row.retention) <= 0)
+                    .toList();
+            toOutbox(handle, only(rows, Taken::isRelays));
+            toSubscriptions(handle, only(rows, row -> !row.isRelays()));
+            return remove(handle, taken, rows);
+        });
+    }
+
+    @Override
+    public Batch discard(Conditions filter, long afterId, long upToId) {
+        return change(handle -> {
+            List<Taken> rows = take(handle, filter, afterId, upToId);
+            Map<Subscriber, SortedSet<String>> ids = new LinkedHashMap<>();
+            for (Taken row : rows) {
+                if (row.subscription != null && row.messageId != null) {
+                    ids.computeIfAbsent(new Subscriber(row.subscription, row.retention), key -> new TreeSet<>())
+                            .add(row.messageId);
+                }
+            }
+            for (Map.Entry<Subscriber, SortedSet<String>> inbox : ids.entrySet()) {
+                InboxClaims.claim(handle, inbox.getKey(), List.copyOf(inbox.getValue()));
+            }
+            return remove(handle, rows, rows);
+        });
+    }
+
+    /** A replay puts rows in the outbox, and a discard can free those of its key. */
+    private Batch change(HandleCallback<Batch, SQLException> work) {
+        Batch batch = database.inTransaction(work);
+        wakeups.committed();
+        return batch;
+    }
+
+    private static Query query(Handle handle, String statement, Conditions filter) {
+        return ParkedQuery.filtered(handle.createQuery(statement), Dialect.of(handle), filter);
+    }
+
+    private static List<Taken> take(Handle handle, Conditions filter, long afterId, long upToId) {
+        return FirstRows.lock(
+                handle,
+                "parked.lock",
+                "id",
+                query -> ParkedQuery.filtered(query, Dialect.of(handle), filter)
+                        .bind("after", afterId)
+                        .bind("upTo", upToId)
+                        .bind("limit", BATCH_ROWS),
+                row -> new Taken(
+                        row.number("id"),
+                        row.number("bytes"),
+                        row.number("hold_id"),
+                        row.optionalText("subscription"),
+                        row.optionalText("message_id"),
+                        Duration.ofMillis(row.number("retention_millis")),
+                        Duration.between(row.time("parked_at"), row.time("db_time"))));
+    }
+
+    private static void toOutbox(Handle handle, List<Taken> rows) {
+        Lists.update(ids(only(rows, Taken::holdsKey)), () -> handle.createUpdate("replay.to_relay_hold"));
+        Lists.update(
+                ids(only(rows, row -> !row.holdsKey())),
+                () -> handle.createUpdate("replay.to_outbox").bind("stem", MessageIds.next() + "-"));
+    }
+
+    /** A message that holds no key gets a hold of its own. */
+    private static void toSubscriptions(Handle handle, List<Taken> rows) {
+        Lists.update(ids(only(rows, row -> !row.holdsKey())), () -> handle.createUpdate("replay.create_holds"));
+        Lists.update(ids(rows), () -> handle.createUpdate("replay.to_subscription_hold"));
+    }
+
+    /** Deletes the rows and lets their holds go on. A replayed message is first in its hold, with its id negated. */
+    private static Batch remove(Handle handle, List<Taken> taken, List<Taken> rows) {
+        List<Taken> holding = only(rows, Taken::holdsKey).stream()
+                .sorted(Comparator.comparingLong(Taken::holdId))
+                .toList();
+        RelayChanges.resume(
+                handle,
+                only(holding, Taken::isRelays).stream().map(Taken::holdId).toList());
+        Lists.batch(
+                handle,
+                "replay.resume_subscription_hold",
+                only(holding, row -> !row.isRelays()),
+                (batch, row) -> batch.bind("id", row.holdId).bind("head", -row.id));
+        Lists.deleteByIds(handle, "outbox_parked", ids(rows));
+        return new Batch(taken.isEmpty() ? 0 : taken.get(taken.size() - 1).id, rows.size(), taken.size() - rows.size());
+    }
+
+    private static List<Taken> only(List<Taken> rows, Predicate<Taken> test) {
+        return rows.stream().filter(test).toList();
+    }
+
+    private static List<Long> ids(List<Taken> rows) {
+        return rows.stream().map(Taken::id).toList();
+    }
+}

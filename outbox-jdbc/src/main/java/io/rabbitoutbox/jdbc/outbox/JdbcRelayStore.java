@@ -1,0 +1,312 @@
+package io.rabbitoutbox.jdbc.outbox;
+
+import static io.rabbitoutbox.jdbc.sql.Columns.byName;
+import static java.util.Objects.requireNonNullElse;
+
+import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.jdbc.message.MessageColumns;
+import io.rabbitoutbox.jdbc.message.Sized;
+import io.rabbitoutbox.jdbc.schema.IdSequences;
+import io.rabbitoutbox.jdbc.schema.PostgresChecks;
+import io.rabbitoutbox.jdbc.schema.ServerRun;
+import io.rabbitoutbox.jdbc.sql.Columns;
+import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.jdbc.sql.Dialect;
+import io.rabbitoutbox.jdbc.sql.FirstRows;
+import io.rabbitoutbox.jdbc.sql.Lists;
+import io.rabbitoutbox.jdbc.sql.PlainSql;
+import io.rabbitoutbox.jdbc.sql.PostgresDialect;
+import io.rabbitoutbox.jdbc.sql.Statements;
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.RelayStore;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jdbi.v3.core.Handle;
+import org.jdbi.v3.core.statement.Query;
+import org.jspecify.annotations.Nullable;
+
+/** The relay's reads of the outbox and its holds. {@link RelayChanges} has the writes that need a current lease. */
+public final class JdbcRelayStore implements RelayStore {
+    private static final long PROMOTE_BYTES = 16 << 20;
+    private static final int PURGE_KEYS = 500;
+    private static final Duration KEY_IDLE = Duration.ofMinutes(1);
+
+    private final Database database;
+
+    public JdbcRelayStore(Database database) {
+        this.database = database;
+    }
+
+    /** PostgreSQL takes the lists as arrays, so its statement stays prepared. Elsewhere they are written into the text. */
+    @Override
+    public List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit) {
+        return database.pollPlain((connection, dialect) -> {
+            PlainSql query = dialect instanceof PostgresDialect
+                    ? dialect.plain(
+                            "relay.fresh",
+                            ranges.stream().mapToLong(Range::from).toArray(),
+                            ranges.stream().mapToLong(Range::to).toArray(),
+                            array(skipped),
+                            limit,
+                            lease.serverRun(),
+                            limit)
+                    : dialect.plain("relay.fresh")
+                            .define("server_run", lease.serverRun())
+                            .define("from", ranges.get(0).from())
+                            .define(
+                                    "ranges",
+                                    join(
+                                            ranges,
+                                            range -> "m.id BETWEEN " + range.from() + " AND " + range.to(),
+                                            " OR "))
+                            .define("skipped", skipped.isEmpty() ? "-1" : join(skipped, String::valueOf, ","))
+                            .define("limit", limit);
+            return query.define("owned", owned(lease, dialect.statements().get("slot")))
+                    .read(connection, JdbcRelayStore::row);
+        });
+    }
+
+    @Override
+    public boolean isEmptyFrom(long id) {
+        return database.pollPlain((connection, dialect) -> dialect.plain("relay.first_id_from")
+                .define("from", id)
+                .read(connection, row -> true)
+                .isEmpty());
+    }
+
+    @Override
+    public Optional<Writers> writers(long aboveId) {
+        Statements statements = database.dialect().statements();
+        if (!statements.has("relay.writers")) {
+            return Optional.empty();
+        }
+        record Holder(long highestId, @Nullable String transaction, long pid) {}
+        List<Holder> holders = database.poll(handle -> handle.createQuery("relay.writers")
+                .bind("above", aboveId)
+                .bind("table", statements.render("outbox_message"))
+                .map(byName(row -> new Holder(
+                        row.number("highest_id"), row.optionalText("virtualtransaction"), row.number("pid"))))
+                .list());
+        // A prepared transaction has no process, and has changed its name since it was seen.
+        if (holders.stream().anyMatch(holder -> holder.transaction != null && holder.pid == 0)) {
+            return Optional.empty();
+        }
+        return Optional.of(new Writers(
+                Math.max(aboveId, holders.get(0).highestId),
+                holders.stream()
+                        .flatMap(holder -> Stream.ofNullable(holder.transaction))
+                        .collect(Collectors.toSet())));
+    }
+
+    @Override
+    public Map<Long, Content> load(List<Long> ids) {
+        return database
+                .withHandle(handle -> Lists.read(
+                        ids, () -> handle.createQuery("relay.load"), row -> Map.entry(row.number("id"), content(row))))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    @Override
+    public void delete(Lease lease, List<Long> ids) {
+        // They are sorted, so that an old and a new owner cannot deadlock.
+        List<Long> sorted = ids.stream().sorted().toList();
+        if (database.dialect() instanceof PostgresDialect) {
+            database.pollPlain(
+                    (connection, dialect) -> dialect.plain("relay.delete_confirmed", array(sorted), lease.serverRun())
+                            .execute(connection));
+        } else {
+            database.useTransaction(handle -> {
+                if (ServerRun.read(handle) == lease.serverRun()) {
+                    Lists.deleteByIds(handle, "outbox_message", sorted);
+                }
+            });
+        }
+    }
+
+    @Override
+    public void requireSoundTables() {
+        List<SetupException> obstacles = database.poll(PostgresChecks::obstacles);
+        if (!obstacles.isEmpty()) {
+            throw new SetupException(
+                    SetupException.Code.DATABASE_UNSUPPORTED,
+                    join(obstacles, SetupException::problem, " "),
+                    join(
+                            obstacles.stream()
+                                    .map(SetupException::remedy)
+                                    .distinct()
+                                    .toList(),
+                            String::valueOf,
+                            " "));
+        }
+    }
+
+    @Override
+    public void requireRisingIds() {
+        if (new IdSequences(database).raiseOutbox()) {
+            throw new OutboxException("The outbox's ids had started again, so it is read anew");
+        }
+    }
+
+    @Override
+    public boolean record(Lease lease, Changes changes) {
+        return database.inTransaction(handle -> RelayChanges.record(handle, lease, changes));
+    }
+
+    @Override
+    public boolean owns(Lease lease) {
+        return database.poll(handle -> RelayChanges.isCurrent(handle.createQuery("relay.epochs"), lease));
+    }
+
+    @Override
+    public List<Integer> lanes() {
+        return database.withHandle(handle -> {
+            List<Integer> lanes = new ArrayList<>();
+            for (int lane = nextLane(handle, READY_LANE); lane != READY_LANE; lane = nextLane(handle, lane)) {
+                lanes.add(lane);
+            }
+            return lanes;
+        });
+    }
+
+    @Override
+    public List<DueHold> holds(Lease lease, int lane, @Nullable Instant from, int limit) {
+        return database.poll(handle -> handle.createQuery("relay.holds")
+                .define("owned", owned(lease, "slot"))
+                .bind("lane", lane)
+                .bind("from", requireNonNullElse(from, Instant.EPOCH))
+                .bind("limit", limit)
+                .map(byName(row -> new DueHold(
+                        row.number("id"),
+                        row.number("head_id"),
+                        row.integer("attempts"),
+                        row.time("due_at"),
+                        row.time("db_time"))))
+                .list());
+    }
+
+    @Override
+    public List<Row> held(List<Long> holdIds, long fromId, int limit) {
+        return database.withHandle(handle -> {
+            if (!Dialect.of(handle).statements().has("relay.rows_of_one_hold")) {
+                return rows(Lists.bind(handle.createQuery("relay.held_rows"), holdIds), fromId, limit);
+            }
+            List<Row> rows = new ArrayList<>();
+            for (int i = 0; i < holdIds.size() && rows.size() < limit; i++) {
+                rows.addAll(rows(
+                        handle.createQuery("relay.rows_of_one_hold").bind("hold", holdIds.get(i)),
+                        fromId,
+                        limit - rows.size()));
+            }
+            return rows;
+        });
+    }
+
+    @Override
+    public List<NextScheduled> nextScheduled(@Nullable Instant from) {
+        return database.poll(handle -> since(handle.createQuery("relay.next_scheduled"), from)
+                // MySQL's zero date reads as null.
+                .map(byName(row -> new NextScheduled(
+                        requireNonNullElse(row.optionalTime("deliver_at"), Instant.EPOCH), row.time("db_time"))))
+                .list());
+    }
+
+    /** A new id puts the message where it belongs in its key's order, and makes it visible to every relay's scan. */
+    @Override
+    public int promote(Instant from, int limit) {
+        return database.inTransaction(handle -> {
+            List<Sized> due = FirstRows.lock(
+                    handle,
+                    "relay.lock_due",
+                    "deliver_at",
+                    query -> since(query, from).bind("limit", limit),
+                    Sized::read);
+            List<Long> ids = Sized.idsWithin(due, PROMOTE_BYTES);
+            Lists.update(ids, () -> handle.createUpdate("relay.copy_as_fresh"));
+            Lists.deleteByIds(handle, "outbox_message", ids);
+            return ids.size();
+        });
+    }
+
+    @Override
+    public @Nullable String purgeKeyLocks(String after) {
+        List<String> purged = database.inTransaction(handle -> {
+            List<String> idle = FirstRows.lock(
+                    handle,
+                    "relay.lock_idle_keys",
+                    "ordering_key",
+                    query -> query.bind("after", after)
+                            .bind("idle", KEY_IDLE.negated())
+                            .bind("limit", PURGE_KEYS),
+                    row -> row.text("ordering_key"));
+            Lists.deleteByKeys(
+                    handle, "relay.delete_keys", idle.stream().map(List::of).toList());
+            return idle;
+        });
+        return purged.size() < PURGE_KEYS ? null : purged.get(PURGE_KEYS - 1);
+    }
+
+    private static List<Row> rows(Query query, long fromId, int limit) {
+        return query.bind("from", fromId)
+                .bind("limit", limit)
+                .map(byName(JdbcRelayStore::row))
+                .list();
+    }
+
+    private static Row row(Columns row) throws SQLException {
+        MessageColumns content = content(row);
+        return new Row(
+                row.number("id"),
+                content.key(),
+                row.number("held_by"),
+                row.number("slot"),
+                row.number("bytes"),
+                content.isWhole() ? content : null);
+    }
+
+    private static MessageColumns content(Columns row) throws SQLException {
+        MessageColumns content = new MessageColumns(row);
+        Optional.ofNullable(row.optionalText("id_seed")).ifPresent(content::deriveId);
+        return content;
+    }
+
+    private static int nextLane(Handle handle, int after) {
+        return handle.createQuery("relay.next_lane")
+                .bind("after", after)
+                .mapTo(int.class)
+                .findOne()
+                .orElse(READY_LANE);
+    }
+
+    /** A program that writes SQL may give a time before 1970, which need not survive a trip through the driver. */
+    private static Query since(Query query, @Nullable Instant from) {
+        return query.define("since", from == null || !from.isAfter(Instant.EPOCH) ? "IS NOT NULL" : ">= :from")
+                .bind("from", from);
+    }
+
+    /** The condition that keeps a query to the lease's partitions. */
+    private static String owned(Lease lease, String slot) {
+        return lease.ownsAll()
+                ? ""
+                : "AND MOD(" + slot + ", " + lease.partitions() + ") IN ("
+                        + join(lease.epochs().keySet(), String::valueOf, ", ") + ")";
+    }
+
+    private static <T> String join(Collection<T> values, Function<T, String> text, String separator) {
+        return values.stream().map(text).collect(Collectors.joining(separator));
+    }
+
+    private static long[] array(List<Long> ids) {
+        return ids.stream().mapToLong(Long::longValue).toArray();
+    }
+}

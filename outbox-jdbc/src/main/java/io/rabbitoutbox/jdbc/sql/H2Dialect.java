@@ -1,0 +1,62 @@
+package io.rabbitoutbox.jdbc.sql;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import org.jdbi.v3.core.Handle;
+
+/** H2, for demos and tests. */
+public final class H2Dialect extends Dialect {
+    private static final Object MIGRATING = new Object();
+
+    private volatile boolean upperCase = true;
+
+    H2Dialect(Tables tables) {
+        super("h2", tables);
+    }
+
+    @Override
+    void check(Connection connection) throws SQLException {
+        SupportedServers.require("H2", connection.getMetaData().getDatabaseProductVersion(), "2.2.220");
+        upperCase = connection.getMetaData().storesUpperCaseIdentifiers();
+        List<String> delays = plain("server.settings").read(connection, row -> row.text("setting_value"));
+        if (!delays.isEmpty() && !delays.contains("0")) {
+            throw SupportedServers.unsupported(
+                    "This H2 file database writes commits to disk after a delay, so a crash could undo a transaction"
+                            + " whose message was already published.",
+                    "Add ;WRITE_DELAY=0 to its URL.");
+        }
+    }
+
+    @Override
+    Restore begin(Connection connection) throws SQLException {
+        int isolation = connection.getTransactionIsolation();
+        connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+        connection.setAutoCommit(false);
+        return () -> connection.setTransactionIsolation(isolation);
+    }
+
+    @Override
+    public void exclusively(Connection connection, Exclusive work) throws SQLException {
+        synchronized (MIGRATING) {
+            work.run(connection);
+        }
+    }
+
+    @Override
+    public long nextId(Handle handle, String table) {
+        String schema = tables().schema();
+        return handle.createQuery("ids.next")
+                .bind("name", tables().prefix() + table.substring(Tables.DEFAULT_PREFIX.length()))
+                .bind("schema", schema == null ? null : schemaName(schema))
+                .mapTo(Long.class)
+                .findOne()
+                .orElse(Long.MAX_VALUE);
+    }
+
+    @Override
+    public String schemaName(String schema) {
+        return upperCase ? schema.toUpperCase(Locale.ROOT) : schema;
+    }
+}

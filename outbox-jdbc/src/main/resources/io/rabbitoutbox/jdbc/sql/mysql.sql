@@ -1,0 +1,108 @@
+-- name: now
+UTC_TIMESTAMP(6)
+
+-- name: now_plus
+(UTC_TIMESTAMP(6) + INTERVAL $1 MICROSECOND)
+
+-- name: slot
+COALESCE(CRC32(m.ordering_key), m.id)
+
+-- name: first_line
+SUBSTRING_INDEX(LEFT(m.error, 200), _utf8mb4 x'0A', 1)
+
+-- name: in_list
+IN (<list>)
+
+-- name: index
+-- On a small table the optimiser prefers a scan, which would wait for every writer's uncommitted row.
+FORCE INDEX ($1)
+
+-- name: primary
+FORCE INDEX (PRIMARY)
+
+-- name: fixed
+-- MariaDB sorts every matching row if the order names a column that is fixed to null or to a text.
+
+-- name: exactly
+CAST($1 AS BINARY)
+
+-- name: as_text
+CONVERT($1 USING utf8mb4) COLLATE utf8mb4_bin
+
+-- name: server_run
+-- The upper bits of this number are the server's id and its start time. The limit has it computed only once.
+(SELECT run FROM (SELECT CAST(UUID_SHORT() >> 24 AS SIGNED) AS run LIMIT 1) server_run)
+
+-- name: delete_by_ids
+-- For a list, even a forced index is scanned whole when the table is small. A join looks each id up.
+DELETE m FROM JSON_TABLE(CONVERT(:ids USING utf8mb4), '$[*]' COLUMNS (id BIGINT PATH '$')) ids
+STRAIGHT_JOIN $1 m FORCE INDEX (PRIMARY) ON m.id = ids.id;
+
+-- name: server.settings
+SHOW VARIABLES WHERE Variable_name IN ('version', 'log_bin', 'binlog_format', 'innodb_snapshot_isolation');
+
+-- name: transaction.begin
+-- Safe updates would refuse the deletes that join a list of ids.
+SET @rabbitoutbox_wait = @@SESSION.wait_timeout, @rabbitoutbox_safe = @@SESSION.sql_safe_updates,
+    SESSION sql_safe_updates = 0, SESSION wait_timeout = {idle_seconds};
+
+-- name: transaction.restore
+SET SESSION wait_timeout = @rabbitoutbox_wait, SESSION sql_safe_updates = @rabbitoutbox_safe;
+
+-- name: enqueue.lock_keys
+-- This always changes the row. Locks do not reach across a cluster's nodes, but two changes of one row conflict.
+{latest}INSERT INTO outbox_key (ordering_key) VALUES /*repeat*/ (?) /*end*/ ON DUPLICATE KEY UPDATE used_at = {now};
+
+-- name: payload.limit
+SELECT @@max_allowed_packet AS bytes;
+
+-- name: payload.start
+SET @rabbitoutbox_payload = CAST(? AS BINARY);
+
+-- name: payload.append
+SET @rabbitoutbox_payload = CONCAT(@rabbitoutbox_payload, CAST(? AS BINARY));
+
+-- name: payload.free
+SET @rabbitoutbox_payload = NULL;
+
+-- name: relay.fresh
+-- Adding zero keeps the optimiser from making a range of every gap between the skipped ids.
+-- This joins the holds, because MariaDB caches a subquery's answer for keys that differ in trailing spaces.
+SELECT h.id AS held_by, {relay_columns}
+FROM outbox_message m FORCE INDEX (outbox_message_line)
+LEFT JOIN outbox_relay_hold h ON h.ordering_key = m.ordering_key
+WHERE m.hold_id IS NULL AND m.deliver_at IS NULL AND {server_run} = <server_run> <owned>
+    AND m.id >= <from> AND (<ranges>) AND m.id + 0 NOT IN (<skipped>)
+ORDER BY m.id LIMIT <limit>;
+
+-- name: relay.delete_keys
+-- This and the next delete are one statement each, because MySQL's driver makes a round trip for each member of a batch.
+DELETE m FROM (/*repeat UNION ALL*/ SELECT CAST(? AS BINARY) AS ordering_key /*end*/) k
+STRAIGHT_JOIN outbox_key m FORCE INDEX (PRIMARY) ON m.ordering_key = k.ordering_key;
+
+-- name: inbox.delete
+DELETE m FROM (/*repeat UNION ALL*/ SELECT CAST(? AS BINARY) AS subscription, CAST(? AS BINARY) AS message_id /*end*/) k
+STRAIGHT_JOIN $1 m FORCE INDEX (PRIMARY) ON m.subscription = k.subscription AND m.message_id = k.message_id;
+
+-- name: inbox.overwrite_marks
+-- The rows exist. For an update by a list, InnoDB may scan the table and wait for other handlers.
+INSERT INTO outbox_inbox (subscription, message_id, expires_at) VALUES /*repeat*/ (?, ?, {now_plus ?}) /*end*/
+ON DUPLICATE KEY UPDATE unfinished = ?;
+
+-- name: ids.next
+-- MySQL caches the same number in information_schema for a day.
+SHOW CREATE TABLE $1;
+
+-- name: ids.raise
+-- InnoDB keeps ids above a table's rows, so only the outbox's can be behind. A higher row raises them without any DDL.
+INSERT INTO outbox_message (id, exchange, routing_key, payload) VALUES (<id>, '', '', '');
+DELETE FROM outbox_message WHERE id = <id>;
+
+-- name: diagnostics.id_step
+SELECT @@auto_increment_increment;
+
+-- name: triggers.insert_probe
+INSERT INTO outbox_message (id, exchange, routing_key, ordering_key, payload) VALUES (?, '', '', ?, '');
+
+-- name: triggers.read_probe
+SELECT last_id FROM outbox_key WHERE ordering_key = ?;
