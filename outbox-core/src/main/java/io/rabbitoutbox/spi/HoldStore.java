@@ -51,9 +51,6 @@ public interface HoldStore {
     /** Holds the message's key and parks the message, unless it has been handled since. Says whether it parked it. */
     boolean park(Parked parked);
 
-    /** The hold that is due first from the given time on, or nothing. */
-    List<NextDue> nextDue(Subscriber subscriber, @Nullable Instant from);
-
     /**
      * For each of the named subscriptions, the hold that is due first from the given time on. A subscription without one
      * is left out. This takes one statement, which reads one index entry for each subscription.

@@ -63,7 +63,7 @@ public final class GuardedConnection {
     private volatile boolean ended;
     private volatile @Nullable SQLException fatal;
 
-    public GuardedConnection(Connection connection, Owner owner) {
+    GuardedConnection(Connection connection, Owner owner) {
         this.owner = owner;
         this.connection = connection;
         this.guarded = Proxies.of(Guarded.class, (proxy, method, arguments) -> onConnection(method, arguments));
@@ -74,21 +74,21 @@ public final class GuardedConnection {
     }
 
     /** Whether the transaction must be checked before its commit is believed. */
-    public boolean isDoubtful() {
+    boolean isDoubtful() {
         return doubtful;
     }
 
     /** Whether the server has undone the transaction, or the handler has tried to end it through this connection. */
-    public boolean hasFailedFatally() {
+    boolean hasFailedFatally() {
         return fatal != null;
     }
 
-    public boolean hasEnqueued() {
+    boolean hasEnqueued() {
         return enqueued;
     }
 
     /** Throws what the handler swallowed, if it was the end of the transaction. */
-    public void throwIfFatal() throws SQLException {
+    void throwIfFatal() throws SQLException {
         SQLException failure = fatal;
         if (failure != null) {
             throw failure;
@@ -96,7 +96,7 @@ public final class GuardedConnection {
     }
 
     /** The real connection goes back to the pool, so a handler that kept this one must not reach it. */
-    public void end() {
+    void end() {
         ended = true;
     }
 

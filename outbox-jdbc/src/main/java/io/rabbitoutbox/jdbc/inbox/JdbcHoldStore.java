@@ -81,11 +81,6 @@ public final class JdbcHoldStore implements HoldStore {
     }
 
     @Override
-    public List<NextDue> nextDue(Subscriber subscriber, @Nullable Instant from) {
-        return List.copyOf(nextDue(List.of(subscriber.name()), from).values());
-    }
-
-    @Override
     public Map<String, NextDue> nextDue(Collection<String> subscriptions, @Nullable Instant from) {
         List<List<?>> rows = subscriptions.stream()
                 .distinct()

@@ -65,14 +65,14 @@ public final class HeaderJson {
      * For a column that any program may have written. It throws IllegalArgumentException for more than a message can
      * carry, because the tree of such a text can take a hundred times its size.
      */
-    public static void checkSize(String column, @Nullable String json) {
+    static void checkSize(String column, @Nullable String json) {
         if (json != null && json.length() > MAX_TOKENS && (json.length() > MAX_CHARS || hasTooManyTokens(json))) {
             throw new IllegalArgumentException(
                     column + " holds more than the limit of " + Limits.HEADER_BYTES + " bytes");
         }
     }
 
-    public static String write(JsonNode json) {
+    static String write(JsonNode json) {
         try {
             return MAPPER.writeValueAsString(json);
         } catch (JsonProcessingException e) {

@@ -41,7 +41,7 @@ public final class IdSequences {
         this.database = database;
     }
 
-    public void raiseAll() {
+    void raiseAll() {
         raiseOutbox();
         raiseOthers();
     }

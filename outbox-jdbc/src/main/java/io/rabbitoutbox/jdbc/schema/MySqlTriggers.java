@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** The triggers on MySQL and MariaDB. They are not part of a migration script, because hosted servers may forbid them. */
 public final class MySqlTriggers {
-    public static final String SCRIPT = "triggers.sql";
+    static final String SCRIPT = "triggers.sql";
 
     private static final int EXISTS = 1359;
 
@@ -22,7 +22,7 @@ public final class MySqlTriggers {
     private MySqlTriggers() {}
 
     /** Creates those that are missing, or logs what an administrator must do. */
-    public static void install(Connection connection, Dialect dialect) throws SQLException {
+    static void install(Connection connection, Dialect dialect) throws SQLException {
         try {
             if (!work(connection, dialect)) {
                 dialect.exclusively(connection, locked -> create(locked, dialect));

@@ -22,7 +22,7 @@ public final class Scripts {
     private Scripts() {}
 
     /** The names of the scripts that tables of this revision still need. */
-    public static List<String> after(int revision) {
+    static List<String> after(int revision) {
         return NAMES.subList(revision, REVISION);
     }
 

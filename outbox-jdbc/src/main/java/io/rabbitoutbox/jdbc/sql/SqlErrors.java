@@ -85,7 +85,7 @@ public final class SqlErrors {
     }
 
     /** Whether the server takes no writes on this connection, as a former primary does after a failover. */
-    public static boolean isReadOnly(Throwable failure) {
+    static boolean isReadOnly(Throwable failure) {
         return causes(failure).anyMatch(e -> state(e).equals("25006") || MYSQL_READ_ONLY.contains(e.getErrorCode()));
     }
 

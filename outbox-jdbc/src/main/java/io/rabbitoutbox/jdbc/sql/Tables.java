@@ -41,7 +41,7 @@ public record Tables(@Nullable String schema, String prefix) {
         return schema == null ? table : schema + "." + table;
     }
 
-    public String rename(String sql, UnaryOperator<String> quote) {
+    String rename(String sql, UnaryOperator<String> quote) {
         String qualifier = schema == null ? "" : quote.apply(schema) + ".";
         return NAME.matcher(sql)
                 .replaceAll(name -> (A_COLUMN_OF_EACH.containsKey(name.group(1)) || QUALIFIED.contains(name.group(1))
