@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -18,6 +19,7 @@ import org.slf4j.LoggerFactory;
  * is never interrupted, because an interrupt can corrupt an embedded database.
  */
 final class Reading<T> {
+    private static final Logger LOG = LoggerFactory.getLogger(Reading.class);
     private static final long MIN_PAUSE_NANOS = SECONDS.toNanos(1);
     private static final long MAX_PAUSE_NANOS = SECONDS.toNanos(20);
     private static final long MAX_RETRY_NANOS = SECONDS.toNanos(3);
@@ -79,7 +81,7 @@ final class Reading<T> {
     Optional<String> problem() {
         return fresh().isPresent()
                 ? Optional.empty()
-                : Optional.ofNullable(failure).or(() -> Optional.of("The " + source + " has not answered yet"));
+                : Optional.ofNullable(failure).or(() -> Optional.of("The " + source + " does not answer"));
     }
 
     private void repeat() {
@@ -108,6 +110,9 @@ final class Reading<T> {
             long pause = Math.min(MAX_PAUSE_NANOS, Math.max(MIN_PAUSE_NANOS, PAUSE_FACTOR * Math.min(lastTook, took)));
             lastTook = took;
             last = new Taken<>(value, System.nanoTime() + Math.max(pause, idleNanos) + 2 * took + OVERDUE_NANOS);
+            if (failure != null) {
+                LOG.info("{} works again", thread.getName());
+            }
             failure = null;
             retryNanos = 0;
             return pause;
@@ -115,7 +120,7 @@ final class Reading<T> {
             String advice = Advice.of(e);
             if (!stopped && !advice.equals(failure)) {
                 Throwable trace = e instanceof OutboxException ? null : Printable.redacted(e);
-                LoggerFactory.getLogger(Reading.class).warn(thread.getName() + ": " + Printable.line(advice), trace);
+                LOG.warn(thread.getName() + ": " + Printable.line(advice), trace);
             }
             failure = advice;
             last = null;
