@@ -22,7 +22,7 @@ public final class ClientSettings {
     private static final int HEARTBEAT_SECONDS = 5;
     private static final int CONNECT_MILLIS = 5000;
     private static final int REQUEST_MILLIS = 20_000;
-    private static final int DELIVERY_THREADS = 4;
+    private static final int DELIVERY_THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
 
     /** This is above what any broker accepts, because the client ends the connection on a larger delivery or return. */
     private static final int INBOUND_BYTES = 513 << 20;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
+import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.versions.BrokerVersion;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,6 +36,23 @@ class BrokerErrorsTest {
         assertThat(advice.contains("RabbitMQ " + version + " asks for the configure permission"))
                 .isEqualTo(named);
         assertThat(advice.contains("verifyOnly()")).isEqualTo(!named);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            quoteCharacter = '"',
+            value = {
+                "404,NOT_FOUND - no queue 'q' in vhost '/',NOT_DECLARED",
+                "406,PRECONDITION_FAILED - inequivalent arg 'x-max-length' for queue 'q',DECLARED_DIFFERENTLY",
+                "406,PRECONDITION_FAILED - cannot declare queue 'q': queue limit,BROKER_REFUSED",
+                "403,ACCESS_REFUSED - access to queue 'q' in vhost '/',MAY_NOT_DECLARE",
+                "403,ACCESS_REFUSED - access to exchange 'amq.default' in vhost '/',BROKER_REFUSED"
+            })
+    void aRefusalHasACodeAndASeparateRemedy(int reply, String text, SetupException.Code code) {
+        SetupException explained = Refusals.explain("declare", refusal(reply, text), CURRENT);
+
+        assertThat(explained.code()).isEqualTo(code);
+        assertThat(explained.problem()).contains(text).doesNotContain(explained.remedy());
     }
 
     @Test

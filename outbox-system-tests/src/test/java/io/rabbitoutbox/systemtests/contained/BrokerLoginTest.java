@@ -9,6 +9,8 @@ import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.impl.CredentialsProvider;
 import com.rabbitmq.client.impl.DefaultCredentialsRefreshService;
 import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.SetupException.Code;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.servers.RabbitServer;
@@ -174,7 +176,10 @@ class BrokerLoginTest {
 
     @Test
     void aVirtualHostWithLimitInItsNameIsStillRefusedAtOnce() {
-        assertRefused(Rabbit.builder(SERVER.uri()).virtualHost("limit"), "refused the virtual host 'limit'");
+        assertRefused(
+                Rabbit.builder(SERVER.uri()).virtualHost("limit"),
+                "refused the virtual host 'limit'",
+                Code.VIRTUAL_HOST);
     }
 
     @Test
@@ -213,7 +218,7 @@ class BrokerLoginTest {
             service.awaitEmptyOutbox();
             assertThat(client.depth(queue)).isOne();
         }
-        assertRefused(rabbit.tls(SERVER.sslContext()), "refused the login by certificate");
+        assertRefused(rabbit.tls(SERVER.sslContext()), "refused the login by certificate", Code.BROKER_LOGIN);
     }
 
     @Test
@@ -223,7 +228,8 @@ class BrokerLoginTest {
                 Rabbit.builder(SERVER.tlsUri().replace("localhost", "127.0.0.1"))
                         .tls(SERVER.sslContext())
                         .customizeConnectionFactory(factory -> factory.setSocketConfigurator(socket -> ran.set("yes"))),
-                "subject alternative name");
+                "subject alternative name",
+                Code.BROKER_LOGIN);
         assertThat(ran).hasValue("yes");
     }
 
@@ -244,9 +250,13 @@ class BrokerLoginTest {
                 .hasMessageContaining(named));
     }
 
-    private static void assertRefused(Rabbit.Builder rabbit, String cause) {
+    private static void assertRefused(Rabbit.Builder rabbit, String cause, Code code) {
         try (Service service = new Service(Engine.H2, rabbit.build())) {
-            assertThatThrownBy(() -> service.start(service.relay())).hasMessageContaining(cause);
+            assertThatThrownBy(() -> service.start(service.relay()))
+                    .hasMessageContaining(cause)
+                    .isInstanceOfSatisfying(
+                            SetupException.class,
+                            refusal -> assertThat(refusal.code()).isEqualTo(code));
         }
     }
 }
