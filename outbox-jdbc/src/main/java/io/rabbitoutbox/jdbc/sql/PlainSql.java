@@ -23,6 +23,9 @@ public final class PlainSql {
     private String sql = "";
     private int timeoutSeconds;
 
+    /** Whether values were written into the text, so that preparing it would only fill the driver's cache. */
+    private boolean varies;
+
     public PlainSql(Dialect dialect) {
         this.dialect = dialect;
     }
@@ -48,6 +51,7 @@ public final class PlainSql {
     /** Writes a value into the text, in place of its name in angle brackets. It must never come from a user. */
     public PlainSql define(String name, Object value) {
         sql = sql.replace("<" + name + ">", value.toString());
+        varies = true;
         return this;
     }
 
@@ -59,7 +63,7 @@ public final class PlainSql {
 
     /** Returns how many rows the first statement changed. */
     public int execute(Connection connection) throws SQLException {
-        return run(connection, (executed, hasRows) -> executed.getUpdateCount());
+        return run(connection, !values.isEmpty(), (executed, hasRows) -> executed.getUpdateCount());
     }
 
     public <T> List<T> read(Connection connection, Columns.Reader<T> reader) throws SQLException {
@@ -68,7 +72,7 @@ public final class PlainSql {
 
     /** Returns the rows of each statement, all of which must be queries. */
     public <T> List<List<T>> readEach(Connection connection, Columns.Reader<T> reader) throws SQLException {
-        return run(connection, (executed, hasRows) -> {
+        return run(connection, !values.isEmpty() || !varies, (executed, hasRows) -> {
             List<List<T>> results = new ArrayList<>(2);
             boolean more = Statements.startsWithSettings(sql) ? executed.getMoreResults() : hasRows;
             for (; more; more = executed.getMoreResults()) {
@@ -83,9 +87,8 @@ public final class PlainSql {
         });
     }
 
-    /** Text without parameters is not prepared, because it can differ each time and would fill the driver's cache. */
-    private <T> T run(Connection connection, Result<T> result) throws SQLException {
-        if (values.isEmpty()) {
+    private <T> T run(Connection connection, boolean prepare, Result<T> result) throws SQLException {
+        if (!prepare) {
             try (Statement statement = connection.createStatement()) {
                 return result.of(statement, statement.execute(sql));
             }
