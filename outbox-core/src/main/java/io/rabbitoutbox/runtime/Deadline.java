@@ -8,10 +8,6 @@ import java.util.function.BooleanSupplier;
 public record Deadline(Scheduler scheduler, long atNanos) {
     private static final Duration LONGEST = Duration.ofDays(3650);
 
-    public Deadline(long atNanos) {
-        this(ThreadScheduler.SHARED, atNanos);
-    }
-
     public static Deadline after(Duration duration) {
         return after(ThreadScheduler.SHARED, duration);
     }
