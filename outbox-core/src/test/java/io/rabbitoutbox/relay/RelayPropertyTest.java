@@ -230,7 +230,7 @@ class RelayPropertyTest {
                     null,
                     null));
             private Lease lease;
-            private Process process = new Process();
+            private RelayProcess process = new RelayProcess();
             private boolean inStep;
 
             void takeOver() {
@@ -243,7 +243,7 @@ class RelayPropertyTest {
             void crash() {
                 if (!inStep) {
                     note("crash");
-                    process = new Process();
+                    process = new RelayProcess();
                 }
             }
 
@@ -262,7 +262,7 @@ class RelayPropertyTest {
             }
 
             /** A process that has crashed takes no more steps, and publishes no more for want of a lease. */
-            private final class Process {
+            private final class RelayProcess {
                 private final PublishSettings settings =
                         new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
                 private final RelayLoop.Context context = new RelayLoop.Context(
