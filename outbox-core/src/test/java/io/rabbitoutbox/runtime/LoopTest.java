@@ -13,6 +13,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -37,7 +38,7 @@ class LoopTest {
         Loop loop = start(() -> {
             overlapped.compareAndSet(false, inside.incrementAndGet() > 1);
             seen.set(asked.get());
-            Thread.yield();
+            LockSupport.parkNanos(1);
             inside.decrementAndGet();
             return wait;
         });
@@ -47,7 +48,7 @@ class LoopTest {
             asked.set(i);
             loop.wake();
             while (seen.get() < i && !deadline.hasPassed()) {
-                Thread.yield();
+                LockSupport.parkNanos(1);
             }
             assertThat(seen).hasValue(i);
         }
