@@ -70,7 +70,7 @@ public final class Collector {
         List<Parked> filed;
         try {
             filed = store.parking().park(taken.stream().map(filing).toList());
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             // Go on singly and in turn, so that one message that the database refuses holds up no other.
             batch = 1;
             arrived.addAll(taken);

@@ -112,7 +112,11 @@ public final class QueueConsumer {
         receiver = opened;
         unacked = fresh;
         mayReopenAt = Deadline.after(owner.broker.scheduler(), BETWEEN_OPENINGS);
-        opened.whenLost(loop::wake);
+        opened.whenLost(() -> {
+            // Its queue may have been deleted, and its bindings with it.
+            owner.redeclare.run();
+            loop.wake();
+        });
         if (closed) {
             closeReceiver();
         }

@@ -68,7 +68,7 @@ final class RelaySession {
 
     /** Whether the lease lapsed or was refused, so that this session can do no more. */
     boolean isSpent() {
-        return refused || inFlight.hasLapsed();
+        return refused || inFlight.mustStartAgain();
     }
 
     /** Does what is due, and returns the nanoseconds until more may be. */
@@ -114,7 +114,7 @@ final class RelaySession {
         }
         FreshScan.Page page = scan.next();
         if (page.rows().stream().anyMatch(row -> row.id() <= row.holdId())) {
-            // A hold is named after an earlier row of its key.
+            // A hold's id is that of an earlier row, so a fresh row at or below it suggests that the ids were reset.
             store.requireRisingIds();
         }
         promoter.lookSoon();

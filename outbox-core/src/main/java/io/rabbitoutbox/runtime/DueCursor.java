@@ -3,6 +3,7 @@ package io.rabbitoutbox.runtime;
 import io.rabbitoutbox.spi.Due;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DueCursor {
     private static final int SWEEP_PAUSE_FACTOR = 50;
+
+    /** A read that was slow only because of an outage must not put the next one off for long. */
+    private static final long LONGEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     private final LongSupplier clock;
     private Instant floor = Instant.EPOCH;
@@ -36,7 +40,7 @@ public final class DueCursor {
         List<T> rows = query.apply(sweep ? null : floor);
         if (sweep) {
             long end = clock.getAsLong();
-            sweepAt = end + SWEEP_PAUSE_FACTOR * (end - start);
+            sweepAt = end + Math.min(LONGEST_PAUSE_NANOS, SWEEP_PAUSE_FACTOR * (end - start));
         }
         if (!rows.isEmpty()) {
             Due first = rows.get(0);

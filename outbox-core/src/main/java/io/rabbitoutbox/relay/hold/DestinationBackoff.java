@@ -58,7 +58,7 @@ final class DestinationBackoff {
         rows += sequenceRows;
     }
 
-    void returned(boolean sentSome, boolean wasRefused, long now) {
+    void sequenceEnded(boolean sentSome, boolean wasRefused, long now) {
         progressed |= sentSome;
         refused |= wasRefused;
         if (--sequences > 0) {

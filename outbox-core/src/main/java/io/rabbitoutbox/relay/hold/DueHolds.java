@@ -71,7 +71,7 @@ public final class DueHolds {
     }
 
     /** Notes that a hold has been given this state. */
-    public void expect(RelayStore.HoldState state) {
+    public void noteDueTime(RelayStore.HoldState state) {
         Duration dueIn = state.dueIn();
         if (dueIn != null) {
             DestinationBackoff lane = lane(state.lane());
@@ -81,14 +81,14 @@ public final class DueHolds {
     }
 
     /** Notes that a sequence is no longer in flight. */
-    public void returned(KeySequence sequence) {
+    public void sequenceEnded(KeySequence sequence) {
         if (sequence.lane != null) {
             DestinationBackoff lane = lane(sequence.lane);
             boolean refused = HoldDecisions.isBackPressure(sequence.failure)
                     && lane.id
                             == forBackPressure(
                                     requireNonNull(sequence.head().outgoing).message());
-            lane.returned(sequence.nextId != 0, refused, clock.getAsLong());
+            lane.sequenceEnded(sequence.nextId != 0, refused, clock.getAsLong());
         }
     }
 
@@ -181,7 +181,7 @@ public final class DueHolds {
 
     private void expectReady(DestinationBackoff serving, RelayStore.HoldState state) {
         if (serving.id != RelayStore.READY_LANE) {
-            expect(state);
+            noteDueTime(state);
         }
     }
 

@@ -21,12 +21,12 @@ public final class HoldDecisions {
     private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.relay.Relay");
 
     private final PublishSettings settings;
-    private final DueHolds lanes;
+    private final DueHolds dueHolds;
     private final RelayMeters meters;
 
-    public HoldDecisions(PublishSettings settings, DueHolds lanes, RelayMeters meters) {
+    public HoldDecisions(PublishSettings settings, DueHolds dueHolds, RelayMeters meters) {
         this.settings = settings;
-        this.lanes = lanes;
+        this.dueHolds = dueHolds;
         this.meters = meters;
     }
 
@@ -50,8 +50,8 @@ public final class HoldDecisions {
 
     /** Schedules the next tries and reports the parked rows, once the changes have committed. */
     public void recorded(List<KeySequence> ended, RelayStore.Changes changes) {
-        changes.states().forEach(lanes::expect);
-        ended.forEach(lanes::returned);
+        changes.states().forEach(dueHolds::noteDueTime);
+        ended.forEach(dueHolds::sequenceEnded);
         changes.parked().forEach(park -> meters.parked(park.cause()));
         if (!changes.parked().isEmpty()) {
             RelayStore.Park first = changes.parked().get(0);
@@ -66,7 +66,13 @@ public final class HoldDecisions {
     private void failed(KeySequence sequence, Outcome failure, RelayStore.Changes changes) {
         Message message = requireNonNull(sequence.head().outgoing).message();
         if (isBackPressure(failure)) {
-            wait(sequence, lanes.forBackPressure(message), Duration.ZERO, sequence.attempts, failure.detail(), changes);
+            wait(
+                    sequence,
+                    dueHolds.forBackPressure(message),
+                    Duration.ZERO,
+                    sequence.attempts,
+                    failure.detail(),
+                    changes);
         } else if (sequence.attempts < settings.retryDelays().size()) {
             Duration delay = settings.retryDelays().get(sequence.attempts);
             if (sequence.attempts == 0) {

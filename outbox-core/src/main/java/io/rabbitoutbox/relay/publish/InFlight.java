@@ -41,7 +41,7 @@ public final class InFlight {
     private final List<KeySequence> ended = new ArrayList<>();
     private int sequences;
     private long largeBytes;
-    private boolean leaseLost;
+    private boolean startAgain;
     private boolean closed;
 
     public InFlight(Publisher publisher, PublishSettings settings, RelayMeters meters, RelayCallbacks callbacks) {
@@ -84,8 +84,8 @@ public final class InFlight {
         return sequences == 0 && confirmed.isEmpty();
     }
 
-    public synchronized boolean hasLapsed() {
-        return leaseLost;
+    public synchronized boolean mustStartAgain() {
+        return startAgain;
     }
 
     /**
@@ -179,7 +179,7 @@ public final class InFlight {
         } else if (head.outgoing == null) {
             unloaded.add(sequence);
             callbacks.wake().run();
-        } else if (!leaseLost && callbacks.leaseIsCurrent().getAsBoolean()) {
+        } else if (!startAgain && callbacks.leaseIsCurrent().getAsBoolean()) {
             publisher.publish(head.outgoing, outcome -> settle(sequence, outcome));
         } else {
             stopPublishing();
@@ -188,7 +188,7 @@ public final class InFlight {
 
     /** The relay then starts again from what the tables say. */
     private void stopPublishing() {
-        leaseLost = true;
+        startAgain = true;
         callbacks.wake().run();
     }
 

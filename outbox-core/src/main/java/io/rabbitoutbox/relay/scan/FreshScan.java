@@ -34,9 +34,9 @@ public final class FreshScan {
     private final NavigableSet<Long> taken = new TreeSet<>();
 
     private IdGaps gaps = new IdGaps();
-    private long endedUpTo = -1;
+    private long noOpenWriterUpTo = -1;
     private long highestSeen;
-    private RelayStore.@Nullable Writers candidate;
+    private RelayStore.@Nullable Writers awaitedWriters;
     private long probedAt;
 
     public FreshScan(RelayStore store, Lease lease, LongSupplier clock, Executor background) {
@@ -53,16 +53,16 @@ public final class FreshScan {
 
     /** Whether it is sure that nothing has been written since the last read, not even a scheduled message. */
     public boolean isQuiet() {
-        startAgainIfIdsHave();
+        rescanIfIdsWereReset();
         // Where gaps never close, one waiting row would make this a wasted statement for good.
         List<RelayStore.Range> ranges = gaps.ranges();
-        return endedUpTo >= 0
+        return noOpenWriterUpTo >= 0
                 && ranges.size() == 1
                 && store.isEmptyFrom(ranges.get(0).from());
     }
 
     public Page next() {
-        startAgainIfIdsHave();
+        rescanIfIdsWereReset();
         probe();
         int limit = Math.min(PAGE_ROWS, MAX_IN_FLIGHT - taken.size());
         List<RelayStore.Row> rows = read(gaps.rangesWithOverlap(), limit);
@@ -71,7 +71,7 @@ public final class FreshScan {
             rows = read(gaps.ranges(), limit);
         }
         boolean full = rows.size() == limit;
-        gaps.read(rows, full, endedUpTo);
+        gaps.read(rows, full, noOpenWriterUpTo);
         for (RelayStore.Row row : rows) {
             taken.add(row.id());
             highestSeen = Math.max(highestSeen, row.id());
@@ -97,21 +97,21 @@ public final class FreshScan {
             return;
         }
         probedAt = now;
-        long known = Math.max(highestSeen, endedUpTo);
+        long known = Math.max(highestSeen, noOpenWriterUpTo);
         store.writers(known).ifPresent(writers -> {
-            RelayStore.Writers waiting = candidate;
-            endedUpTo = Math.max(endedUpTo, 0);
+            RelayStore.Writers waiting = awaitedWriters;
+            noOpenWriterUpTo = Math.max(noOpenWriterUpTo, 0);
             if (writers.open().isEmpty()) {
-                endedUpTo = writers.highestId();
-                candidate = null;
+                noOpenWriterUpTo = writers.highestId();
+                awaitedWriters = null;
             } else if (waiting == null || Collections.disjoint(waiting.open(), writers.open())) {
-                endedUpTo = waiting == null ? endedUpTo : waiting.highestId();
-                candidate = writers;
+                noOpenWriterUpTo = waiting == null ? noOpenWriterUpTo : waiting.highestId();
+                awaitedWriters = writers;
             }
         });
     }
 
-    private void startAgainIfIdsHave() {
+    private void rescanIfIdsWereReset() {
         long id = resetCheck.poll(taken);
         if (id != 0
                 && !gaps.contains(id)
@@ -124,8 +124,8 @@ public final class FreshScan {
         LOG.warn("The outbox has a row below the ids already relayed, so it is read from the start again");
         store.requireRisingIds();
         gaps = new IdGaps();
-        endedUpTo = -1;
+        noOpenWriterUpTo = -1;
         highestSeen = 0;
-        candidate = null;
+        awaitedWriters = null;
     }
 }

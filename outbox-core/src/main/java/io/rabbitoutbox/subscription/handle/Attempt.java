@@ -61,7 +61,7 @@ final class Attempt {
         this.messages = messages;
         for (ReceivedMessage message : messages) {
             Optional.ofNullable(message.id()).ifPresent(ids::add);
-            Optional.ofNullable(message.waitsOnKey()).ifPresent(keys::add);
+            Optional.ofNullable(message.keyToWaitFor()).ifPresent(keys::add);
         }
     }
 

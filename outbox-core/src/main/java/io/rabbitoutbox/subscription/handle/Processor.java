@@ -127,7 +127,7 @@ public final class Processor {
         List<ReceivedMessage> left = dropDuplicates(attempt);
         for (String key : attempt.claim().heldKeys()) {
             List<ReceivedMessage> ofKey = left.stream()
-                    .filter(message -> key.equals(message.waitsOnKey()))
+                    .filter(message -> key.equals(message.keyToWaitFor()))
                     .toList();
             outages.repeat(() -> ofKey.stream().anyMatch(ReceivedMessage::isLive), () -> {
                 if (setup.store
@@ -194,7 +194,7 @@ public final class Processor {
         return left;
     }
 
-    /** It looks until nothing changes, so that no message is left whose predecessor was taken back in between. */
+    /** It filters again until nothing changes, because a channel can close halfway and leave a message without its predecessor. */
     private List<ReceivedMessage> live(List<ReceivedMessage> messages) {
         if (messages.isEmpty() || outages.hasGivenUp()) {
             return List.of();

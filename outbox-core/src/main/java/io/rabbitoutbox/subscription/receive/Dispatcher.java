@@ -9,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -51,8 +52,8 @@ public final class Dispatcher {
     private final Deque<Sequence> ready = new ArrayDeque<>();
     private int workers;
 
-    /** The workers that are not in the middle of some work, and so are about to take more. */
-    private int available;
+    /** The workers that are in the middle of some work. The others are about to take more. */
+    private final Set<Thread> busy = new HashSet<>();
 
     private boolean closed;
 
@@ -75,7 +76,7 @@ public final class Dispatcher {
     }
 
     public synchronized void add(ReceivedMessage message) {
-        String key = message.waitsOnKey();
+        String key = message.keyToWaitFor();
         Sequence sequence = key == null ? null : byKey.get(key);
         if (sequence == null) {
             sequence = new Sequence(key, null);
@@ -100,22 +101,25 @@ public final class Dispatcher {
     }
 
     public synchronized boolean isIdle() {
-        return workers == available;
+        return busy.isEmpty();
     }
 
-    /** Starts no more work, and waits until the deadline for what is running. */
+    /** Starts no more work, and waits until the deadline for what is running, except for a handler that calls this. */
     public void close(Deadline deadline) {
         synchronized (this) {
             closed = true;
         }
-        deadline.await(this::isIdle);
+        deadline.await(this::isIdleButForCaller);
+    }
+
+    private synchronized boolean isIdleButForCaller() {
+        return busy.size() == (busy.contains(Thread.currentThread()) ? 1 : 0);
     }
 
     private synchronized void makeReady(Sequence sequence) {
         ready.add(sequence);
-        if (!closed && workers < concurrency && available < ready.size()) {
+        if (!closed && workers < concurrency && workers - busy.size() < ready.size()) {
             workers++;
-            available++;
             threads.execute(this::work);
         }
     }
@@ -141,11 +145,12 @@ public final class Dispatcher {
 
     /** Takes the next message, with as many others as can share its batch. Null ends the worker. */
     private synchronized @Nullable List<ReceivedMessage> take(List<Sequence> taken) {
-        available--;
+
         if (closed || ready.isEmpty()) {
             workers--;
             return null;
         }
+        busy.add(Thread.currentThread());
         List<ReceivedMessage> messages = new ArrayList<>();
         do {
             Sequence sequence = ready.removeFirst();
@@ -165,10 +170,10 @@ public final class Dispatcher {
     }
 
     private synchronized void finish(List<Sequence> taken, List<ReceivedMessage> unsettled) {
-        available++;
+        busy.remove(Thread.currentThread());
         Set<Sequence> paused = new LinkedHashSet<>();
         for (int i = unsettled.size() - 1; i >= 0; i--) {
-            String key = unsettled.get(i).waitsOnKey();
+            String key = unsettled.get(i).keyToWaitFor();
             Sequence sequence = key == null ? new Sequence(null, null) : requireNonNull(byKey.get(key));
             sequence.messages.addFirst(unsettled.get(i));
             paused.add(sequence);

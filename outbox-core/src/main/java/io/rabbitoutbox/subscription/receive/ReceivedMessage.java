@@ -57,7 +57,7 @@ public final class ReceivedMessage {
     }
 
     /** The key whose earlier messages and whose hold this message must wait for. */
-    public @Nullable String waitsOnKey() {
+    public @Nullable String keyToWaitFor() {
         return origin.isHeld() ? null : content.key();
     }
 

@@ -13,10 +13,12 @@ import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
+import io.rabbitoutbox.text.Text;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves failed deliveries onto their rungs. The original is acked only when the broker has confirmed the copy; until
@@ -33,6 +35,7 @@ public final class RetryCopies {
     private final Queue<Unsent> unsent = new ConcurrentLinkedQueue<>();
     private final AtomicInteger outstanding = new AtomicInteger();
     private final Loop loop;
+    private volatile @Nullable OutboxException refusal;
 
     public RetryCopies(
             String name,
@@ -53,8 +56,9 @@ public final class RetryCopies {
         return loop;
     }
 
+    /** Originals whose copies are refused again and again stay unacked, and in the end take up the whole prefetch. */
     public Optional<Throwable> failure() {
-        return publisher.failure();
+        return publisher.failure().or(() -> Optional.ofNullable(outstanding.get() > 0 ? refusal : null));
     }
 
     public void send(ReceivedMessage.Origin origin, Received message, HoldStore.Retry retry) {
@@ -69,9 +73,9 @@ public final class RetryCopies {
     }
 
     private void publish(ReceivedMessage.Origin origin, Received message, HoldStore.Retry retry) {
-
         publisher.retry(message.message(), queue, retry.delay(), retry.attempts(), outcome -> {
             if (outcome.kind() == Outcome.Kind.CONFIRMED) {
+                refusal = null;
                 meters.retried();
                 origin.acknowledge();
                 outstanding.decrementAndGet();
@@ -85,7 +89,7 @@ public final class RetryCopies {
     }
 
     private long step() {
-        Outcome repeated = null;
+        OutboxException repeated = null;
         for (int waiting = unsent.size(); waiting > 0; waiting--) {
             Unsent next = unsent.remove();
             if (!next.origin.isLive()) {
@@ -93,13 +97,15 @@ public final class RetryCopies {
             } else if (next.outcome.kind() == Outcome.Kind.REJECTED) {
                 park(next);
             } else {
+                repeated = new OutboxException("The broker has not taken a failed message into a retry queue of "
+                        + Text.quote(queue) + ": " + Text.line(next.outcome.detail()));
+                refusal = repeated;
                 publish(next.origin, next.message, next.retry);
-                repeated = next.outcome;
             }
         }
         if (repeated != null) {
             // This makes the loop back off before it publishes them yet again.
-            throw new OutboxException("The broker has not confirmed the copy for a retry: " + repeated.kind());
+            throw repeated;
         }
         return Loop.UNTIL_WOKEN;
     }
@@ -110,7 +116,7 @@ public final class RetryCopies {
         try {
             copy.origin.park(new Parked(subscriber, copy.message, ParkCause.EXHAUSTED, copy.retry.attempts(), error));
             outstanding.decrementAndGet();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             unsent.add(copy);
             throw e;
         }

@@ -98,7 +98,7 @@ public final class JdbcDiagnostics implements Diagnostics {
     }
 
     private boolean lacksMySqlTriggers() {
-        return database.dialect() instanceof MySqlDialect && !database.borrow(MySqlTriggers::work);
+        return database.dialect() instanceof MySqlDialect && !database.borrow(MySqlTriggers::areActive);
     }
 
     @Override

@@ -100,8 +100,9 @@ public final class Migrations {
 
     private void upgrade(Runner runner) {
         database.borrow((connection, dialect) -> {
-            connection.setNetworkTimeout(Runnable::run, 0);
             if (revision(connection, dialect) < Scripts.REVISION) {
+                // A script may take long, and so may the wait for another instance's migration.
+                connection.setNetworkTimeout(Runnable::run, 0);
                 dialect.exclusively(connection, locked -> runPending(runner, locked, dialect));
             }
             if (dialect instanceof MySqlDialect) {

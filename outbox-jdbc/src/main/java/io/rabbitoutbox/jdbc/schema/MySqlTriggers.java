@@ -24,7 +24,7 @@ public final class MySqlTriggers {
     /** Creates those that are missing, or logs what an administrator must do. */
     static void install(Connection connection, Dialect dialect) throws SQLException {
         try {
-            if (!work(connection, dialect)) {
+            if (!areActive(connection, dialect)) {
                 dialect.exclusively(connection, locked -> create(locked, dialect));
             }
         } catch (SQLException e) {
@@ -53,7 +53,7 @@ public final class MySqlTriggers {
      * Inserts a row and rolls it back, on a connection in auto-commit mode. The catalogue cannot tell, since it shows
      * triggers only to those who may create them. The row's id is negative, so that it uses up none.
      */
-    public static boolean work(Connection connection, Dialect dialect) throws SQLException {
+    public static boolean areActive(Connection connection, Dialect dialect) throws SQLException {
         String key = MessageIds.next();
         long id = ThreadLocalRandom.current().nextLong(Long.MIN_VALUE, Long.MIN_VALUE / 2);
         connection.setAutoCommit(false);

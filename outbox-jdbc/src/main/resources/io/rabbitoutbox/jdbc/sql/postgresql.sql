@@ -91,7 +91,8 @@ SET LOCAL lock_timeout = '1s';
 LOCK TABLE outbox_message IN EXCLUSIVE MODE;
 
 -- name: ids.raise
-SELECT setval(name, GREATEST(<id>, nextval(name))) FROM pg_get_serial_sequence('$1', 'id') name;
+-- Unlike setval, this is undone if the transaction that has moved the rows does not commit.
+ALTER TABLE $1 ALTER COLUMN id RESTART WITH <id>;
 
 -- name: diagnostics.written
 SELECT pg_stat_get_tuples_inserted(CAST('outbox_message' AS regclass));

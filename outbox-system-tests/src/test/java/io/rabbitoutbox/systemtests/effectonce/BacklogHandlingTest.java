@@ -12,8 +12,10 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -158,6 +160,20 @@ class BacklogHandlingTest {
             awaitHandled(service, MESSAGES - 1);
             stuck.countDown();
             awaitHandled(service, MESSAGES);
+        }
+    }
+
+    @Test
+    void aHandlerThatClosesItsSubscriptionDoesNotWaitForItself() throws Exception {
+        try (Service service = new Service(Engine.H2)) {
+            CompletableFuture<Subscription> own = new CompletableFuture<>();
+            own.complete(service.start(service.subscription(queue)
+                    .closeTimeout(Duration.ofMinutes(1))
+                    .onAny(Codec.text(), (delivery, transaction) -> own.get().close())));
+
+            client.publish("", queue, PlainClient.withId("stop"), "");
+
+            awaitHandled(service, 1);
         }
     }
 

@@ -11,6 +11,7 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.systemtests.support.Engine;
 import io.rabbitoutbox.systemtests.support.HostedBroker;
 import io.rabbitoutbox.systemtests.support.Messages;
@@ -64,6 +65,25 @@ class BrokerPoliciesTest {
             for (String queue : uncollected) {
                 eventually().until(() -> client.depth(queue) == 1);
             }
+        }
+    }
+
+    @Test
+    void healthNamesARungThatAPolicyKeepsFull() throws Exception {
+        String uri = HostedBroker.addTenant(name);
+        HostedBroker.setPolicy(name, "retry", "{'max-length':1}");
+        try (Service service = new Service(Engine.H2, Rabbit.of(uri));
+                PlainClient client = new PlainClient(uri)) {
+            Subscription subscription = service.start(service.subscription("q")
+                    .retryDelays(ofSeconds(600))
+                    .onAny(Codec.text(), (delivery, transaction) -> {
+                        throw new IOException();
+                    }));
+
+            eventually().pollInterval(ofMillis(200)).untilAsserted(() -> {
+                client.publish("", "q", PlainClient.withId(Service.unique("m")), "");
+                assertThat(subscription.health().toString()).contains("retry queue of 'q'", "full");
+            });
         }
     }
 

@@ -137,6 +137,23 @@ class RestartedIdsTest {
         }
     }
 
+    /** Its time would otherwise look like that of a row that was written after the ids had started again. */
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    void aWriterWhoseClockIsAheadIsNotTakenForIt(Engine engine) {
+        try (Service service = new Service(engine)) {
+            service.execute(
+                    "INSERT INTO outbox_message (exchange, routing_key, payload, created_at) VALUES ('', '', '', '2100-01-01 00:00:00')");
+            service.enqueue(keyed("later"));
+            service.execute("INSERT INTO outbox_relay_hold (id, slot) VALUES (2, 0)");
+
+            service.store.migrate();
+
+            assertThat(service.column("SELECT id FROM outbox_message ORDER BY id"))
+                    .containsExactly("1", "2");
+        }
+    }
+
     private Message keyed(String text) {
         return Messages.toQueue(queue, text).withOrderingKey("k");
     }

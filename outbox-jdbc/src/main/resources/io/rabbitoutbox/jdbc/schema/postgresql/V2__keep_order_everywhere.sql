@@ -30,7 +30,8 @@ BEGIN
     PERFORM set_config('search_path', quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true); -- Until the function returns.
     NEW.hold_id := NULLIF(NEW.hold_id, 0); -- Frameworks write zero values for what was not given.
     NEW.deliver_at := CASE WHEN NEW.deliver_at > clock_timestamp() THEN NEW.deliver_at END; -- A past time is no delay.
-    NEW.created_at := CASE WHEN NEW.created_at > 'epoch' THEN NEW.created_at ELSE statement_timestamp() END; -- Not given.
+    NEW.created_at := CASE WHEN NEW.created_at > 'epoch' AND NEW.created_at < statement_timestamp()
+        THEN NEW.created_at ELSE statement_timestamp() END; -- Not given, or by a clock that is ahead.
     NEW.message_id := CASE WHEN NEW.message_id NOT IN ('', '00000000-0000-0000-0000-000000000000')
         THEN NEW.message_id ELSE gen_random_uuid()::text END; -- Not given.
     NEW.id := CASE WHEN NEW.id > 0 OR NEW.hold_id IS NOT NULL THEN NEW.id ELSE nextval(ids) END; -- Not given.
