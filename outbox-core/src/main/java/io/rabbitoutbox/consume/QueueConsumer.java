@@ -94,6 +94,10 @@ public final class QueueConsumer {
             return mayReopenAt.nanosLeft();
         }
         Receiver old = receiver;
+        if (old != null && !old.isOpen()) {
+            // Its queue may have been deleted, and its bindings with it.
+            owner.redeclare.run();
+        }
         if (old == null || !isOpen()) {
             closeReceiver();
             open();
@@ -112,11 +116,7 @@ public final class QueueConsumer {
         receiver = opened;
         unacked = fresh;
         mayReopenAt = Deadline.after(owner.broker.scheduler(), BETWEEN_OPENINGS);
-        opened.whenLost(() -> {
-            // Its queue may have been deleted, and its bindings with it.
-            owner.redeclare.run();
-            loop.wake();
-        });
+        opened.whenLost(loop::wake);
         if (closed) {
             closeReceiver();
         }
