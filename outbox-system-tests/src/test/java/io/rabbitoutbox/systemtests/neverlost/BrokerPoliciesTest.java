@@ -3,6 +3,7 @@ package io.rabbitoutbox.systemtests.neverlost;
 import static io.rabbitoutbox.systemtests.support.HostedBroker.SERVER;
 import static io.rabbitoutbox.systemtests.support.Service.eventually;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -75,7 +76,7 @@ class BrokerPoliciesTest {
         try (Service service = new Service(Engine.H2, Rabbit.of(uri));
                 PlainClient client = new PlainClient(uri)) {
             Subscription subscription = service.start(service.subscription("q")
-                    .retryDelays(ofSeconds(600))
+                    .retryDelays(ofMinutes(10))
                     .onAny(Codec.text(), (delivery, transaction) -> {
                         throw new IOException();
                     }));
