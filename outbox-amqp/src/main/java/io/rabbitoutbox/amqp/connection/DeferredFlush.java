@@ -12,16 +12,13 @@ public final class DeferredFlush {
         void run() throws IOException;
     }
 
-    /** When this is false, every command is flushed at once. */
-    private static final boolean ENABLED = true;
-
     private static final ThreadLocal<Boolean> HELD = ThreadLocal.withInitial(() -> false);
 
     private DeferredFlush() {}
 
     /** Leaves what they write in the socket's buffer, until that is full or someone flushes it. */
     public static void hold(Writes writes) throws IOException {
-        HELD.set(ENABLED);
+        HELD.set(true);
         try {
             writes.run();
         } finally {
