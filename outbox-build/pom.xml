@@ -278,12 +278,18 @@
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
                 <onlyModified>true</onlyModified>
+                <!-- An earlier jar may extend internal types that the present outbox-core no longer has. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <ignoreMissingClassesByRegularExpression>io\.rabbitoutbox\.(spi|internal)\..*</ignoreMissingClassesByRegularExpression>
+                </ignoreMissingClassesByRegularExpressions>
                 <!-- Only the library's own modules use these, and they are released together. -->
                 <excludes>
                   <exclude>io.rabbitoutbox.internal</exclude>
                   <exclude>io.rabbitoutbox.Store</exclude>
                   <exclude>io.rabbitoutbox.Broker</exclude>
                   <exclude>io.rabbitoutbox.spi</exclude>
+                  <!-- The members of this package-private interface look public in the class file. -->
+                  <exclude>io.rabbitoutbox.subscription.Turn$*</exclude>
                   <!-- Public for Spring alone. The names of the properties are what users depend on. -->
                   <exclude>io.rabbitoutbox.spring.OutboxProperties*</exclude>
                   <exclude>io.rabbitoutbox.spring.OutboxRuntime</exclude>
