@@ -45,9 +45,12 @@ class RabbitServerTest {
     @Test
     void keepsAConfirmedMessageThroughKillAndRestart() throws Exception {
         try (Connection connection = connect(rabbit.uri())) {
+            connection.createChannel().queueDeclare("kept", true, false, false, null);
+        }
+        // The broker answers a declaration before it is on disk, so a kill just after it can lose the queue.
+        rabbit.restart();
+        try (Connection connection = connect(rabbit.uri())) {
             Channel channel = connection.createChannel();
-            // Not a quorum queue: one that is killed just after its declaration never elects a leader again.
-            channel.queueDeclare("kept", true, false, false, null);
             channel.confirmSelect();
             channel.basicPublish("", "kept", MessageProperties.PERSISTENT_BASIC, new byte[] {7});
             channel.waitForConfirmsOrDie(10_000);
