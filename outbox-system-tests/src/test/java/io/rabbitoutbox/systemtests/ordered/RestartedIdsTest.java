@@ -41,6 +41,10 @@ class RestartedIdsTest {
             restart(service, "outbox_message", 1);
             service.enqueue(keyed("m2"), keyed("m3"));
             service.start(service.relay());
+            if (engine == Engine.H2) {
+                // H2 cannot lock writers out of the repair, so a row written during it can go first.
+                Service.eventually().until(() -> !got.isEmpty());
+            }
             service.enqueue(keyed("m4"));
 
             Service.eventually()
