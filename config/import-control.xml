@@ -34,9 +34,11 @@
     <allow pkg="io\.rabbitoutbox\.(sidecar|spring)" regex="true"/>
     <disallow pkg="io.rabbitoutbox"/>
     <!-- It hands the application's own beans for that client to the Rabbit builder. -->
-    <file name="RabbitClientBeans">
-      <allow pkg="com.rabbitmq"/>
-    </file>
+    <subpackage name="broker">
+      <file name="RabbitClientBeans">
+        <allow pkg="com.rabbitmq"/>
+      </file>
+    </subpackage>
   </subpackage>
 
   <!-- These see the library as its users do. -->

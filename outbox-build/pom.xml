@@ -293,6 +293,9 @@
                   <!-- Public for Spring alone. The names of the properties are what users depend on. -->
                   <exclude>io.rabbitoutbox.spring.OutboxProperties*</exclude>
                   <exclude>io.rabbitoutbox.spring.OutboxRuntime</exclude>
+                  <exclude>io.rabbitoutbox.spring.broker</exclude>
+                  <exclude>io.rabbitoutbox.spring.health</exclude>
+                  <exclude>io.rabbitoutbox.spring.transaction</exclude>
                 </excludes>
               </parameter>
             </configuration>

@@ -93,7 +93,7 @@
         <configuration>
           <archive>
             <manifestEntries>
-              <!-- No descriptor: Boot needs reflection on this one package, and has none itself. -->
+              <!-- No descriptor: Boot needs reflection on these packages, and has none itself. -->
               <Automatic-Module-Name>io.rabbitoutbox.spring</Automatic-Module-Name>
             </manifestEntries>
           </archive>

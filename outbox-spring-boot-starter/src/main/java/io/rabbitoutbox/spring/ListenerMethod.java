@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
+
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.MessageType;

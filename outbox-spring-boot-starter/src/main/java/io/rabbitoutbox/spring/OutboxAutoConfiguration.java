@@ -1,5 +1,15 @@
 package io.rabbitoutbox.spring;
 
+import org.springframework.context.ApplicationContext;
+import io.rabbitoutbox.spring.broker.RabbitClientBeans;
+import io.rabbitoutbox.spring.broker.RabbitSettings;
+import io.rabbitoutbox.spring.health.Boot3Health;
+import io.rabbitoutbox.spring.health.Boot4Health;
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
+import io.rabbitoutbox.spring.transaction.ManagedTransactions;
+import io.rabbitoutbox.spring.broker.HostTopology;
+import io.rabbitoutbox.spring.transaction.TransactionWatcher;
+
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
 import io.micrometer.core.instrument.MeterRegistry;
@@ -27,7 +37,7 @@ import org.springframework.util.ClassUtils;
 /** Declares the starter's beans. Each but the runtime gives way to a bean of the same type that the application declares. */
 @AutoConfiguration
 @EnableConfigurationProperties(OutboxProperties.class)
-@Import({RabbitConfiguration.class, Boot3Health.class, Boot4Health.class})
+@Import({Boot3Health.class, Boot4Health.class})
 public final class OutboxAutoConfiguration {
     private final OutboxProperties properties;
     private final ConfigurableListableBeanFactory beans;
@@ -96,6 +106,21 @@ public final class OutboxAutoConfiguration {
     @ConditionalOnMissingBean
     Monitor outboxMonitor(Store store) {
         return Monitor.of(store);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean(Broker.class)
+    Rabbit outboxBroker(ApplicationContext context) {
+        Rabbit.Builder builder = RabbitSettings.builder(context);
+        ifSet(context.getEnvironment().getProperty("spring.application.name"), builder::connectionName);
+        ifSet(properties.amqp().confirmTimeout(), builder::confirmTimeout);
+        if (properties.amqp().verifyOnly()) {
+            builder.verifyOnly();
+        }
+        if (properties.amqp().certificateLogin()) {
+            builder.certificateLogin();
+        }
+        return RabbitClientBeans.build(builder, context);
     }
 
     @Bean

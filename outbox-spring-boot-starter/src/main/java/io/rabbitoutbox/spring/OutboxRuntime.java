@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.spring.health.HealthReport;
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
@@ -28,7 +29,7 @@ import org.springframework.util.Assert;
  * public for Spring alone, and can change in any release.
  */
 public final class OutboxRuntime
-        implements SmartLifecycle, DisposableBean, ApplicationListener<ContextClosedEvent>, Ordered {
+        implements SmartLifecycle, DisposableBean, ApplicationListener<ContextClosedEvent>, Ordered, HealthReport.Source {
     private static final Logger LOG = LoggerFactory.getLogger(OutboxRuntime.class);
 
     /** Stops after the web server and the task executors, so that the relay still publishes what they enqueue last. */
@@ -47,6 +48,7 @@ public final class OutboxRuntime
     }
 
     /** The health of what runs here, under the keys {@code relay} and {@code subscription <name>}. This does no I/O. */
+    @Override
     public Map<String, Health> health() {
         RuntimeFactory.Parts parts = running;
         if (parts == null) {

@@ -1,5 +1,8 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.spring.transaction.OpenTransaction;
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
+
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;

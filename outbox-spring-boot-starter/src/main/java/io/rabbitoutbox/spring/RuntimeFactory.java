@@ -1,5 +1,8 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
+import io.rabbitoutbox.spring.transaction.ManagedTransactions;
+
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
 import io.rabbitoutbox.Broker;

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.spring.health.HealthReport;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.servers.Servers;

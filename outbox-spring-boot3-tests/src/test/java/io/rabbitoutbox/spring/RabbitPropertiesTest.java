@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.spring.broker.RabbitSettings;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;

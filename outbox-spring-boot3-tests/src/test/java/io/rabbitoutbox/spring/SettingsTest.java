@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.spring.health.SetupFailureAnalyzer;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;

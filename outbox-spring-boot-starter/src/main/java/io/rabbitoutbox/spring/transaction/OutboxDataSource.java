@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.transaction;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,12 +17,12 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionSynchronizationUtils;
 
 /** The DataSource of the tables, and the Spring transaction that the current thread has on it. */
-final class OutboxDataSource {
+public final class OutboxDataSource {
     private static final SQLExceptionTranslator ERRORS = new SQLExceptionSubclassTranslator();
 
     private final DataSource target;
 
-    OutboxDataSource(DataSource dataSource) {
+    public OutboxDataSource(DataSource dataSource) {
         target = unwrap(dataSource);
     }
 
@@ -33,12 +33,12 @@ final class OutboxDataSource {
                 : dataSource;
     }
 
-    static RuntimeException translate(String task, SQLException e) {
+    public static RuntimeException translate(String task, SQLException e) {
         DataAccessException translated = ERRORS.translate(task, null, e);
         return translated != null ? translated : new UncategorizedSQLException(task, null, e);
     }
 
-    DataSource target() {
+    public DataSource target() {
         return target;
     }
 
@@ -52,7 +52,7 @@ final class OutboxDataSource {
     }
 
     /** The connection of the current transaction, which is sure to be on this DataSource and still to commit. */
-    Connection transaction() {
+    public Connection transaction() {
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {
             throw refusal("There is no transaction. Call this from a @Transactional method of another bean, or inside"
                     + " a TransactionTemplate.");

@@ -1,7 +1,7 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.broker;
 
-import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
+import java.util.Optional;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.Rabbit;
 import java.security.GeneralSecurityException;
@@ -46,8 +46,8 @@ record RabbitTls(
             factory.setSslContextFactory(connection -> bundle.get().createSslContext());
             factory.setSocketConfigurator(factory.getSocketConfigurator().andThen(socket -> {
                 if (socket instanceof SSLSocket secure) {
-                    ifSet(options.getCiphers(), secure::setEnabledCipherSuites);
-                    ifSet(options.getEnabledProtocols(), secure::setEnabledProtocols);
+                    Optional.ofNullable(options.getCiphers()).ifPresent(secure::setEnabledCipherSuites);
+                    Optional.ofNullable(options.getEnabledProtocols()).ifPresent(secure::setEnabledProtocols);
                 }
             }));
         });

@@ -1,5 +1,7 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.broker;
 
+
+import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -28,7 +30,7 @@ import org.springframework.util.StringUtils;
  * Reads the broker's address as Boot does. Boot's own classes for this need Spring AMQP, which the application may not
  * have, and are in another package in each of Boot 3.5, 4.0 and 4.2.
  */
-final class RabbitSettings {
+public final class RabbitSettings {
     private static final Logger LOG = LoggerFactory.getLogger(RabbitSettings.class);
 
     /** Boot does not percent-decode these parts. Neither does this, except for %2F, which stands for a slash in a virtual host. */
@@ -69,7 +71,7 @@ final class RabbitSettings {
         tls = configured.ssl().enabled() || StringUtils.hasText(configured.ssl().bundle());
     }
 
-    static Rabbit.Builder builder(ApplicationContext context) {
+    public static Rabbit.Builder builder(ApplicationContext context) {
         RabbitSettings settings = new RabbitSettings(context);
         settings.readAddresses();
         context.getBeanProvider(ConnectionDetails.class)
@@ -113,17 +115,14 @@ final class RabbitSettings {
 
     private Rabbit.Builder toBuilder() {
         StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
-        OutboxProperties.ifSet(configured.requestedHeartbeat(), time -> query.add("heartbeat=" + time.toSeconds()));
-        OutboxProperties.ifSet(
-                configured.connectionTimeout(), time -> query.add("connection_timeout=" + time.toMillis()));
+        Optional.ofNullable(configured.requestedHeartbeat()).ifPresent(time -> query.add("heartbeat=" + time.toSeconds()));
+        Optional.ofNullable(configured.connectionTimeout()).ifPresent(time -> query.add("connection_timeout=" + time.toMillis()));
         Rabbit.Builder builder = Rabbit.builder((tls ? "amqps://" : "amqp://") + String.join(",", hosts) + query)
                 .credentials(user, password)
                 .virtualHost(virtualHost.isEmpty() ? "/" : virtualHost);
         builder.customizeConnectionFactory(factory -> {
-            OutboxProperties.ifSet(configured.requestedChannelMax(), factory::setRequestedChannelMax);
-            OutboxProperties.ifSet(
-                    configured.channelRpcTimeout(),
-                    time -> factory.setChannelRpcTimeout(Math.toIntExact(time.toMillis())));
+            Optional.ofNullable(configured.requestedChannelMax()).ifPresent(factory::setRequestedChannelMax);
+            Optional.ofNullable(configured.channelRpcTimeout()).ifPresent(time -> factory.setChannelRpcTimeout(Math.toIntExact(time.toMillis())));
         });
         warnOfOverruled();
         SslBundle given = bundle;

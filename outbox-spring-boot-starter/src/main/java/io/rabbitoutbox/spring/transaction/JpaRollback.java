@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.transaction;
 
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.broker;
 
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.impl.CredentialsProvider;
@@ -14,7 +14,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Applies the beans by which an application adjusts Boot's RabbitMQ client to our connections too. */
-final class RabbitClientBeans {
+public final class RabbitClientBeans {
     /** The interface is in another package in each of Boot 3.5, 4.0 and 4.2. */
     private static final List<String> CUSTOMIZERS = Stream.of(
                     "autoconfigure.amqp", "amqp.autoconfigure", "rabbitmq.autoconfigure")
@@ -23,7 +23,7 @@ final class RabbitClientBeans {
 
     private RabbitClientBeans() {}
 
-    static Rabbit build(Rabbit.Builder builder, ApplicationContext context) {
+    public static Rabbit build(Rabbit.Builder builder, ApplicationContext context) {
         context.getBeanProvider(CredentialsProvider.class).ifAvailable(builder::credentialsProvider);
         context.getBeanProvider(CredentialsRefreshService.class).ifAvailable(builder::credentialsRefreshService);
         // This first build reports mistakes in the properties, so that they are not blamed on a customizer.

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.health;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.broker;
 
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -7,13 +7,13 @@ import org.springframework.amqp.core.AmqpAdmin;
 import org.springframework.beans.factory.BeanFactory;
 
 /** Spring AMQP declares its beans on first use, which is too late for the "existing" queues and exchanges among them. */
-final class HostTopology {
+public final class HostTopology {
     private static final Logger LOG = LoggerFactory.getLogger(HostTopology.class);
 
     private HostTopology() {}
 
     /** Call it only where Spring AMQP is present. With nothing to declare, it does not connect. */
-    static void declare(BeanFactory beans) {
+    public static void declare(BeanFactory beans) {
         try {
             beans.getBeanProvider(AmqpAdmin.class).forEach(AmqpAdmin::initialize);
         } catch (AmqpException e) {

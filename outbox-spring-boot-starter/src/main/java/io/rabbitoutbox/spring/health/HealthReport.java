@@ -1,15 +1,22 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.health;
+
 
 import io.rabbitoutbox.Health;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** The status and details that the health indicators of Boot 3 and Boot 4 report. */
-record HealthReport(String status, Map<String, String> details) {
+public record HealthReport(String status, Map<String, String> details) {
     static final String BEAN = "outboxHealthIndicator";
     static final String ENABLED = "${management.health.outbox.enabled:${management.health.defaults.enabled:true}}";
 
-    static HealthReport of(OutboxRuntime runtime) {
+    /** What is reported on. */
+    public interface Source {
+        /** The health of each part, by its name. */
+        Map<String, Health> health();
+    }
+
+    public static HealthReport of(Source runtime) {
         Map<String, Health> parts = runtime.health();
         Map<String, String> details = new TreeMap<>();
         parts.forEach((name, health) -> details.put(

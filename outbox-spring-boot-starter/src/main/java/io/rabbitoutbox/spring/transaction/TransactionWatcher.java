@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.transaction;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,7 +11,7 @@ import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
 
 /** Has every transaction manager bean announce its transactions to {@link OpenTransaction}. */
-final class TransactionWatcher implements BeanPostProcessor {
+public final class TransactionWatcher implements BeanPostProcessor {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof ConfigurableTransactionManager manager) {

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.transaction;
 
 import io.rabbitoutbox.spi.Wakeups;
 import java.util.HashSet;
@@ -12,7 +12,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * Follows one transaction from its beginning. Spring reports a transaction as active in its after-commit callbacks, and
  * binds connections to it that it will never commit, so its own state cannot say whether a write is safe.
  */
-final class OpenTransaction implements TransactionSynchronization {
+public final class OpenTransaction implements TransactionSynchronization {
     private final Predicate<OutboxDataSource> covers;
     private @Nullable Set<Wakeups> toWake;
     private boolean committed;
@@ -30,7 +30,7 @@ final class OpenTransaction implements TransactionSynchronization {
         }
     }
 
-    static @Nullable OpenTransaction current() {
+    public static @Nullable OpenTransaction current() {
         return (OpenTransaction) TransactionSynchronizationManager.getResource(OpenTransaction.class);
     }
 
@@ -42,11 +42,11 @@ final class OpenTransaction implements TransactionSynchronization {
         return committed;
     }
 
-    void setRollbackOnly() {
+    public void setRollbackOnly() {
         rollbackOnly = true;
     }
 
-    void wakeAfterCommit(Wakeups wakeups) {
+    public void wakeAfterCommit(Wakeups wakeups) {
         if (toWake == null) {
             toWake = new HashSet<>(2);
         }

@@ -1,4 +1,5 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.health;
+
 
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
@@ -12,10 +13,10 @@ import org.springframework.context.annotation.Configuration;
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(HealthIndicator.class)
 @ConditionalOnExpression(HealthReport.ENABLED)
-final class Boot3Health {
+public final class Boot3Health {
     @Bean
     @ConditionalOnMissingBean(name = HealthReport.BEAN)
-    HealthIndicator outboxHealthIndicator(OutboxRuntime runtime) {
+    HealthIndicator outboxHealthIndicator(HealthReport.Source runtime) {
         return () -> {
             HealthReport report = HealthReport.of(runtime);
             return Health.status(report.status()).withDetails(report.details()).build();

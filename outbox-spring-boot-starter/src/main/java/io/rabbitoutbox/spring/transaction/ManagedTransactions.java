@@ -1,4 +1,4 @@
-package io.rabbitoutbox.spring;
+package io.rabbitoutbox.spring.transaction;
 
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
@@ -26,7 +26,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Runs handlers' transactions through the application's transaction manager, so that its repositories share them. */
-final class ManagedTransactions implements HandlerTransactions {
+public final class ManagedTransactions implements HandlerTransactions {
     private static final Logger LOG = LoggerFactory.getLogger(ManagedTransactions.class);
     private static final TransactionDefinition NEW =
             new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
@@ -40,13 +40,13 @@ final class ManagedTransactions implements HandlerTransactions {
     /** The manager is looked up at its first use, because it may depend on beans that enqueue, such as JPA entity listeners. */
     private final SingletonSupplier<PlatformTransactionManager> manager;
 
-    ManagedTransactions(OutboxDataSource dataSource, ConfigurableListableBeanFactory beans) {
+    public ManagedTransactions(OutboxDataSource dataSource, ConfigurableListableBeanFactory beans) {
         this.dataSource = dataSource;
         this.manager = SingletonSupplier.of(() -> managerOf(dataSource, beans));
     }
 
     /** Looks the manager up, so that a missing one fails the start and not the first message. */
-    void requireManager() {
+    public void requireManager() {
         manager.obtain();
     }
 
