@@ -30,7 +30,7 @@
     <disallow pkg="com.rabbitmq"/>
     <!-- Of the library they use what is exported to everyone, and of its ports only those that are named here. -->
     <allow class="io\.rabbitoutbox(\.(amqp|jdbc|jackson3|logging|monitor|parking|relay|subscription|topology))?\.[A-Z].*" regex="true"/>
-    <allow class="io\.rabbitoutbox\.spi\.(Inspector(\.Role)?|Diagnostics|BrokerPorts|StorePorts|Wakeups|TransientFailure)" regex="true"/>
+    <allow class="io\.rabbitoutbox\.spi\.(BrokerPorts(\.Depth)?|StorePorts|Wakeups|TransientFailure)" regex="true"/>
     <allow pkg="io\.rabbitoutbox\.(sidecar|spring)" regex="true"/>
     <disallow pkg="io.rabbitoutbox"/>
     <!-- It hands the application's own beans for that client to the Rabbit builder. -->

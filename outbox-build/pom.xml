@@ -288,6 +288,9 @@
                   <exclude>io.rabbitoutbox.Store</exclude>
                   <exclude>io.rabbitoutbox.Broker</exclude>
                   <exclude>io.rabbitoutbox.spi</exclude>
+                  <exclude>io.rabbitoutbox.amqp.Rabbit#ports()</exclude>
+                  <exclude>io.rabbitoutbox.amqp.Inspector*</exclude>
+                  <exclude>io.rabbitoutbox.jdbc.Diagnostics</exclude>
                   <!-- The members of this package-private interface look public in the class file. -->
                   <exclude>io.rabbitoutbox.subscription.Turn$*</exclude>
                   <!-- Public for Spring alone. The names of the properties are what users depend on. -->

@@ -17,10 +17,11 @@
       <groupId>io.rabbitoutbox</groupId>
       <artifactId>outbox-core</artifactId>
     </dependency>
+    <!-- The service under test has it already, with or without Flyway. -->
     <dependency>
       <groupId>io.rabbitoutbox</groupId>
       <artifactId>outbox-jdbc</artifactId>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>io.rabbitoutbox</groupId>

@@ -1,5 +1,6 @@
 /** The store on PostgreSQL, MySQL, MariaDB and H2. */
-@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"}) // Jdbi and Flyway have no descriptors.
+// Jdbi and Flyway have no descriptors, and the test kit is built later.
+@SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"})
 module io.rabbitoutbox.jdbc {
     requires org.slf4j;
     requires transitive io.rabbitoutbox;
@@ -9,4 +10,6 @@ module io.rabbitoutbox.jdbc {
     requires io.leangen.geantyref;
 
     exports io.rabbitoutbox.jdbc;
+    exports io.rabbitoutbox.jdbc.admin to
+            io.rabbitoutbox.testkit;
 }

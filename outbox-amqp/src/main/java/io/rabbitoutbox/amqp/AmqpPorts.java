@@ -3,16 +3,14 @@ package io.rabbitoutbox.amqp;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.consume.QueueReceiver;
-import io.rabbitoutbox.amqp.declare.AmqpInspector;
 import io.rabbitoutbox.amqp.declare.Names;
 import io.rabbitoutbox.amqp.declare.Topology;
 import io.rabbitoutbox.amqp.publish.PublishLoop;
 import io.rabbitoutbox.runtime.ThreadScheduler;
 import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Publisher;
-import io.rabbitoutbox.spi.RabbitPorts;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
@@ -24,7 +22,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Owns the connections of one {@link Rabbit}, and passes each operation to the package that does it. */
-final class AmqpPorts implements RabbitPorts {
+final class AmqpPorts implements BrokerPorts {
     private final PublishLoop publishing;
     private final ConnectionPool consuming;
 
@@ -39,7 +37,7 @@ final class AmqpPorts implements RabbitPorts {
         consuming = new ConnectionPool(connector, "consuming");
         declaring = new ConnectionPool(connector, "declaring");
         topology = new Topology(declaring, verifyOnly);
-        inspector = new AmqpInspector(consuming, connector);
+        inspector = new Inspector(consuming, connector);
     }
 
     @Override
@@ -63,7 +61,7 @@ final class AmqpPorts implements RabbitPorts {
     }
 
     @Override
-    public Optional<Inspector.Depth> depth(Source source) {
+    public Optional<Depth> depth(Source source) {
         return inspector.depth(Names.of(source));
     }
 
@@ -78,8 +76,8 @@ final class AmqpPorts implements RabbitPorts {
     }
 
     @Override
-    public Inspector inspector() {
-        return inspector;
+    public <T> T port(Class<T> type) {
+        return type.cast(type == Inspector.class ? inspector : this);
     }
 
     void close() {

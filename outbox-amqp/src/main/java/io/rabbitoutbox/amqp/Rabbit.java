@@ -12,7 +12,7 @@ import io.rabbitoutbox.amqp.connection.ClientSettings;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.connection.SuppliedLogin;
 import io.rabbitoutbox.amqp.connection.TolerantFactory;
-import io.rabbitoutbox.spi.RabbitPorts;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -54,11 +54,11 @@ public final class Rabbit implements Broker, AutoCloseable {
 
     @Override
     public <T> T port(Class<T> type) {
-        return type.cast(connections);
+        return connections.port(type);
     }
 
     /** The operations that the library needs. Applications do not call this. */
-    public RabbitPorts ports() {
+    public BrokerPorts ports() {
         return connections;
     }
 

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.relay;
 
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.consume.Collector;
@@ -9,7 +10,6 @@ import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.Scheduler;
@@ -117,7 +117,7 @@ final class Captures {
             if (scheduler.nanoTime() - checkAt < 0) {
                 return;
             }
-            List<Inspector.Depth> depths = depths();
+            List<BrokerPorts.Depth> depths = depths();
             if (depths.isEmpty()) {
                 checkAt = scheduler.nanoTime() + whileMissing.nextNanos();
             } else {
@@ -141,7 +141,7 @@ final class Captures {
         }
 
         /** Is empty if the exchange has no capture queue that this login may see. */
-        private List<Inspector.Depth> depths() {
+        private List<BrokerPorts.Depth> depths() {
             try {
                 return queues.stream()
                         .map(owner.broker()::depth)

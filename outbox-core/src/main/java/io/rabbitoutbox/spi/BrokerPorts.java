@@ -11,6 +11,13 @@ import java.util.function.Consumer;
 
 /** A broker's operations. They throw {@link SetupException} for a refusal, and otherwise OutboxException. */
 public interface BrokerPorts extends Broker {
+    /**
+     * A queue's counts at one moment.
+     *
+     * @param messages those that wait, not counting those that a consumer has and has not acknowledged
+     */
+    record Depth(long messages, int consumers) {}
+
     @Override
     default <T> T port(Class<T> type) {
         return type.cast(this);
@@ -29,7 +36,7 @@ public interface BrokerPorts extends Broker {
     Declared declareLadder(String queue, Collection<Duration> delays);
 
     /** The counts of a queue, or nothing if it does not exist. The broker logs each name that it misses. */
-    Optional<Inspector.Depth> depth(Source source);
+    Optional<Depth> depth(Source source);
 
     /** Starts to connect for publishing. It does not block. */
     Publisher openPublisher();

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spi;
 
+import java.util.List;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.OutboxException;
@@ -12,6 +13,7 @@ import java.util.stream.Stream;
  * at a time and throws {@link OutboxException} when the database fails.
  *
  * @param name tells this outbox from others in metrics and logs
+ * @param tools what the store offers the sidecar and the test kit through {@link #port}, which the core never calls
  */
 public record StorePorts(
         String name,
@@ -26,12 +28,11 @@ public record StorePorts(
         HoldStore holds,
         ParkingStore parking,
         MonitorPort monitor,
-        Diagnostics diagnostics,
-        Timetable timetable)
+        List<Object> tools)
         implements Store {
     @Override
     public <T> T port(Class<T> type) {
-        return Stream.of(this, parking, monitor)
+        return Stream.concat(Stream.of(this, parking, monitor), tools.stream())
                 .filter(type::isInstance)
                 .map(type::cast)
                 .findFirst()

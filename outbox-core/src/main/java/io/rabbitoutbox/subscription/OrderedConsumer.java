@@ -6,7 +6,6 @@ import io.rabbitoutbox.consume.QueueConsumer;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.OrderStore;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Source;
@@ -98,9 +97,9 @@ final class OrderedConsumer implements QueueConsumer.Opener, Consumer<Incoming> 
 
     /** The first consumer with the new count must have room for every returned message. */
     private boolean isSafeToChange(int from, int to) {
-        Inspector.Depth depth = broker.depth(
+        BrokerPorts.Depth depth = broker.depth(
                         new Source(Source.Kind.WORK, settings.queue().name()))
-                .orElse(new Inspector.Depth(0, 0));
+                .orElse(new BrokerPorts.Depth(0, 0));
         return depth.consumers() == 0 && Math.min(from, depth.messages()) <= to;
     }
 

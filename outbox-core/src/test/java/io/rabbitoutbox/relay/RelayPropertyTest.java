@@ -227,7 +227,6 @@ class RelayPropertyTest {
                     null,
                     null,
                     null,
-                    null,
                     null));
             private Lease lease;
             private RelayProcess process = new RelayProcess();

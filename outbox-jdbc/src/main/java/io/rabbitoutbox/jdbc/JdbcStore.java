@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc;
 
+import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.MeterRegistry;
@@ -9,10 +10,9 @@ import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.enqueue.Enqueuer;
-import io.rabbitoutbox.jdbc.admin.JdbcDiagnostics;
 import io.rabbitoutbox.jdbc.admin.JdbcMonitorStore;
 import io.rabbitoutbox.jdbc.admin.JdbcParkingStore;
-import io.rabbitoutbox.jdbc.admin.JdbcTimetable;
+import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.jdbc.inbox.JdbcHoldStore;
 import io.rabbitoutbox.jdbc.inbox.JdbcInboxStore;
 import io.rabbitoutbox.jdbc.outbox.JdbcLeaseStore;
@@ -57,8 +57,7 @@ public final class JdbcStore implements Store {
                 new JdbcHoldStore(database),
                 new JdbcParkingStore(database, wakeups),
                 new JdbcMonitorStore(database),
-                new JdbcDiagnostics(database),
-                new JdbcTimetable(database));
+                List.of(new Diagnostics(database), new Timetable(database)));
     }
 
     /** A store with the default settings. The data source should be a pool. */

@@ -14,7 +14,7 @@ import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.spi.Subscriber;
-import io.rabbitoutbox.spi.Timetable;
+import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
@@ -204,7 +204,7 @@ class OrderedHandlingPropertyTest {
 
         /** Ends every retry delay, and every claim. */
         private void letTimePass() {
-            Timetable timetable = store.ports().timetable();
+            Timetable timetable = store.port(Timetable.class);
             timetable.waits().forEach(wait -> timetable.move(wait, wait.now().minusSeconds(1)));
         }
 

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.sidecar;
 
+import io.rabbitoutbox.amqp.Inspector;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -135,7 +136,7 @@ class CommandsIT {
         site.insert(site.name + ".typo", "k", "x");
         assertThat(failingDoctor()).contains("FAIL  exchange '" + site.name + ".typo'", "ok    permissions");
         Rabbit rabbit = site.service().rabbit.orElseThrow();
-        assertThat(rabbit.ports().inspector().hasExchange(site.name)).isFalse();
+        assertThat(rabbit.port(Inspector.class).hasExchange(site.name)).isFalse();
 
         site.sql("DELETE FROM outbox_message");
         rabbit.ports()

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.sidecar;
 
+import io.rabbitoutbox.amqp.Inspector;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -242,7 +243,7 @@ class HostedBrokerIT {
             observer.awaitNotReady("has blocked publishing");
             observer.awaitMetrics(
                     "outbox_pending_messages{outbox=\"outbox\"} 1.0", "outbox_relays{outbox=\"outbox\"} 0.0");
-            assertThat(site.service().rabbit.orElseThrow().ports().inspector().hasExchange(site.name))
+            assertThat(site.service().rabbit.orElseThrow().port(Inspector.class).hasExchange(site.name))
                     .isFalse();
 
             relay = site.start("run").http();

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.servers.TcpProxy;
-import io.rabbitoutbox.spi.Inspector;
+import io.rabbitoutbox.amqp.Inspector;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
@@ -39,7 +39,7 @@ class WorkerIT {
             RunningJar sidecar =
                     site.start("run", "--amqp-uri", Servers.rabbit().uriVia(slow.port()), "--relay-close-timeout=50s");
             sidecar.http().awaitReady();
-            Inspector broker = site.service().rabbit.orElseThrow().ports().inspector();
+            Inspector broker = site.service().rabbit.orElseThrow().port(Inspector.class);
             LongSupplier arrived =
                     () -> broker.depth(site.name + ".work").orElseThrow().messages();
 

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.amqp.Inspector;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -327,7 +328,7 @@ class BrokerAddressTest {
         try (Rabbit other = Rabbit.of(rabbit.uri("clerk", PASSWORD, "shop"))) {
             other.ports().declare(Exchange.topic(host.unique).withUnroutable(Unroutable.RETRY));
             assertThat(report(host)).contains("alternate-exchange").doesNotContain("Nothing was changed");
-            assertThat(other.ports().inspector().depth(host.unique + ".capture"))
+            assertThat(other.port(Inspector.class).depth(host.unique + ".capture"))
                     .isPresent();
         }
     }

@@ -4,7 +4,6 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Publisher;
@@ -82,7 +81,7 @@ final class MemoryBroker implements BrokerPorts {
     }
 
     @Override
-    public Optional<Inspector.Depth> depth(Source source) {
+    public Optional<BrokerPorts.Depth> depth(Source source) {
         return Optional.of(routing.queue(source).depth());
     }
 

@@ -1,9 +1,9 @@
 package io.rabbitoutbox.testkit;
 
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.spi.Receiver;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -43,9 +43,9 @@ final class MemoryQueue {
         }
     }
 
-    Inspector.Depth depth() {
+    BrokerPorts.Depth depth() {
         long waiting = unacked.stream().filter(entry -> !entry.isLive()).count();
-        return new Inspector.Depth(waiting, listeners.size());
+        return new BrokerPorts.Depth(waiting, listeners.size());
     }
 
     private final class Listener implements Receiver {

@@ -6,7 +6,7 @@ import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.spi.LeaseStore;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
-import io.rabbitoutbox.spi.Timetable;
+import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.Comparator;
@@ -32,7 +32,7 @@ final class Services {
     }
 
     void watch(StorePorts store) {
-        stores.computeIfAbsent(store.timetable(), key -> new WatchedStore(store, timeline));
+        stores.computeIfAbsent(store.port(Timetable.class), key -> new WatchedStore(store, timeline));
     }
 
     /** With no store, an assertion that something is absent could never fail. */

@@ -7,7 +7,7 @@ import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.StorePorts;
-import io.rabbitoutbox.spi.Timetable;
+import io.rabbitoutbox.jdbc.admin.Timetable;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -30,6 +30,7 @@ final class WatchedStore {
     private static final Instant TIME_ZERO = Instant.parse("5000-01-01T00:00:00Z");
 
     private final StorePorts store;
+    private final Timetable timetable;
     private final Timeline timeline;
     private Set<Long> seen = Set.of();
     private Optional<Duration> nextDue = Optional.empty();
@@ -37,6 +38,7 @@ final class WatchedStore {
 
     WatchedStore(StorePorts store, Timeline timeline) {
         this.store = store;
+        this.timetable = store.port(Timetable.class);
         this.timeline = timeline;
         store.wakeups().listen(committed -> written = true);
     }
@@ -48,8 +50,8 @@ final class WatchedStore {
     /** Reports the outbox rows that are new since the last look, and brings the due times in line with the test's. */
     void look(Consumer<Message> enqueued) {
         written = false;
-        List<Timetable.Wait> waits = store.timetable().waits();
-        List<Long> ids = store.timetable().outboxIds();
+        List<Timetable.Wait> waits = timetable.waits();
+        List<Long> ids = timetable.outboxIds();
         List<Long> added = ids.stream().filter(id -> !seen.contains(id)).toList();
         seen = Set.copyOf(ids);
         if (!added.isEmpty()) {
@@ -80,14 +82,14 @@ final class WatchedStore {
                 return Optional.empty();
             }
             Duration due = timeline.now().plus(Duration.between(wait.now(), wait.dueAt()));
-            store.timetable().move(wait, TIME_ZERO.plus(due).truncatedTo(ChronoUnit.MICROS));
+            timetable.move(wait, TIME_ZERO.plus(due).truncatedTo(ChronoUnit.MICROS));
             return Optional.of(due);
         }
         Duration due = Duration.between(TIME_ZERO, wait.dueAt());
         if (due.compareTo(timeline.now()) > 0) {
             return Optional.of(due);
         }
-        store.timetable().move(wait, wait.now());
+        timetable.move(wait, wait.now());
         return Optional.empty();
     }
 

@@ -8,11 +8,11 @@ import java.time.Duration;
 public final class Names {
     private Names() {}
 
-    static String dead(String queue) {
+    public static String dead(String queue) {
         return queue + ".dead";
     }
 
-    static String due(String queue) {
+    public static String due(String queue) {
         return queue + ".due";
     }
 
@@ -32,7 +32,7 @@ public final class Names {
     }
 
     /** This names both the alternate exchange and its queue. */
-    static String capture(String exchange) {
+    public static String capture(String exchange) {
         return exchange + ".capture";
     }
 

@@ -10,7 +10,7 @@ import io.rabbitoutbox.parking.Conditions;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.ParkingPort.Batch;
-import io.rabbitoutbox.spi.Diagnostics;
+import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.HoldStore.Claimed;
 import io.rabbitoutbox.spi.HoldStore.Retry;
@@ -32,7 +32,7 @@ import io.rabbitoutbox.spi.RelayStore.Range;
 import io.rabbitoutbox.spi.RelayStore.Row;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
-import io.rabbitoutbox.spi.Timetable;
+import io.rabbitoutbox.jdbc.admin.Timetable;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -106,11 +106,11 @@ interface Fixture {
     }
 
     default Diagnostics diagnostics() {
-        return ports().diagnostics();
+        return ports().port(Diagnostics.class);
     }
 
     default Timetable timetable() {
-        return ports().timetable();
+        return ports().port(Timetable.class);
     }
 
     default <T> List<T> times(int count, IntFunction<T> element) {

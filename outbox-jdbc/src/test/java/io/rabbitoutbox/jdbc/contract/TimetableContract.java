@@ -2,8 +2,8 @@ package io.rabbitoutbox.jdbc.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.spi.Timetable.Kind;
-import io.rabbitoutbox.spi.Timetable.Wait;
+import io.rabbitoutbox.jdbc.admin.Timetable.Kind;
+import io.rabbitoutbox.jdbc.admin.Timetable.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -14,7 +14,7 @@ import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import io.rabbitoutbox.spi.BrokerPorts;
-import io.rabbitoutbox.spi.Inspector;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.ArrayList;
@@ -51,9 +51,9 @@ final class DoctorChecks {
                         "broker",
                         "none is configured",
                         "Set OUTBOX_AMQP_URI."));
-        if (config.settings.managementUrl.isPresent()) {
+        if (config.hasManagementApi()) {
             String fix = "Check amqp.management-url, and that the plugin rabbitmq_management is enabled.";
-            outbox.inspector().ifPresent(inspector -> attempt("management", fix, () -> management(inspector)));
+            attempt("management", fix, this::management);
         }
         return findings;
     }
@@ -91,7 +91,7 @@ final class DoctorChecks {
     }
 
     private void broker(Rabbit rabbit) {
-        Inspector inspector = rabbit.ports().inspector();
+        Inspector inspector = rabbit.port(Inspector.class);
         inspector.ping();
         note(OK, "broker", "connected", "");
         try (Rabbit verifier = config.rabbit().orElseThrow().verifyOnly().build()) {
@@ -155,8 +155,8 @@ final class DoctorChecks {
         return true;
     }
 
-    private void management(Inspector inspector) {
-        PolicyReport review = PolicyCheck.read(config, inspector, subscriptions, exchanges);
+    private void management() {
+        PolicyReport review = PolicyCheck.read(config, subscriptions, exchanges);
         if (review.risks().isEmpty()) {
             note(OK, "management", "no policy endangers the known queues and exchanges, and no binding is missing", "");
         }

@@ -82,6 +82,10 @@ public final class OutboxConfig {
         return relay;
     }
 
+    public boolean hasManagementApi() {
+        return broker.isPresent() && settings.managementUrl.isPresent();
+    }
+
     boolean hasSameTables(OutboxConfig other) {
         return settings.jdbcUrl.isPresent() && tables().equals(other.tables());
     }

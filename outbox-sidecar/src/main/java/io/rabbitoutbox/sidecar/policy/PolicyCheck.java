@@ -7,8 +7,8 @@ import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.policy.PolicyReport.Risk;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.spi.Inspector;
-import io.rabbitoutbox.spi.Inspector.Role;
+import io.rabbitoutbox.amqp.Inspector;
+import io.rabbitoutbox.amqp.Inspector.Role;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
@@ -73,9 +73,9 @@ public final class PolicyCheck {
      * @throws io.rabbitoutbox.OutboxException if the API is away or refuses
      */
     public static PolicyReport read(
-            OutboxConfig config, Inspector names, Collection<String> subscriptions, Collection<String> destinations) {
+            OutboxConfig config, Collection<String> subscriptions, Collection<String> destinations) {
         PolicyCheck check = new PolicyCheck(config);
-        check.select(names, subscriptions, destinations);
+        check.select(subscriptions, destinations);
         check.checkQueuePolicies();
         check.exchanges.forEach(check::checkExchangePolicy);
         check.checkBindings(subscriptions);
@@ -83,12 +83,12 @@ public final class PolicyCheck {
         return new PolicyReport(check.risks, check.unacknowledged());
     }
 
-    private void select(Inspector names, Collection<String> subscriptions, Collection<String> destinations) {
+    private void select(Collection<String> subscriptions, Collection<String> destinations) {
         Set<String> work = new TreeSet<>(subscriptions);
         work.addAll(config.settings.watchedQueues);
         config.topology.queues().forEach(queue -> work.add(queue.bound().name()));
         work.forEach(name ->
-                names.ofQueue(name, delaysBeside(name)).forEach(queue -> queues.put(queue.name(), queue.role())));
+                Inspector.ofQueue(name, delaysBeside(name)).forEach(queue -> queues.put(queue.name(), queue.role())));
 
         exchanges.addAll(destinations);
         exchanges.addAll(config.settings.watchedExchanges);
@@ -99,7 +99,7 @@ public final class PolicyCheck {
         exchanges.retainAll(allExchanges.keySet());
         exchanges.remove("");
         for (String name : exchanges) {
-            for (Inspector.Queue queue : names.ofExchange(name, delaysBeside(name))) {
+            for (Inspector.Queue queue : Inspector.ofExchange(name, delaysBeside(name))) {
                 queues.put(queue.name(), queue.role());
                 if (queue.role() != Role.DEAD) {
                     behindFanout.add(queue.name());

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.sidecar.policy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.rabbitoutbox.spi.Inspector.Role;
+import io.rabbitoutbox.amqp.Inspector.Role;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 

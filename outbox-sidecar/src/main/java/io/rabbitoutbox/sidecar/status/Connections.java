@@ -11,8 +11,8 @@ import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
-import io.rabbitoutbox.spi.Diagnostics;
-import io.rabbitoutbox.spi.Inspector;
+import io.rabbitoutbox.jdbc.Diagnostics;
+import io.rabbitoutbox.amqp.Inspector;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -40,13 +40,13 @@ public final class Connections implements AutoCloseable {
         pool = config.pool();
         store = config.store(pool).meterRegistry(meters).build();
         monitor = Monitor.of(store);
-        diagnostics = store.ports().diagnostics();
+        diagnostics = store.port(Diagnostics.class);
         parking = Parking.of(store);
     }
 
     /** Nothing if no broker is configured. */
     public Optional<Inspector> inspector() {
-        return rabbit.map(broker -> broker.ports().inspector());
+        return rabbit.map(broker -> broker.port(Inspector.class));
     }
 
     /** Cancels a scheduled message in a transaction of its own, and says whether it will never be published. */

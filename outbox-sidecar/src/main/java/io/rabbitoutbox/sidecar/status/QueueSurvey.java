@@ -1,10 +1,11 @@
 package io.rabbitoutbox.sidecar.status;
 
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.spi.Inspector;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.topology.Unroutable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -48,7 +49,7 @@ public final class QueueSurvey {
         config.settings.watchedExchanges.forEach(name -> exchanges.putIfAbsent(name, config.settings.watchedDelays));
         exchanges.forEach((name, delays) -> counts.queues()
                 .addAll(countWithCompanions(
-                        name, inspector.ofExchange(name, delays), !config.settings.watchedExchanges.contains(name))));
+                        name, Inspector.ofExchange(name, delays), !config.settings.watchedExchanges.contains(name))));
 
         Map<String, Boolean> needsConsumer = new TreeMap<>();
         config.settings.watchedQueues.forEach(name -> needsConsumer.put(name, true));
@@ -59,7 +60,7 @@ public final class QueueSurvey {
         subscriptions.forEach(name -> needsConsumer.putIfAbsent(name, true));
         needsConsumer.forEach((name, needed) -> {
             boolean hasLadder = subscriptions.contains(name) || config.settings.watchedQueues.contains(name);
-            List<Inspector.Queue> queues = inspector.ofQueue(name, config.settings.watchedDelays).stream()
+            List<Inspector.Queue> queues = Inspector.ofQueue(name, config.settings.watchedDelays).stream()
                     .filter(queue ->
                             hasLadder || queue.role() == Inspector.Role.WORK || queue.role() == Inspector.Role.DEAD)
                     .toList();
@@ -97,12 +98,12 @@ public final class QueueSurvey {
         return found;
     }
 
-    private Optional<Inspector.Depth> depthOfOptional(String queue) {
+    private Optional<BrokerPorts.Depth> depthOfOptional(String queue) {
         Absence absence = absent.get(queue);
         if (absence != null && System.nanoTime() - absence.untilNanos < 0) {
             return Optional.empty();
         }
-        Optional<Inspector.Depth> depth;
+        Optional<BrokerPorts.Depth> depth;
         try {
             depth = inspector.depth(queue);
         } catch (SetupException e) {

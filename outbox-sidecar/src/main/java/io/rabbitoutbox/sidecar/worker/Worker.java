@@ -12,7 +12,7 @@ import io.rabbitoutbox.sidecar.status.QueueCounts;
 import io.rabbitoutbox.sidecar.status.QueueSurvey;
 import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Advice;
-import io.rabbitoutbox.spi.Inspector;
+import io.rabbitoutbox.amqp.Inspector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,13 +52,13 @@ public final class Worker implements AutoCloseable {
             QueueSurvey survey = new QueueSurvey(config, inspector);
             return new Reading<>(config.name, "broker", Duration.ZERO, () -> readQueues(survey, inspector));
         });
-        review = outbox.inspector()
-                .filter(inspector -> config.settings.managementUrl.isPresent())
-                .map(inspector -> new Reading<>(
+        review = Optional.of(config)
+                .filter(OutboxConfig::hasManagementApi)
+                .map(managed -> new Reading<>(
                         config.name,
                         "management",
                         REVIEW_PERIOD,
-                        () -> PolicyCheck.read(config, inspector, subscriptions, destinations)));
+                        () -> PolicyCheck.read(managed, subscriptions, destinations)));
     }
 
     /** Throws {@link SetupException} for what waiting will not cure. A server that is away is waited for. */

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.systemtests.contained;
 
+import io.rabbitoutbox.amqp.Inspector;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -167,7 +168,7 @@ class BrokerLimitsTest {
 
         HostedBroker.api("PUT", "vhost-limits/" + name + "/max-connections", "{'value':0}");
         try (Rabbit rabbit = Rabbit.of(uri)) {
-            assertThatThrownBy(rabbit.ports().inspector()::ping)
+            assertThatThrownBy(rabbit.port(Inspector.class)::ping)
                     .isNotInstanceOf(SetupException.class)
                     .hasMessageContaining("allows no more connections");
         }

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.systemtests.contained;
 
+import io.rabbitoutbox.amqp.Inspector;
 import static io.rabbitoutbox.systemtests.support.HostedBroker.SERVER;
 import static io.rabbitoutbox.systemtests.support.Service.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -195,7 +196,7 @@ class BrokerLoginTest {
                 try (Rabbit rabbit = Rabbit.builder(uri)
                         .customizeConnectionFactory(factory -> factory.setSocketConfigurator(sockets::add))
                         .build()) {
-                    rabbit.ports().inspector().ping();
+                    rabbit.port(Inspector.class).ping();
                     ports.add(sockets.get(0).getPort());
                 }
                 return ports.equals(Set.of(first.port(), second.port()));

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.systemtests.neverlost;
 
+import io.rabbitoutbox.amqp.Inspector;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -246,8 +247,7 @@ class BrokerPitfallsTest {
         client.channel.queueDelete(queue);
         Service.eventually()
                 .until(() -> service.rabbit
-                        .ports()
-                        .inspector()
+                        .port(Inspector.class)
                         .depth(queue)
                         .filter(depth -> depth.consumers() == 1)
                         .isPresent());

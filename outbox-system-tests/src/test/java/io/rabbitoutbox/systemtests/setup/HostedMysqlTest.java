@@ -1,5 +1,6 @@
 package io.rabbitoutbox.systemtests.setup;
 
+import io.rabbitoutbox.jdbc.Diagnostics;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -33,10 +34,10 @@ class HostedMysqlTest {
         try (Service service = new Service(
                 engine, pool -> pool.setConnectionInitSql("SET sql_safe_updates = 1, auto_increment_increment = 10"))) {
             String queue = client.queue();
-            long before = service.store.ports().diagnostics().written();
+            long before = service.store.port(Diagnostics.class).written();
             service.enqueue(Messages.numbered(
                     100, n -> Messages.toQueue(n < 98 ? queue : "nowhere", "").withOrderingKey("k" + n)));
-            assertThat(service.store.ports().diagnostics().written() - before).isBetween(99L, 101L);
+            assertThat(service.store.port(Diagnostics.class).written() - before).isBetween(99L, 101L);
             service.enqueue(Messages.toQueue(queue, "").withDelay(ofMillis(1)));
             service.start(service.relay().partitions(2).retryDelays(ofMillis(1)));
 
@@ -44,7 +45,7 @@ class HostedMysqlTest {
             assertThat(service.parking.discard(ParkedFilter.all())).isEqualTo(2);
             service.awaitEmptyOutbox();
             assertThat(client.depth(queue)).isEqualTo(99);
-            assertThat(service.store.ports().diagnostics().refusedStatements()).isEmpty();
+            assertThat(service.store.port(Diagnostics.class).refusedStatements()).isEmpty();
             assertThat(service.column("SELECT @@sql_safe_updates")).containsExactly("1");
         }
     }
@@ -63,15 +64,15 @@ class HostedMysqlTest {
             service.start(Relay.builder(store, service.rabbit));
             Service.eventually().until(() -> client.depth(queue) == 1);
 
-            String sql = store.ports().diagnostics().missingTriggersSql().orElseThrow();
-            assertThat(store.ports().diagnostics().problems())
+            String sql = store.port(Diagnostics.class).missingTriggersSql().orElseThrow();
+            assertThat(store.port(Diagnostics.class).problems())
                     .singleElement()
                     .asString()
                     .contains("administrator", sql);
             Stream.of(sql.split("//\n"))
                     .filter(part -> !part.startsWith("DELIMITER"))
                     .forEach(service::execute);
-            assertThat(store.ports().diagnostics().problems()).isEmpty();
+            assertThat(store.port(Diagnostics.class).problems()).isEmpty();
         }
     }
 

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.systemtests.setup;
 
+import io.rabbitoutbox.jdbc.Diagnostics;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -39,7 +40,7 @@ class RefusedRelayTest {
                             () -> Relay.builder(store, service.rabbit).build().start())
                     .isInstanceOf(SetupException.class)
                     .hasMessageContainingAll("Row-level security", "outbox_message");
-            assertThat(store.ports().diagnostics().problems())
+            assertThat(store.port(Diagnostics.class).problems())
                     .singleElement()
                     .asString()
                     .contains("Row-level security");

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.systemtests.setup;
 
+import io.rabbitoutbox.amqp.Inspector;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -50,7 +51,7 @@ class TopologyHealingTest {
             client.channel.queueDelete(rung);
             Service.eventually()
                     .atMost(BEFORE_THE_SWEEP)
-                    .until(() -> service.rabbit.ports().inspector().depth(rung).isPresent());
+                    .until(() -> service.rabbit.port(Inspector.class).depth(rung).isPresent());
         }
     }
 

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.systemtests.storedformat;
 
+import io.rabbitoutbox.jdbc.Diagnostics;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -54,7 +55,7 @@ class UpgradeTest {
             }
 
             assertThat(Monitor.of(store).backlog().pending()).isEqualTo(2);
-            assertThat(store.ports().diagnostics().problems()).isEmpty();
+            assertThat(store.port(Diagnostics.class).problems()).isEmpty();
             try (var statement = connection.createStatement();
                     var row = statement.executeQuery("SELECT MAX(version) FROM outbox_format")) {
                 assertThat(row.next() ? row.getInt(1) : 0).isOne();

@@ -1,5 +1,7 @@
-package io.rabbitoutbox.amqp.declare;
+package io.rabbitoutbox.amqp;
 
+import io.rabbitoutbox.spi.BrokerPorts.Depth;
+import io.rabbitoutbox.amqp.declare.Names;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
@@ -9,7 +11,6 @@ import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.connection.Requests;
-import io.rabbitoutbox.spi.Inspector;
 import io.rabbitoutbox.text.Text;
 import java.io.IOException;
 import java.time.Duration;
@@ -18,19 +19,42 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
-/** Asks about queues and exchanges by passive declarations, which need no management plugin. */
-public final class AmqpInspector implements Inspector {
+/**
+ * The sidecar's questions about queues and exchanges, which change nothing and need no management plugin. It comes from
+ * {@link Rabbit#port}. Applications do not use it, and it can change in any release.
+ *
+ * <p>It is thread-safe. Its methods throw {@link SetupException} for a refusal, and otherwise OutboxException. The broker
+ * logs each name that it misses.
+ */
+public final class Inspector {
+
+    /** What a queue is for. */
+    public enum Role {
+        /** Consumers take messages from it. */
+        WORK,
+        /** Messages wait in it for a fixed time, as retries or as delayed messages. */
+        RUNG,
+        /** Retries whose delay has passed. */
+        DUE,
+        /** What the broker removed from another queue. */
+        DEAD,
+        /** What an exchange could not route. */
+        CAPTURE
+    }
+
+    /** One of the queues that go with a work queue or an exchange. It need not exist. */
+    public record Queue(String name, Role role) {}
 
     private final ConnectionPool pool;
     private final Connector connector;
 
-    public AmqpInspector(ConnectionPool pool, Connector connector) {
+    Inspector(ConnectionPool pool, Connector connector) {
         this.pool = pool;
         this.connector = connector;
     }
 
-    @Override
-    public List<Queue> ofQueue(String queue, Collection<Duration> retryDelays) {
+    /** A work queue, and then the rungs, the due queue and the dead queue that a subscription gives it. */
+    public static List<Queue> ofQueue(String queue, Collection<Duration> retryDelays) {
         List<Queue> all = new ArrayList<>();
         all.add(new Queue(queue, Role.WORK));
         retryDelays.forEach(delay -> all.add(new Queue(Names.retryRung(queue, delay), Role.RUNG)));
@@ -39,8 +63,8 @@ public final class AmqpInspector implements Inspector {
         return List.copyOf(all);
     }
 
-    @Override
-    public List<Queue> ofExchange(String exchange, Collection<Duration> delays) {
+    /** The capture queue of an exchange, and then its delay rungs and the capture queue's dead queue. */
+    public static List<Queue> ofExchange(String exchange, Collection<Duration> delays) {
         List<Queue> all = new ArrayList<>();
         all.add(new Queue(Names.capture(exchange), Role.CAPTURE));
         delays.forEach(delay -> all.add(new Queue(Names.delayRung(exchange, delay), Role.RUNG)));
@@ -48,12 +72,12 @@ public final class AmqpInspector implements Inspector {
         return List.copyOf(all);
     }
 
-    @Override
+    /** Checks that the broker accepts the login and answers. */
     public void ping() {
         find("open a channel", (connection, channel) -> true);
     }
 
-    @Override
+    /** The counts of a queue, or nothing if it does not exist. */
     public Optional<Depth> depth(String queue) {
         return find("describe queue " + Text.quote(queue), (connection, channel) -> {
             AMQP.Queue.DeclareOk counts = channel.queueDeclarePassive(queue);
@@ -61,7 +85,7 @@ public final class AmqpInspector implements Inspector {
         });
     }
 
-    @Override
+    /** Whether an exchange exists. */
     public boolean hasExchange(String exchange) {
         return exchange.isEmpty()
                 || find(
@@ -70,10 +94,10 @@ public final class AmqpInspector implements Inspector {
                         .isPresent();
     }
 
-    /** It publishes on a connection of its own, in a transaction that it rolls back. */
-    @Override
+    /** Checks that this login may publish to an exchange and that no alarm blocks it. No queue receives anything. */
     public void checkPublishing(String exchange) {
         try {
+            // The transaction is rolled back, on a connection of its own.
             connector.onOwnConnection((connection, channel) -> {
                 channel.txSelect();
                 channel.basicPublish(exchange, "", null, new byte[1]);

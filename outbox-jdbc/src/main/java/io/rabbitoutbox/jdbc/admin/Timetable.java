@@ -1,21 +1,34 @@
 package io.rabbitoutbox.jdbc.admin;
 
+import io.rabbitoutbox.spi.Due;
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
 
 import io.rabbitoutbox.jdbc.sql.Database;
-import io.rabbitoutbox.spi.Timetable;
 import java.time.Instant;
 import java.util.List;
 
-/** The due times in the tables, for the test kit. */
-public final class JdbcTimetable implements Timetable {
+/** Lets the test kit see and move what waits in the tables. Its reads are not bounded, so nothing else may use it. */
+public final class Timetable {
+    /** What waits. */
+    public enum Kind {
+        /** An outbox row with a delivery time. */
+        SCHEDULED,
+        /** A relay's hold. */
+        RELAY_HOLD,
+        /** A subscription's hold. */
+        SUBSCRIPTION_HOLD
+    }
+
+    /** A row that waits for a time on the database's clock. */
+    public record Wait(Kind kind, long id, Instant dueAt, Instant now) implements Due {}
+
     private final Database database;
 
-    public JdbcTimetable(Database database) {
+    public Timetable(Database database) {
         this.database = database;
     }
 
-    @Override
+    /** All rows that have a due time. */
     public List<Wait> waits() {
         return database.withHandle(handle -> handle.createQuery("timetable.waits")
                 .map(byName(row -> new Wait(
@@ -23,7 +36,7 @@ public final class JdbcTimetable implements Timetable {
                 .list());
     }
 
-    @Override
+    /** Changes a row's due time. */
     public void move(Wait wait, Instant dueAt) {
         String statement = switch (wait.kind()) {
             case SCHEDULED -> "timetable.move_message";
@@ -36,7 +49,7 @@ public final class JdbcTimetable implements Timetable {
                 .execute());
     }
 
-    @Override
+    /** The ids of all outbox rows, in order. */
     public List<Long> outboxIds() {
         return database.withHandle(handle ->
                 handle.createQuery("timetable.outbox_ids").mapTo(long.class).list());

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.jdbc.admin;
+package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.jdbc.schema.MySqlTriggers;
@@ -9,7 +9,6 @@ import io.rabbitoutbox.jdbc.sql.MySqlDialect;
 import io.rabbitoutbox.jdbc.sql.PostgresDialect;
 import io.rabbitoutbox.jdbc.sql.Statements;
 import io.rabbitoutbox.jdbc.sql.Tables;
-import io.rabbitoutbox.spi.Diagnostics;
 import io.rabbitoutbox.text.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,17 +16,20 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** The sidecar's questions about the tables. None of them needs an extra privilege. */
-public final class JdbcDiagnostics implements Diagnostics {
+/**
+ * The sidecar's questions about the tables, none of which needs an extra privilege. It comes from {@link JdbcStore#port}.
+ * Applications do not use it, and it can change in any release.
+ */
+public final class Diagnostics {
     private static final int MAX_SUBSCRIPTIONS = 100;
 
     private final Database database;
 
-    public JdbcDiagnostics(Database database) {
+    Diagnostics(Database database) {
         this.database = database;
     }
 
-    @Override
+    /** The names of up to 100 subscriptions that have inbox rows or have lately parked a message. */
     public List<String> subscriptions() {
         return database.withHandle(handle -> {
             Set<String> names = new TreeSet<>(handle.createQuery("diagnostics.parking_subscriptions")
@@ -45,14 +47,14 @@ public final class JdbcDiagnostics implements Diagnostics {
         });
     }
 
-    @Override
+    /** The exchanges that the oldest 1,000 messages in the outbox go to. */
     public List<String> destinations() {
         return database.withHandle(handle -> handle.createQuery("diagnostics.destinations")
                 .mapTo(String.class)
                 .list());
     }
 
-    @Override
+    /** Whether a message with this id waits for its time. */
     public boolean isScheduled(String messageId) {
         return database.withHandle(handle -> handle.createQuery("diagnostics.find_scheduled")
                 .bind("id", Text.key(messageId))
@@ -61,8 +63,10 @@ public final class JdbcDiagnostics implements Diagnostics {
                 .isPresent());
     }
 
-    /** Where the server does not count inserts, the ids that it has given out stand for them. */
-    @Override
+    /**
+     * The database's running estimate of rows written to the outbox, good for a rate only: it includes rollbacks, can
+     * lag by seconds, and can start again from zero.
+     */
     public long written() {
         return database.withHandle(handle -> {
             Dialect dialect = Dialect.of(handle);
@@ -71,6 +75,7 @@ public final class JdbcDiagnostics implements Diagnostics {
                         .mapTo(long.class)
                         .one();
             }
+            // Where the server does not count inserts, the ids that it has given out stand for them.
             long step =
                     handle.createQuery("diagnostics.id_step").mapTo(long.class).one();
             long next = dialect.nextId(handle, "outbox_message");
@@ -78,7 +83,7 @@ public final class JdbcDiagnostics implements Diagnostics {
         });
     }
 
-    @Override
+    /** Describes each setting or missing safeguard that can lose or reorder messages. A text may have several lines. */
     public List<String> problems() {
         List<String> problems = new ArrayList<>();
         database.withHandle(PostgresChecks::obstacles).forEach(obstacle -> problems.add(obstacle.getMessage()));
@@ -90,7 +95,7 @@ public final class JdbcDiagnostics implements Diagnostics {
         return problems;
     }
 
-    @Override
+    /** The SQL with which an administrator creates the triggers, if a MySQL or MariaDB outbox lacks them. */
     public Optional<String> missingTriggersSql() {
         return lacksMySqlTriggers()
                 ? Optional.of(MySqlTriggers.forAdministrator(database.dialect()))
@@ -101,7 +106,7 @@ public final class JdbcDiagnostics implements Diagnostics {
         return database.dialect() instanceof MySqlDialect && !database.borrow(MySqlTriggers::areActive);
     }
 
-    @Override
+    /** Tries every kind of statement on the tables, changing no row, and describes each one that is refused. */
     public List<String> refusedStatements() {
         // An outage or a missing migration is thrown from here, rather than listed once for each statement.
         Statements statements = database.withHandle(Dialect::of).statements();
