@@ -1,5 +1,9 @@
 package io.rabbitoutbox.amqp;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Collections;
+import java.util.List;
+import com.rabbitmq.client.Address;
 import static java.util.Objects.requireNonNull;
 
 import com.rabbitmq.client.ConnectionFactory;
@@ -26,6 +30,16 @@ import org.jspecify.annotations.Nullable;
  * thread-safe. Close it after all that uses it.
  */
 public final class Rabbit implements Broker, AutoCloseable {
+    /** The order in which a new connection tries the hosts of the URI. */
+    public enum HostOrder {
+        /** A new random order each time. */
+        RANDOM,
+        /** As they are listed, so that the later ones only stand in for the first. */
+        LISTED,
+        /** As they are listed, starting one further along each time. */
+        ROUND_ROBIN
+    }
+
     private final AmqpPorts connections;
 
     private Rabbit(AmqpPorts connections) {
@@ -43,8 +57,9 @@ public final class Rabbit implements Broker, AutoCloseable {
 
     /**
      * Starts to describe the broker at a URI such as {@code amqp://user:password@host:5672/vhost}. Several hosts may
-     * stand between commas, and are tried in random order. With {@code amqps}, the certificate chain and the host name
-     * are verified. No path, {@code /} or {@code //} means the virtual host {@code /}.
+     * stand between commas, and are tried in {@linkplain Builder#hostOrder random order}. With {@code amqps}, the
+     * certificate chain and the host name are verified. No path, {@code /} or {@code //} means the virtual host
+     * {@code /}.
      *
      * @throws IllegalArgumentException if it is not such a URI; the message never quotes the password
      */
@@ -77,6 +92,7 @@ public final class Rabbit implements Broker, AutoCloseable {
         private Consumer<ConnectionFactory> customizer = factory -> {};
         private String virtualHost;
         private @Nullable SSLContext tls;
+        private HostOrder hostOrder = HostOrder.RANDOM;
         private String name = "rabbit-outbox";
         private Duration confirmTimeout = Duration.ofSeconds(10);
         private boolean verifyOnly;
@@ -144,6 +160,12 @@ public final class Rabbit implements Broker, AutoCloseable {
             return this;
         }
 
+        /** Sets the order in which the URI's hosts are tried; random by default. */
+        public Builder hostOrder(HostOrder hostOrder) {
+            this.hostOrder = requireNonNull(hostOrder, "hostOrder");
+            return this;
+        }
+
         /** Sets the trusted certificates and client keys for {@code amqps}; the JVM's by default. */
         public Builder tls(SSLContext context) {
             this.tls = requireNonNull(context, "context");
@@ -195,7 +217,14 @@ public final class Rabbit implements Broker, AutoCloseable {
             }
             ClientSettings.customize(factory, customizer, problems);
             problems.throwIfAny();
-            return new Rabbit(new AmqpPorts(new Connector(uri, factory, name), confirmTimeout, verifyOnly));
+            AtomicInteger connections = new AtomicInteger();
+            Consumer<List<Address>> reorder = switch (hostOrder) {
+                // The client shuffles them only when its own recovery is on.
+                case RANDOM -> Collections::shuffle;
+                case LISTED -> hosts -> {};
+                case ROUND_ROBIN -> hosts -> Collections.rotate(hosts, -connections.getAndIncrement());
+            };
+            return new Rabbit(new AmqpPorts(new Connector(uri, reorder, factory, name), confirmTimeout, verifyOnly));
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.amqp.connection;
 
+import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import com.rabbitmq.client.AMQP;
@@ -33,12 +34,14 @@ public final class Connector {
     private static final int ABORT_MILLIS = 1000;
 
     private final AmqpUri uri;
+    private final Consumer<List<Address>> reorder;
     private final ConnectionFactory template;
     private final CredentialsProvider credentials;
     private final String name;
 
-    public Connector(AmqpUri uri, ConnectionFactory template, String name) {
+    public Connector(AmqpUri uri, Consumer<List<Address>> reorder, ConnectionFactory template, String name) {
         this.uri = uri;
+        this.reorder = reorder;
         this.template = template;
         this.credentials = template.params(null).getCredentialsProvider();
         this.name = name;
@@ -51,9 +54,8 @@ public final class Connector {
         AtomicReference<@Nullable Socket> socket = new AtomicReference<>();
         // It is added to the existing configurator, because the host name check lives there.
         factory.setSocketConfigurator(template.getSocketConfigurator().andThen(socket::set));
-        // The client shuffles them only when its own recovery is on.
         List<Address> addresses = new ArrayList<>(uri.addresses());
-        Collections.shuffle(addresses);
+        reorder.accept(addresses);
         try {
             Connection client = factory.newConnection(addresses, name + " (" + purpose + ")");
             Socket connected = requireNonNull(socket.get());

@@ -1,6 +1,8 @@
 package io.rabbitoutbox.spring.broker;
 
 
+import org.springframework.util.unit.DataSize;
+import io.rabbitoutbox.SetupException;
 import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -31,11 +33,18 @@ import org.springframework.util.StringUtils;
  * have, and are in another package in each of Boot 3.5, 4.0 and 4.2.
  */
 public final class RabbitSettings {
-    private static final Logger LOG = LoggerFactory.getLogger(RabbitSettings.class);
+    /** The client's own limit on the size of a message that it receives. */
+    private static final DataSize CLIENTS_INBOUND_LIMIT = DataSize.ofMegabytes(64);
 
     /** Boot does not percent-decode these parts. Neither does this, except for %2F, which stands for a slash in a virtual host. */
     private static final Pattern ADDRESS = Pattern.compile(
             "(?:(?<scheme>amqps?)://)?(?:(?<user>[^:@]*)(?::(?<password>[^@]*))?@)?(?<host>[^/]*)(?:/(?<vhost>.*))?");
+
+    enum ShuffleMode {
+        NONE,
+        RANDOM,
+        INORDER
+    }
 
     record Configured(
             @DefaultValue("localhost") String host,
@@ -48,8 +57,8 @@ public final class RabbitSettings {
             @Nullable Duration connectionTimeout,
             @Nullable Integer requestedChannelMax,
             @Nullable Duration channelRpcTimeout,
-            @Nullable String maxInboundMessageBodySize,
-            @DefaultValue("random") String addressShuffleMode,
+            @Nullable DataSize maxInboundMessageBodySize,
+            @DefaultValue("random") ShuffleMode addressShuffleMode,
             @DefaultValue RabbitTls ssl) {}
 
     private final ApplicationContext context;
@@ -114,43 +123,50 @@ public final class RabbitSettings {
     }
 
     private Rabbit.Builder toBuilder() {
+        refuseWhatCannotApply();
         StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
         Optional.ofNullable(configured.requestedHeartbeat()).ifPresent(time -> query.add("heartbeat=" + time.toSeconds()));
         Optional.ofNullable(configured.connectionTimeout()).ifPresent(time -> query.add("connection_timeout=" + time.toMillis()));
         Rabbit.Builder builder = Rabbit.builder((tls ? "amqps://" : "amqp://") + String.join(",", hosts) + query)
                 .credentials(user, password)
-                .virtualHost(virtualHost.isEmpty() ? "/" : virtualHost);
+                .virtualHost(virtualHost.isEmpty() ? "/" : virtualHost)
+                .hostOrder(
+                        switch (configured.addressShuffleMode()) {
+                            case NONE -> Rabbit.HostOrder.LISTED;
+                            case RANDOM -> Rabbit.HostOrder.RANDOM;
+                            case INORDER -> Rabbit.HostOrder.ROUND_ROBIN;
+                        });
         builder.customizeConnectionFactory(factory -> {
             Optional.ofNullable(configured.requestedChannelMax()).ifPresent(factory::setRequestedChannelMax);
             Optional.ofNullable(configured.channelRpcTimeout()).ifPresent(time -> factory.setChannelRpcTimeout(Math.toIntExact(time.toMillis())));
         });
-        warnOfOverruled();
         SslBundle given = bundle;
         return tls
                 ? RabbitTls.apply(given != null ? () -> given : configured.ssl().read(context), builder)
                 : builder;
     }
 
-    /** These do not fail the start, since Spring AMQP in the same application may need them. */
-    private void warnOfOverruled() {
-        warnIf(
-                tls && !configured.ssl().validateServerCertificate(),
-                "ssl.validate-server-certificate",
-                "always checks the certificate; trust it with spring.rabbitmq.ssl.bundle");
-        warnIf(tls && !configured.ssl().verifyHostname(), "ssl.verify-hostname", "always checks the host name");
-        warnIf(
-                configured.maxInboundMessageBodySize() != null,
-                "max-inbound-message-body-size",
-                "takes messages of any size, since a larger one would end the connection at each delivery");
-        warnIf(
-                hosts.size() > 1 && !configured.addressShuffleMode().equalsIgnoreCase("random"),
-                "address-shuffle-mode",
-                "tries the addresses in random order");
-    }
-
-    private static void warnIf(boolean overruled, String property, String instead) {
-        if (overruled) {
-            LOG.warn("spring.rabbitmq.{} does not apply to the outbox, which {}.", property, instead);
+    private void refuseWhatCannotApply() {
+        StringJoiner refused = new StringJoiner(" ");
+        if (tls && !configured.ssl().validateServerCertificate()) {
+            refused.add("spring.rabbitmq.ssl.validate-server-certificate is false, but the outbox always checks the"
+                    + " broker's certificate; trust it with spring.rabbitmq.ssl.bundle.");
+        }
+        if (tls && !configured.ssl().verifyHostname()) {
+            refused.add("spring.rabbitmq.ssl.verify-hostname is false, but the outbox always checks the host name;"
+                    + " use one that the certificate lists.");
+        }
+        // A higher limit is there to let large messages in, which the outbox does.
+        DataSize inbound = configured.maxInboundMessageBodySize();
+        if (inbound != null && inbound.compareTo(CLIENTS_INBOUND_LIMIT) < 0) {
+            refused.add("spring.rabbitmq.max-inbound-message-body-size is below 64MB, but a larger message would end"
+                    + " the outbox's connection at each delivery; limit the size by the broker's max_message_size.");
+        }
+        if (refused.length() > 0) {
+            throw new SetupException(
+                    SetupException.Code.OTHER,
+                    refused.toString(),
+                    "Remove each such property. To keep it for Spring AMQP alone, declare a Rabbit bean of your own.");
         }
     }
 
