@@ -1,5 +1,7 @@
 package io.rabbitoutbox.jackson3;
 
+import io.rabbitoutbox.json.PropertyRules;
+import tools.jackson.databind.PropertyName;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -30,7 +32,10 @@ import tools.jackson.databind.introspect.BeanPropertyDefinition;
 import tools.jackson.databind.util.NameTransformer;
 import tools.jackson.databind.util.TokenBuffer;
 
-/** Applies {@link JsonProperties} and {@link JsonValues} at every depth of what Jackson 3 reads. */
+/**
+ * Hooks {@link PropertyRules}, {@link JsonProperties} and {@link JsonValues} into every depth of what Jackson 3 reads.
+ * The two versions of Jackson share no type but their annotations, so each needs such a class, and the rules are in neither.
+ */
 @SuppressWarnings("serial") // These are never serialized.
 final class Jackson3Checks extends ValueDeserializerModifier {
     @Override
@@ -58,53 +63,43 @@ final class Jackson3Checks extends ValueDeserializerModifier {
 
     private static JsonProperties properties(
             DeserializationConfig config, BeanDescription type, BeanDeserializerBase bean) {
-        JsonInclude.Value inclusion =
-                type.findPropertyInclusion(config.getDefaultPropertyInclusion(type.getBeanClass()));
+        Class<?> owner = type.getBeanClass();
+        PropertyRules rules = new PropertyRules(
+                type.findPropertyInclusion(config.getDefaultPropertyInclusion(owner)),
+                type.getIgnoredPropertyNames(),
+                config.getDefaultPropertyIgnorals(owner, type.getClassInfo()));
         List<JsonProperties.Property> properties = new ArrayList<>();
         boolean allowsOtherKeys = type.findAnySetterAccessor() != null;
-        for (BeanPropertyDefinition definition : type.findProperties()) {
-            List<String> names = new ArrayList<>(List.of(definition.getName()));
-            SettableBeanProperty property = bean.findProperty(definition.getFullName());
-            Predicate<Object> mayBeMissing = decoded -> true;
-            AnnotatedMember member = definition.getPrimaryMember();
+        for (BeanPropertyDefinition property : type.findProperties()) {
+            properties.add(rules.property(
+                    property.getName(), setter(config, bean.findProperty(property.getFullName())), getter(property)));
+            AnnotatedMember member = property.getPrimaryMember();
             allowsOtherKeys |= member != null && member.hasAnnotation(JsonUnwrapped.class);
-            if (property != null && !isIgnored(config, type, definition.getName())) {
-                property.findAliases(config).forEach(alias -> names.add(alias.getSimpleName()));
-                AnnotatedMember accessor = definition.getAccessor();
-                if (isRequired(
-                        property, inclusion.withOverrides(accessor == null ? null : definition.findInclusion()))) {
-                    mayBeMissing = decoded -> hasDefault(accessor, decoded);
-                }
-            }
-            properties.add(new JsonProperties.Property(names, mayBeMissing));
         }
-        return new JsonProperties(type.getBeanClass(), properties, allowsOtherKeys);
+        return new JsonProperties(owner, properties, allowsOtherKeys);
     }
 
-    /** Jackson still lists an ignored property if it is a constructor's parameter. */
-    private static boolean isIgnored(DeserializationConfig config, BeanDescription type, String name) {
-        JsonIgnoreProperties.Value listed = config.getDefaultPropertyIgnorals(type.getBeanClass(), type.getClassInfo());
-        return type.getIgnoredPropertyNames().contains(name)
-                || (listed != null && listed.findIgnoredForDeserialization().contains(name));
+    private static PropertyRules.@Nullable Setter setter(
+            DeserializationConfig config, @Nullable SettableBeanProperty property) {
+        return property == null
+                ? null
+                : new PropertyRules.Setter(
+                        property.findAliases(config).stream()
+                                .map(PropertyName::getSimpleName)
+                                .toList(),
+                        property.getType().isPrimitive(),
+                        property.getInjectableValueId() != null,
+                        property.getMetadata().getValueNulls());
     }
 
-    /** A primitive must be in the JSON, unless annotations give it a default or leave zeros out when writing. */
-    private static boolean isRequired(SettableBeanProperty property, JsonInclude.Value inclusion) {
-        Nulls nulls = property.getMetadata().getValueNulls();
-        return property.getType().isPrimitive()
-                && property.getInjectableValueId() == null
-                && nulls != Nulls.AS_EMPTY
-                && nulls != Nulls.SKIP
-                && inclusion.getValueInclusion() != JsonInclude.Include.NON_DEFAULT;
-    }
-
-    /** Whether a field's initializer or a constructor has given a value. */
-    private static boolean hasDefault(@Nullable AnnotatedMember accessor, Object decoded) {
-        if (accessor == null || !accessor.getDeclaringClass().isInstance(decoded)) {
-            return false;
-        }
-        accessor.fixAccess(false);
-        return !JsonProperties.isZero(accessor.getValue(decoded));
+    private static PropertyRules.@Nullable Getter getter(BeanPropertyDefinition property) {
+        AnnotatedMember accessor = property.getAccessor();
+        return accessor == null
+                ? null
+                : new PropertyRules.Getter(accessor.getDeclaringClass(), property.findInclusion(), decoded -> {
+                    accessor.fixAccess(false);
+                    return accessor.getValue(decoded);
+                });
     }
 
     /** Checks the numbers that have no deserializer of their own, as in arrays of primitives and untyped values. */
@@ -204,9 +199,7 @@ final class Jackson3Checks extends ValueDeserializerModifier {
 
         @Override
         public @Nullable Object deserialize(JsonParser parser, DeserializationContext context) {
-            String text = parser.hasToken(JsonToken.VALUE_STRING)
-                            || parser.hasToken(JsonToken.VALUE_NUMBER_INT)
-                            || parser.hasToken(JsonToken.VALUE_NUMBER_FLOAT)
+            String text = parser.hasToken(JsonToken.VALUE_STRING) || parser.currentToken().isNumeric()
                     ? parser.getString()
                     : null;
             Object value = super.deserialize(parser, context);
@@ -230,11 +223,8 @@ final class Jackson3Checks extends ValueDeserializerModifier {
 
         @Override
         public ValueDeserializer<?> createContextual(DeserializationContext context, @Nullable BeanProperty property) {
-            JsonFormat.Value format = JsonFormat.Value.mergeAll(
-                    JsonFormat.Value.from(handledType().getAnnotation(JsonFormat.class)),
-                    findFormatOverrides(context, property, handledType()));
             ValueDeserializer<?> contextual = super.createContextual(context, property);
-            return format.getShape().isNumeric() ? contextual : contextual.getDelegatee();
+            return JsonValues.isWrittenAsNumber(handledType(), findFormatOverrides(context, property, handledType())) ? contextual : contextual.getDelegatee();
         }
 
         @Override

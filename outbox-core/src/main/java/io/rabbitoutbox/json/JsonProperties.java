@@ -46,14 +46,6 @@ public final class JsonProperties {
         }
     }
 
-    /** Whether a primitive has the value that it gets when nobody sets it. */
-    public static boolean isZero(@Nullable Object value) {
-        return value == null
-                || value.equals(false)
-                || value.equals('\0')
-                || (value instanceof Number number && number.doubleValue() == 0);
-    }
-
     /** The same properties as those of an unwrapped value, whose names can have a prefix or suffix. */
     public JsonProperties unwrapped(UnaryOperator<String> rename) {
         return new JsonProperties(

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.json;
 
+import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.rabbitoutbox.text.Text;
 import java.math.BigDecimal;
@@ -48,6 +49,13 @@ public final class JsonValues {
     /** Whether a JSON number can only mean the position of a constant, because no constant is renamed by JsonProperty. */
     public static boolean hasOnlyOrdinals(Class<?> enumType) {
         return Stream.of(enumType.getFields()).noneMatch(field -> field.isAnnotationPresent(JsonProperty.class));
+    }
+
+    /** Whether the format of a property, or else that of its enum, writes a constant's position. */
+    public static boolean isWrittenAsNumber(Class<?> enumType, JsonFormat.Value ofProperty) {
+        return JsonFormat.Value.mergeAll(JsonFormat.Value.from(enumType.getAnnotation(JsonFormat.class)), ofProperty)
+                .getShape()
+                .isNumeric();
     }
 
     /** Throws IllegalArgumentException unless the value is what a JSON number or string says. */
