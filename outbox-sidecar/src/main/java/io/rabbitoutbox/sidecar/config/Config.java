@@ -65,14 +65,14 @@ public final class Config {
         Mistakes mistakes = new Mistakes();
         String named = environment.getOrDefault(Sources.FILE_VARIABLE, "");
         Path path = file != null || named.isEmpty() ? file : Path.of(named);
-        Optional<Value> yaml = Optional.ofNullable(path).flatMap(found -> YamlFile.read(found, mistakes));
+        Optional<Map<String, Value>> yaml = path == null ? Optional.of(Map.of()) : Sources.file(path, TOP_KEYS, mistakes);
         Map<String, Value> given = Stream.of(
-                        yaml.map(top -> Sources.section(top, "", TOP_KEYS)).orElse(Map.of()),
+                        yaml.orElse(Map.of()),
                         Sources.variables(environment, mistakes),
                         Sources.flags(flags, mistakes))
                 .reduce(Map.of(), Sources::merge);
         // What an unreadable file may hold is not reported as missing.
-        Config config = new Config(given, path != null && yaml.isEmpty() ? Need.NOTHING : need, mistakes);
+        Config config = new Config(given, yaml.isEmpty() ? Need.NOTHING : need, mistakes);
         mistakes.throwIfAny();
         return config;
     }

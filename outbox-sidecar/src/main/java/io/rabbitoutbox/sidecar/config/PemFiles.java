@@ -84,7 +84,7 @@ record PemFiles(Optional<Path> ca, Optional<Path> certificate, Optional<Path> ke
 
     private static <T> T parse(String setting, Path file, Function<String, T> parser) {
         try {
-            return parser.apply(SecretFile.text(file));
+            return parser.apply(TextFile.read(file));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(setting + ": " + e.getMessage(), e);
         }

@@ -60,16 +60,15 @@ public abstract class SettingReader {
     }
 
     Optional<Path> path(String key, String help) {
-        return declare(key, "FILE", help).flatMap(value -> value.as(value.folder()::resolve));
+        return declare(key, "FILE", help).flatMap(Value::asPath);
     }
 
     /** A value that can also come from a secret file, which is then read again at each use. */
     <T> Optional<Supplier<T>> secret(String key, String label, Function<String, T> parser, String help) {
         Optional<Supplier<T>> fixed = single(key, label, parser, help).map(value -> () -> value);
         return declare(key + FILE_SUFFIX, "FILE", "A file that holds " + key + ".")
-                .<Supplier<T>>flatMap(file -> file.as(path -> new RereadValue<>(
-                        file.origin(),
-                        () -> parser.apply(SecretFile.line(file.folder().resolve(path))))))
+                .<Supplier<T>>flatMap(file -> file.asPath().flatMap(path -> file.attempt(() -> new RereadValue<>(
+                        file.origin(), () -> parser.apply(TextFile.secret(path))))))
                 .or(() -> fixed);
     }
 

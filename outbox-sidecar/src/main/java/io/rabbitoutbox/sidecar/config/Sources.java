@@ -1,5 +1,12 @@
 package io.rabbitoutbox.sidecar.config;
 
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.LoaderOptions;
+import java.util.Optional;
+import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +30,7 @@ final class Sources {
     static Map<String, Value> flags(Map<String, String> byKey, Mistakes mistakes) {
         Map<String, Value> values = new HashMap<>();
         byKey.forEach((key, text) ->
-                values.put(key, new Value("--" + key.replace('.', '-'), text, Path.of(""), mistakes)));
+                values.put(key, new Value("--" + key.replace('.', '-'), text, mistakes)));
         return values;
     }
 
@@ -37,7 +44,7 @@ final class Sources {
             }
             String key = keys.get(name);
             if (key != null && !text.isEmpty()) {
-                values.put(key, new Value(name, text, Path.of(""), mistakes));
+                values.put(key, new Value(name, text, mistakes));
             } else if (key == null
                     && (OUR_PREFIX.matcher(name).matches()
                             || Mistakes.nearest(name, keys.keySet()).isPresent())) {
@@ -45,6 +52,35 @@ final class Sources {
             }
         });
         return values;
+    }
+
+    /** Nothing if the file cannot be read at all. */
+    static Optional<Map<String, Value>> file(Path file, List<String> known, Mistakes mistakes) {
+        LoaderOptions options = new LoaderOptions();
+        options.setMergeOnCompose(true);
+        Node root;
+        try {
+            Optional<String> text = mistakes.attempt(file.toString(), () -> TextFile.read(file));
+            if (text.isEmpty()) {
+                return Optional.empty();
+            }
+            root = new Yaml(options).compose(new StringReader(text.get()));
+        } catch (MarkedYAMLException e) {
+            // The parser's own message quotes the line, which may hold a password.
+            mistakes.add(
+                    file + ", line " + (e.getProblemMark().getLine() + 1) + ", column "
+                            + (e.getProblemMark().getColumn() + 1),
+                    "this is not valid YAML. Write one document, indent with spaces, and put quotes around a value"
+                            + " that has ': ' in it or starts with a sign such as * or @");
+            return Optional.empty();
+        } catch (YAMLException e) {
+            mistakes.add(file.toString(), "it cannot be read as a YAML file in UTF-8");
+            return Optional.empty();
+        }
+        return Optional.of(
+                root == null
+                        ? Map.of()
+                        : section(new Value("", root, file, root.getStartMark().getLine() + 1, mistakes), "", known));
     }
 
     /** Joins the names of nested sections with dots, starting with the prefix. */

@@ -1,69 +1,105 @@
 package io.rabbitoutbox.sidecar.config;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * A value as it was written. A method that finds a mistake records it and returns nothing, so that reading can go on.
+ * A value as it was written, so the password 0123 is not a number. A method that finds a mistake records it and returns
+ * nothing, so that reading can go on.
  *
- * @param origin the flag, the variable, or the key and line to name in a mistake
- * @param content a String, {@link Items} or {@link Keys}; a key with nothing after it has empty Keys
- * @param folder where a relative path starts
+ * @param name the flag, the variable, or the keys that lead to it in the file
+ * @param file null for a flag or a variable
  */
-record Value(String origin, Object content, Path folder, Mistakes mistakes) {
-    record Items(List<Value> list) {}
+record Value(String name, Node node, @Nullable Path file, int line, Mistakes mistakes) {
+    /** The value of a flag or a variable. */
+    Value(String name, String text, Mistakes mistakes) {
+        this(name, new ScalarNode(Tag.STR, text, null, null, ScalarStyle.PLAIN), null, 0, mistakes);
+    }
 
-    record Keys(Map<String, Value> map) {}
-
-    Value with(Object other) {
-        return new Value(origin, other, folder, mistakes);
+    /** What a mistake calls this value. */
+    String origin() {
+        return file == null
+                ? name
+                : (name.isEmpty() ? "the top level" : name) + " (" + file.getFileName() + ", line " + line + ")";
     }
 
     void refuse(String what) {
-        mistakes.add(origin, what);
+        mistakes.add(origin(), what);
     }
 
     /** Runs a step that may throw IllegalArgumentException, as the library's builders do. */
     <T> Optional<T> attempt(Supplier<T> step) {
-        return mistakes.attempt(origin, step);
+        return mistakes.attempt(origin(), step);
     }
 
     <T> Optional<T> as(Function<String, T> parser) {
-        if (content instanceof String text) {
-            return attempt(() -> parser.apply(text));
+        if (!node.getTag().startsWith(Tag.PREFIX)) {
+            refuse("put quotes around a value that starts with !");
+        } else if (node instanceof ScalarNode scalar && !isBlank()) {
+            return attempt(() -> parser.apply(scalar.getValue()));
+        } else {
+            refuse(isBlank() ? "it has no value" : "it takes a single value");
         }
-        refuse(isBlank() ? "it has no value" : "it takes a single value");
         return Optional.empty();
+    }
+
+    /** A relative path in the file starts from the file's folder. */
+    Optional<Path> asPath() {
+        return as(text -> file == null ? Path.of(text) : file.toAbsolutePath().resolveSibling(text));
     }
 
     /** Reads a YAML list, or one text with commas. */
     <T> List<T> asList(Function<String, T> parser) {
-        Stream<Value> items = content instanceof String text
-                ? Stream.of(text.split(",", -1)).map(item -> with(item.strip()))
-                : content instanceof Items many ? many.list.stream() : Stream.of(this);
+        Stream<Value> items = node instanceof SequenceNode
+                ? items().stream()
+                : as(text -> text).stream()
+                        .flatMap(text -> Stream.of(text.split(",", -1)))
+                        .map(item -> new Value(origin(), item.strip(), mistakes));
         return items.flatMap(item -> item.as(parser).stream()).toList();
     }
 
     List<Value> items() {
-        if (content instanceof Items items) {
-            return items.list;
+        List<Value> items = new ArrayList<>();
+        if (node instanceof SequenceNode sequence) {
+            sequence.getValue().forEach(item -> items.add(child(name + "[" + items.size() + "]", item, item)));
         } else if (!isBlank()) {
             refuse("it takes a list, with a dash before each item");
         }
-        return List.of();
+        return items;
     }
 
     Map<String, Value> entries() {
-        if (content instanceof Keys keys) {
-            return keys.map;
+        Map<String, Value> entries = new LinkedHashMap<>();
+        if (node instanceof MappingNode mapping) {
+            for (NodeTuple entry : mapping.getValue()) {
+                String key = entry.getKeyNode() instanceof ScalarNode scalar ? scalar.getValue() : "?";
+                // In {password:secret}, which lacks a space, the secret is part of the key.
+                String shown = key.replaceFirst("(?s)([:=]).+", "$1...");
+                Value value =
+                        child(name.isEmpty() ? shown : name + "." + shown, entry.getKeyNode(), entry.getValueNode());
+                if (entries.put(key, value) != null) {
+                    value.refuse("it is given twice");
+                }
+            }
+        } else if (!isBlank()) {
+            refuse("it takes indented lines of the form key: value");
         }
-        refuse("it takes indented lines of the form key: value");
-        return Map.of();
+        return entries;
     }
 
     void allowOnly(String... known) {
@@ -82,7 +118,11 @@ record Value(String origin, Object content, Path folder, Mistakes mistakes) {
         return find(key).flatMap(value -> value.as(parser));
     }
 
+    private Value child(String path, Node start, Node content) {
+        return new Value(path, content, file, start.getStartMark().getLine() + 1, mistakes);
+    }
+
     private boolean isBlank() {
-        return content instanceof Keys keys && keys.map.isEmpty();
+        return node.getTag().equals(Tag.NULL);
     }
 }
