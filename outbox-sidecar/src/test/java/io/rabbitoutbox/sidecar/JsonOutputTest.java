@@ -10,7 +10,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Scripts depend on the names in the JSON, which follow the methods of the library's interfaces. */
+/** Scripts depend on the names in the JSON, which are those of the library's records. */
 class JsonOutputTest {
     private static final String ROW = "id cause subscription messageId exchange routingKey orderingKey holdsKey"
             + " attempts error parkedAt payloadBytes";

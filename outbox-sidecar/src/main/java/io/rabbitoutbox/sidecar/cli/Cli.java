@@ -1,5 +1,7 @@
 package io.rabbitoutbox.sidecar.cli;
 
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Option;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
@@ -21,7 +23,11 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "outbox-sidecar",
         description = "Relays an outbox to RabbitMQ, and shows and mends what is stuck.",
-        footer = {"", "Exit status: 0 done; 1 failed, or done only in part; 2 wrong usage or configuration."})
+        footer = {"", "Exit status: 0 done; 1 failed, or done only in part; 2 wrong usage or configuration."},
+        abbreviateSynopsis = true,
+        sortOptions = false,
+        scope = ScopeType.INHERIT,
+        subcommands = {Run.class, Migrate.class, Status.class, Cli.Parked.class, Cli.Scheduled.class, Doctor.class})
 public final class Cli {
     static final int DONE = 0;
     static final int FAILED = 1;
@@ -29,39 +35,32 @@ public final class Cli {
 
     private static final Pattern SECRET = Pattern.compile("(?i)((?:password|token)[^=\\s']*=|://)[^\\s']+");
 
-    @Command(description = "List, inspect, replay and discard parked messages.")
-    private static final class ParkedCommands {}
+    @Command(
+            name = "parked",
+            description = "List, inspect, replay and discard parked messages.",
+            subcommands = {ParkedList.class, ParkedShow.class, ParkedChange.Replay.class, ParkedChange.Discard.class})
+    static final class Parked {}
 
-    @Command(description = "List and cancel messages whose time has not come.")
-    private static final class ScheduledCommands {}
+    @Command(
+            name = "scheduled",
+            description = "List and cancel messages whose time has not come.",
+            subcommands = {ScheduledList.class, ScheduledCancel.class})
+    static final class Scheduled {}
+
+    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Show this help.")
+    boolean help;
+
+    @Option(names = "--version", versionHelp = true, description = "Show the version.")
+    boolean version;
 
     private Cli() {}
 
     public static int execute(String[] args, Map<String, String> environment, PrintWriter out, PrintWriter err) {
-        CommandLine cli = group(new Cli())
-                .addSubcommand("run", leaf(new Run(), true))
-                .addSubcommand("migrate", leaf(new Migrate(), false))
-                .addSubcommand("status", leaf(new Status(), false))
-                .addSubcommand(
-                        "parked",
-                        group(new ParkedCommands())
-                                .addSubcommand("list", leaf(new ParkedList(), false))
-                                .addSubcommand("show", leaf(new ParkedShow(), false))
-                                .addSubcommand("replay", leaf(new ParkedChange.Replay(), false))
-                                .addSubcommand("discard", leaf(new ParkedChange.Discard(), false)))
-                .addSubcommand(
-                        "scheduled",
-                        group(new ScheduledCommands())
-                                .addSubcommand("list", leaf(new ScheduledList(), false))
-                                .addSubcommand("cancel", leaf(new ScheduledCancel(), false)))
-                .addSubcommand("doctor", leaf(new Doctor(), false));
+        CommandLine cli = new CommandLine(new Cli());
+        addSettings(cli);
         cli.getCommandSpec()
                 .version("outbox-sidecar "
-                        + requireNonNullElse(Cli.class.getPackage().getImplementationVersion(), "(not packaged)"))
-                .addOption(OptionSpec.builder("--version")
-                        .versionHelp(true)
-                        .description("Show the version.")
-                        .build());
+                        + requireNonNullElse(Cli.class.getPackage().getImplementationVersion(), "(not packaged)"));
         return cli.setOut(out)
                 .setErr(err)
                 // An id or an error text may start with @.
@@ -90,23 +89,11 @@ public final class Cli {
         return USAGE;
     }
 
-    private static CommandLine group(Object command) {
-        CommandLine line = new CommandLine(command);
-        line.getCommandSpec()
-                .addOption(OptionSpec.builder("-h", "--help")
-                        .usageHelp(true)
-                        .description("Show this help.")
-                        .build())
-                .usageMessage()
-                .abbreviateSynopsis(true)
-                .sortOptions(false);
-        return line;
-    }
-
-    private static CommandLine leaf(Action action, boolean listsSettings) {
-        CommandLine line = group(action);
-        Invocation.addOptions(line.getCommandSpec(), listsSettings);
-        return line;
+    private static void addSettings(CommandLine command) {
+        command.getSubcommands().values().forEach(Cli::addSettings);
+        if (command.getCommand() instanceof Action action) {
+            Invocation.addOptions(command.getCommandSpec(), action instanceof Run);
+        }
     }
 
     private static int usageMistake(ParameterException mistake) {

@@ -11,7 +11,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(description = "Check connections, tables, permissions and topology, and say what to fix.")
+@Command(name = "doctor", description = "Check connections, tables, permissions and topology, and say what to fix.")
 final class Doctor implements Action {
     private record Report(boolean ok, List<DoctorChecks.Finding> checks) {}
 

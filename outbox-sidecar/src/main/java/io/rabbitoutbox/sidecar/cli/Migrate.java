@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(description = "Create or upgrade the tables, or print their SQL.")
+@Command(name = "migrate", description = "Create or upgrade the tables, or print their SQL.")
 final class Migrate implements Action {
     @Option(
             names = "--print",

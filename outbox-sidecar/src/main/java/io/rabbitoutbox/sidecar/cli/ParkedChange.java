@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 abstract class ParkedChange implements Action {
     record Result(long done, long tooOld) {}
 
-    @Command(description = "Send parked messages back to where they failed.")
+    @Command(name = "replay", description = "Send parked messages back to where they failed.")
     static final class Replay extends ParkedChange {
         @Option(
                 names = "--force",
@@ -37,7 +37,7 @@ abstract class ParkedChange implements Action {
         }
     }
 
-    @Command(description = "Delete parked messages for good, and free the keys that they hold.")
+    @Command(name = "discard", description = "Delete parked messages for good, and free the keys that they hold.")
     static final class Discard extends ParkedChange {
         Discard() {
             super("discarded");

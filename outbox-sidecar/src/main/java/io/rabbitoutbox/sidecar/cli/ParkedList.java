@@ -9,7 +9,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "List parked messages, oldest first.")
+@Command(name = "list", description = "List parked messages, oldest first.")
 final class ParkedList implements Action {
     @Mixin
     FilterOptions selection = new FilterOptions();

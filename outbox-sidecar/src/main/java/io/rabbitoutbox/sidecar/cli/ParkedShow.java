@@ -17,7 +17,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Show one parked message with its error, headers and payload.")
+@Command(name = "show", description = "Show one parked message with its error, headers and payload.")
 final class ParkedShow implements Action {
     private static final int PREVIEW_BYTES = 16 << 10;
 

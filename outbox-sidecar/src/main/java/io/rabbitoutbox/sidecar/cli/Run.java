@@ -19,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 
-@Command(description = "Relay, and serve metrics, health and the dashboard, until SIGTERM.")
+@Command(name = "run", description = "Relay, and serve metrics, health and the dashboard, until SIGTERM.")
 final class Run implements Action {
     @Override
     public int execute(Invocation call) {

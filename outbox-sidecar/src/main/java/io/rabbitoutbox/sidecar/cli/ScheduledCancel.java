@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Cancel scheduled messages, so that they are never published.")
+@Command(name = "cancel", description = "Cancel scheduled messages, so that they are never published.")
 final class ScheduledCancel implements Action {
     private record Result(List<String> cancelled, List<String> notScheduled, boolean dryRun) {}
 

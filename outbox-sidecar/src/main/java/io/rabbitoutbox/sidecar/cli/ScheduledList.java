@@ -6,7 +6,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(description = "List scheduled messages, soonest first.")
+@Command(name = "list", description = "List scheduled messages, soonest first.")
 final class ScheduledList implements Action {
     @Mixin
     ListOptions listing = new ListOptions();

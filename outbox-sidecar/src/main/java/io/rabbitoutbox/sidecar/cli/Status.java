@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(description = "Show what waits, who relays, and which keys are held.")
+@Command(name = "status", description = "Show what waits, who relays, and which keys are held.")
 final class Status implements Action {
     private record OutboxStatus(
             String name,

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.sidecar.status;
 
 import com.fasterxml.jackson.annotation.JsonAnyGetter;
-import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkedFilter;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param payloadText null unless the payload is UTF-8
  */
 public record ParkedDetail(
-        @JsonIgnore ParkedMessage row,
+        @JsonUnwrapped ParkedMessage row,
         Map<String, @Nullable Object> properties,
         Map<String, @Nullable Object> headers,
         @Nullable String payloadText,
@@ -44,11 +44,6 @@ public record ParkedDetail(
                             text(payload, limit),
                             Base64.getEncoder().encodeToString(start));
                 }));
-    }
-
-    @JsonAnyGetter
-    public Map<String, @Nullable Object> rowFields() {
-        return Json.fields(ParkedMessage.class, row);
     }
 
     private static Map<String, @Nullable Object> propertiesOf(Message message) {

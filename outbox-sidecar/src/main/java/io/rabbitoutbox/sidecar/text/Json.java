@@ -29,25 +29,11 @@ public final class Json {
     public static final ObjectMapper MAPPER = JsonMapper.builder()
             .addModule(new JavaTimeModule())
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
-            .addModule(views())
             .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
             .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
             .build();
 
     private Json() {}
-
-    /** A value of one of the library's interfaces as JSON fields, with one field for each of the interface's methods. */
-    public static <T> Map<String, @Nullable Object> fields(Class<T> view, T value) {
-        Map<String, @Nullable Object> fields = new TreeMap<>();
-        try {
-            for (Method accessor : view.getMethods()) {
-                fields.put(accessor.getName(), accessor.invoke(value));
-            }
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException(e);
-        }
-        return fields;
-    }
 
     public static String write(@Nullable Object value) {
         try {
@@ -55,21 +41,5 @@ public final class Json {
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    private static SimpleModule views() {
-        SimpleModule module = new SimpleModule();
-        Stream.of(ParkedMessage.class, ParkedGroup.class, ScheduledMessage.class, RelayInfo.class, HeldKey.class)
-                .forEach(view -> addView(module, view));
-        return module;
-    }
-
-    private static <T> void addView(SimpleModule module, Class<T> view) {
-        module.addSerializer(view, new JsonSerializer<T>() {
-            @Override
-            public void serialize(T value, JsonGenerator json, SerializerProvider provider) throws IOException {
-                provider.defaultSerializeValue(fields(view, value), json);
-            }
-        });
     }
 }
