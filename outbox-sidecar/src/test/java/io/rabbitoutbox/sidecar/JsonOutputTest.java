@@ -34,11 +34,16 @@ class JsonOutputTest {
             assertFields(
                     site.cli("scheduled", "list", "--json").json().get(0),
                     "messageId exchange routingKey orderingKey deliverAt");
-            assertThat(site.cli("status", "--json")
-                            .json()
-                            .at("/outboxes/0/parkedByCause/returned")
-                            .asInt())
-                    .isOne();
+
+            site.sql("INSERT INTO outbox_relay_hold (id, slot, ordering_key) VALUES (1, 0, 'key')");
+            site.sql("INSERT INTO outbox_relay (name, partitions, connected, expires_at)"
+                    + " VALUES ('relay', 1, TRUE, TIMESTAMP WITH TIME ZONE '2100-01-01 00:00:00Z')");
+            JsonNode status = site.cli("status", "--json").json().at("/outboxes/0");
+            assertThat(status.at("/parkedByCause/returned").asInt()).isOne();
+            assertFields(status.at("/relays/0"), "name connected partitions");
+            assertFields(
+                    status.at("/heldKeys/0"),
+                    "subscription orderingKey messageId parkedId attempts error waiting since");
         }
     }
 

@@ -48,13 +48,10 @@ record Value(String name, Node node, @Nullable Path file, int line, Mistakes mis
     }
 
     <T> Optional<T> as(Function<String, T> parser) {
-        if (!node.getTag().startsWith(Tag.PREFIX)) {
-            refuse("put quotes around a value that starts with !");
-        } else if (node instanceof ScalarNode scalar && !isBlank()) {
+        if (node instanceof ScalarNode scalar && !isBlank()) {
             return attempt(() -> parser.apply(scalar.getValue()));
-        } else {
-            refuse(isBlank() ? "it has no value" : "it takes a single value");
         }
+        refuse(isBlank() ? "it has no value" : "it takes a single value");
         return Optional.empty();
     }
 
@@ -119,7 +116,11 @@ record Value(String name, Node node, @Nullable Path file, int line, Mistakes mis
     }
 
     private Value child(String path, Node start, Node content) {
-        return new Value(path, content, file, start.getStartMark().getLine() + 1, mistakes);
+        Value child = new Value(path, content, file, start.getStartMark().getLine() + 1, mistakes);
+        if (!content.getTag().startsWith(Tag.PREFIX)) {
+            child.refuse("put quotes around a value that starts with !");
+        }
+        return child;
     }
 
     private boolean isBlank() {
