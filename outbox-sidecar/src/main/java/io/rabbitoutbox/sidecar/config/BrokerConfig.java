@@ -3,7 +3,7 @@ package io.rabbitoutbox.sidecar.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rabbitoutbox.amqp.Rabbit;
-import io.rabbitoutbox.sidecar.url.AmqpUri;
+import io.rabbitoutbox.sidecar.url.BrokerUri;
 import io.rabbitoutbox.sidecar.url.ManagementUrl;
 import java.util.Base64;
 import java.util.Optional;
@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 
 /** How one outbox reaches its broker. Logins and certificates are read from their files for each new connection. */
-public record BrokerConfig(Settings settings, Supplier<AmqpUri> uri, Optional<Supplier<SSLContext>> tls) {
+public record BrokerConfig(Settings settings, Supplier<BrokerUri> uri, Optional<Supplier<SSLContext>> tls) {
     /** Nothing if there is no valid URI. The other settings of the broker are checked even then. */
     static Optional<BrokerConfig> of(Settings settings, Mistakes mistakes) {
         Optional<Supplier<SSLContext>> tls = PemFiles.read(settings, mistakes);
