@@ -1,7 +1,5 @@
 package io.rabbitoutbox.amqp;
 
-import io.rabbitoutbox.spi.BrokerPorts.Depth;
-import io.rabbitoutbox.amqp.declare.Names;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
@@ -11,6 +9,8 @@ import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.connection.Requests;
+import io.rabbitoutbox.amqp.declare.Names;
+import io.rabbitoutbox.spi.BrokerPorts.Depth;
 import io.rabbitoutbox.text.Text;
 import java.io.IOException;
 import java.time.Duration;

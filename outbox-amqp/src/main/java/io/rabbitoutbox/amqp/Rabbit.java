@@ -1,11 +1,8 @@
 package io.rabbitoutbox.amqp;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Collections;
-import java.util.List;
-import com.rabbitmq.client.Address;
 import static java.util.Objects.requireNonNull;
 
+import com.rabbitmq.client.Address;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.DefaultSaslConfig;
 import com.rabbitmq.client.impl.CredentialsProvider;
@@ -19,6 +16,9 @@ import io.rabbitoutbox.amqp.connection.TolerantFactory;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;

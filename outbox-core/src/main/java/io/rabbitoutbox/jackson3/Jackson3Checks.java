@@ -1,17 +1,11 @@
 package io.rabbitoutbox.jackson3;
 
-import io.rabbitoutbox.json.PropertyRules;
-import tools.jackson.databind.PropertyName;
-import com.fasterxml.jackson.annotation.JsonFormat;
-import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import com.fasterxml.jackson.annotation.Nulls;
 import io.rabbitoutbox.json.JsonProperties;
 import io.rabbitoutbox.json.JsonValues;
+import io.rabbitoutbox.json.PropertyRules;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -21,6 +15,7 @@ import tools.jackson.databind.BeanProperty;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.JavaType;
+import tools.jackson.databind.PropertyName;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.deser.SettableBeanProperty;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
@@ -199,7 +194,8 @@ final class Jackson3Checks extends ValueDeserializerModifier {
 
         @Override
         public @Nullable Object deserialize(JsonParser parser, DeserializationContext context) {
-            String text = parser.hasToken(JsonToken.VALUE_STRING) || parser.currentToken().isNumeric()
+            String text = parser.hasToken(JsonToken.VALUE_STRING)
+                            || parser.currentToken().isNumeric()
                     ? parser.getString()
                     : null;
             Object value = super.deserialize(parser, context);
@@ -224,7 +220,9 @@ final class Jackson3Checks extends ValueDeserializerModifier {
         @Override
         public ValueDeserializer<?> createContextual(DeserializationContext context, @Nullable BeanProperty property) {
             ValueDeserializer<?> contextual = super.createContextual(context, property);
-            return JsonValues.isWrittenAsNumber(handledType(), findFormatOverrides(context, property, handledType())) ? contextual : contextual.getDelegatee();
+            return JsonValues.isWrittenAsNumber(handledType(), findFormatOverrides(context, property, handledType()))
+                    ? contextual
+                    : contextual.getDelegatee();
         }
 
         @Override

@@ -1,11 +1,6 @@
 package io.rabbitoutbox.json;
 
-import com.fasterxml.jackson.databind.PropertyName;
-import com.fasterxml.jackson.annotation.JsonFormat;
-import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.util.JsonParserDelegate;
@@ -16,6 +11,7 @@ import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.PropertyName;
 import com.fasterxml.jackson.databind.deser.BeanDeserializerBase;
 import com.fasterxml.jackson.databind.deser.BeanDeserializerModifier;
 import com.fasterxml.jackson.databind.deser.SettableBeanProperty;
@@ -28,7 +24,6 @@ import com.fasterxml.jackson.databind.util.TokenBuffer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -188,7 +183,8 @@ public final class JsonChecks extends BeanDeserializerModifier {
 
         @Override
         public @Nullable Object deserialize(JsonParser parser, DeserializationContext context) throws IOException {
-            String text = parser.hasToken(JsonToken.VALUE_STRING) || parser.currentToken().isNumeric()
+            String text = parser.hasToken(JsonToken.VALUE_STRING)
+                            || parser.currentToken().isNumeric()
                     ? parser.getText()
                     : null;
             Object value = super.deserialize(parser, context);
@@ -214,7 +210,9 @@ public final class JsonChecks extends BeanDeserializerModifier {
         public JsonDeserializer<?> createContextual(DeserializationContext context, @Nullable BeanProperty property)
                 throws JsonMappingException {
             JsonDeserializer<?> contextual = super.createContextual(context, property);
-            return JsonValues.isWrittenAsNumber(handledType(), findFormatOverrides(context, property, handledType())) ? contextual : contextual.getDelegatee();
+            return JsonValues.isWrittenAsNumber(handledType(), findFormatOverrides(context, property, handledType()))
+                    ? contextual
+                    : contextual.getDelegatee();
         }
 
         @Override

@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
 public record PropertyRules(
         JsonInclude.Value inclusion, Set<String> ignored, JsonIgnoreProperties.@Nullable Value ignoredByType) {
     /** How a property is read from JSON. */
-    public record Setter(List<String> aliases, boolean primitive, boolean injected, @Nullable Nulls nulls) {}
+    public record Setter(
+            List<String> aliases,
+            boolean primitive,
+            boolean injected,
+            @Nullable Nulls nulls) {}
 
     /** How a property is taken from an object of the class that declares it. */
     public record Getter(Class<?> owner, JsonInclude.Value inclusion, Function<Object, @Nullable Object> value) {}

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.relay;
 
-import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.consume.Collector;
@@ -9,6 +8,7 @@ import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;

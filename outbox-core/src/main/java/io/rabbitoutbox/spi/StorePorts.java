@@ -1,11 +1,11 @@
 package io.rabbitoutbox.spi;
 
-import java.util.List;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.monitor.MonitorPort;
+import java.util.List;
 import java.util.stream.Stream;
 
 /**

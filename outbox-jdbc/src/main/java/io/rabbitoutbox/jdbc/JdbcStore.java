@@ -1,6 +1,5 @@
 package io.rabbitoutbox.jdbc;
 
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.MeterRegistry;
@@ -27,6 +26,7 @@ import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Wakeups;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.validation.Problems;
+import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,9 @@
 package io.rabbitoutbox.sidecar;
 
-import io.rabbitoutbox.amqp.Inspector;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;

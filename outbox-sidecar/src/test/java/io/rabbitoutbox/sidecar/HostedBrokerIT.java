@@ -1,10 +1,10 @@
 package io.rabbitoutbox.sidecar;
 
-import io.rabbitoutbox.amqp.Inspector;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.RabbitOptions;
 import io.rabbitoutbox.servers.RabbitServer;

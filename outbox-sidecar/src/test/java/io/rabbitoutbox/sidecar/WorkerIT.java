@@ -3,10 +3,10 @@ package io.rabbitoutbox.sidecar;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.servers.TcpProxy;
-import io.rabbitoutbox.amqp.Inspector;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;

@@ -1,11 +1,10 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.spring.transaction.OutboxDataSource;
-import io.rabbitoutbox.spring.transaction.OpenTransaction;
-
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Store;
+import io.rabbitoutbox.spring.transaction.OpenTransaction;
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
 import io.rabbitoutbox.subscription.Inbox;
 import java.sql.Connection;
 import java.sql.SQLException;

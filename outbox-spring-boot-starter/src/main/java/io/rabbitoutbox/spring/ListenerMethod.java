@@ -1,11 +1,10 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.spring.transaction.OutboxDataSource;
-
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.ExternalHandler;
 import io.rabbitoutbox.subscription.Subscription;

@@ -1,15 +1,5 @@
 package io.rabbitoutbox.spring;
 
-import org.springframework.context.ApplicationContext;
-import io.rabbitoutbox.spring.broker.RabbitClientBeans;
-import io.rabbitoutbox.spring.broker.RabbitSettings;
-import io.rabbitoutbox.spring.health.Boot3Health;
-import io.rabbitoutbox.spring.health.Boot4Health;
-import io.rabbitoutbox.spring.transaction.OutboxDataSource;
-import io.rabbitoutbox.spring.transaction.ManagedTransactions;
-import io.rabbitoutbox.spring.broker.HostTopology;
-import io.rabbitoutbox.spring.transaction.TransactionWatcher;
-
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
 import io.micrometer.core.instrument.MeterRegistry;
@@ -21,6 +11,14 @@ import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.spring.broker.HostTopology;
+import io.rabbitoutbox.spring.broker.RabbitClientBeans;
+import io.rabbitoutbox.spring.broker.RabbitSettings;
+import io.rabbitoutbox.spring.health.Boot3Health;
+import io.rabbitoutbox.spring.health.Boot4Health;
+import io.rabbitoutbox.spring.transaction.ManagedTransactions;
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
+import io.rabbitoutbox.spring.transaction.TransactionWatcher;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -29,6 +27,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;

@@ -1,10 +1,10 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.spring.health.HealthReport;
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.spring.health.HealthReport;
 import io.rabbitoutbox.subscription.Subscription;
 import java.time.Duration;
 import java.util.Collection;
@@ -29,7 +29,11 @@ import org.springframework.util.Assert;
  * public for Spring alone, and can change in any release.
  */
 public final class OutboxRuntime
-        implements SmartLifecycle, DisposableBean, ApplicationListener<ContextClosedEvent>, Ordered, HealthReport.Source {
+        implements SmartLifecycle,
+                DisposableBean,
+                ApplicationListener<ContextClosedEvent>,
+                Ordered,
+                HealthReport.Source {
     private static final Logger LOG = LoggerFactory.getLogger(OutboxRuntime.class);
 
     /** Stops after the web server and the task executors, so that the relay still publishes what they enqueue last. */

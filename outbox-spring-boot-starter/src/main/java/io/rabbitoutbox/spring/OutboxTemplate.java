@@ -1,8 +1,5 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.spring.transaction.OpenTransaction;
-import io.rabbitoutbox.spring.transaction.OutboxDataSource;
-
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
@@ -10,6 +7,8 @@ import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Wakeups;
+import io.rabbitoutbox.spring.transaction.OpenTransaction;
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
 import java.sql.SQLException;
 import java.util.List;
 import javax.sql.DataSource;

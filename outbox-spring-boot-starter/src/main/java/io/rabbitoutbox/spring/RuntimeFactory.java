@@ -1,8 +1,5 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.spring.transaction.OutboxDataSource;
-import io.rabbitoutbox.spring.transaction.ManagedTransactions;
-
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
 import io.rabbitoutbox.Broker;
@@ -11,6 +8,8 @@ import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.spring.transaction.ManagedTransactions;
+import io.rabbitoutbox.spring.transaction.OutboxDataSource;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.amqp.Inspector;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -16,6 +15,7 @@ import com.rabbitmq.client.impl.CredentialsProvider;
 import com.rabbitmq.client.impl.CredentialsRefreshService;
 import com.rabbitmq.client.impl.DefaultCredentialsProvider;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.servers.Fault;
 import io.rabbitoutbox.servers.RabbitOptions;

@@ -1,10 +1,9 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.spring.health.HealthReport;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.spring.health.HealthReport;
 import java.net.URI;
 import org.junit.jupiter.api.Test;
 

@@ -1,34 +1,30 @@
 package io.rabbitoutbox.spring;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Collectors;
-import java.util.concurrent.atomic.AtomicReference;
-import java.net.Socket;
-import io.rabbitoutbox.servers.TcpProxy;
-import io.rabbitoutbox.servers.Servers;
-import io.rabbitoutbox.servers.RabbitServer;
-import io.rabbitoutbox.servers.Fault;
-import io.rabbitoutbox.amqp.Inspector;
-import io.rabbitoutbox.amqp.Rabbit;
-import io.rabbitoutbox.SetupException;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import io.rabbitoutbox.spring.broker.RabbitSettings;
-
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.amqp.Inspector;
+import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.servers.Fault;
+import io.rabbitoutbox.servers.RabbitServer;
+import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.servers.TcpProxy;
+import io.rabbitoutbox.spring.broker.RabbitSettings;
 import java.io.IOException;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.io.Resource;

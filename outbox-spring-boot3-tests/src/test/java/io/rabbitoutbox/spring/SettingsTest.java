@@ -1,7 +1,5 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.spring.health.SetupFailureAnalyzer;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -17,6 +15,7 @@ import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.spring.health.SetupFailureAnalyzer;
 import io.rabbitoutbox.subscription.Subscription;
 import java.io.IOException;
 import java.util.HashMap;

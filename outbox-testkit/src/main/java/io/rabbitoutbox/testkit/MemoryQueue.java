@@ -1,8 +1,8 @@
 package io.rabbitoutbox.testkit;
 
-import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Receiver;
 import java.util.ArrayDeque;

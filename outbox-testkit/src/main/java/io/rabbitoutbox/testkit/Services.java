@@ -2,11 +2,11 @@ package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.spi.LeaseStore;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
-import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.Comparator;

@@ -1,13 +1,13 @@
 package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.StorePorts;
-import io.rabbitoutbox.jdbc.admin.Timetable;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

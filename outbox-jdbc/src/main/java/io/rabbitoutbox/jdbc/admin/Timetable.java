@@ -1,9 +1,9 @@
 package io.rabbitoutbox.jdbc.admin;
 
-import io.rabbitoutbox.spi.Due;
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
 
 import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.spi.Due;
 import java.time.Instant;
 import java.util.List;
 

@@ -5,6 +5,8 @@ import static java.time.temporal.ChronoUnit.MICROS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.rabbitoutbox.jdbc.admin.Timetable.Kind;
+import io.rabbitoutbox.jdbc.admin.Timetable.Wait;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.spi.Lease;
@@ -15,8 +17,6 @@ import io.rabbitoutbox.spi.RelayStore.Park;
 import io.rabbitoutbox.spi.RelayStore.Range;
 import io.rabbitoutbox.spi.RelayStore.Row;
 import io.rabbitoutbox.spi.RelayStore.Writers;
-import io.rabbitoutbox.jdbc.admin.Timetable.Kind;
-import io.rabbitoutbox.jdbc.admin.Timetable.Wait;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

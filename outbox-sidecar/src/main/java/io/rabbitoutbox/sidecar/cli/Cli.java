@@ -1,7 +1,5 @@
 package io.rabbitoutbox.sidecar.cli;
 
-import picocli.CommandLine.ScopeType;
-import picocli.CommandLine.Option;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
@@ -14,9 +12,10 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Builds the command line, and turns failures into one message and an exit status. */
@@ -47,7 +46,11 @@ public final class Cli {
             subcommands = {ScheduledList.class, ScheduledCancel.class})
     static final class Scheduled {}
 
-    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Show this help.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
     boolean help;
 
     @Option(names = "--version", versionHelp = true, description = "Show the version.")

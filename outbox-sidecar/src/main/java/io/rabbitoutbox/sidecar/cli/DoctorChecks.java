@@ -2,6 +2,7 @@ package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
@@ -14,7 +15,6 @@ import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import io.rabbitoutbox.spi.BrokerPorts;
-import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.ArrayList;

@@ -65,11 +65,10 @@ public final class Config {
         Mistakes mistakes = new Mistakes();
         String named = environment.getOrDefault(Sources.FILE_VARIABLE, "");
         Path path = file != null || named.isEmpty() ? file : Path.of(named);
-        Optional<Map<String, Value>> yaml = path == null ? Optional.of(Map.of()) : Sources.file(path, TOP_KEYS, mistakes);
+        Optional<Map<String, Value>> yaml =
+                path == null ? Optional.of(Map.of()) : Sources.file(path, TOP_KEYS, mistakes);
         Map<String, Value> given = Stream.of(
-                        yaml.orElse(Map.of()),
-                        Sources.variables(environment, mistakes),
-                        Sources.flags(flags, mistakes))
+                        yaml.orElse(Map.of()), Sources.variables(environment, mistakes), Sources.flags(flags, mistakes))
                 .reduce(Map.of(), Sources::merge);
         // What an unreadable file may hold is not reported as missing.
         Config config = new Config(given, yaml.isEmpty() ? Need.NOTHING : need, mistakes);

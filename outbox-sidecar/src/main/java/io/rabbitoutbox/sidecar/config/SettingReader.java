@@ -67,8 +67,9 @@ public abstract class SettingReader {
     <T> Optional<Supplier<T>> secret(String key, String label, Function<String, T> parser, String help) {
         Optional<Supplier<T>> fixed = single(key, label, parser, help).map(value -> () -> value);
         return declare(key + FILE_SUFFIX, "FILE", "A file that holds " + key + ".")
-                .<Supplier<T>>flatMap(file -> file.asPath().flatMap(path -> file.attempt(() -> new RereadValue<>(
-                        file.origin(), () -> parser.apply(TextFile.secret(path))))))
+                .<Supplier<T>>flatMap(file -> file.asPath()
+                        .flatMap(path -> file.attempt(
+                                () -> new RereadValue<>(file.origin(), () -> parser.apply(TextFile.secret(path))))))
                 .or(() -> fixed);
     }
 

@@ -1,19 +1,19 @@
 package io.rabbitoutbox.sidecar.config;
 
-import org.yaml.snakeyaml.error.YAMLException;
-import org.yaml.snakeyaml.error.MarkedYAMLException;
-import org.yaml.snakeyaml.nodes.Node;
-import org.yaml.snakeyaml.Yaml;
-import org.yaml.snakeyaml.LoaderOptions;
-import java.util.Optional;
 import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.Node;
 
 /** Turns the flags, the variables and a section of the file each into a map with keys such as jdbc.url. */
 final class Sources {
@@ -29,8 +29,7 @@ final class Sources {
 
     static Map<String, Value> flags(Map<String, String> byKey, Mistakes mistakes) {
         Map<String, Value> values = new HashMap<>();
-        byKey.forEach((key, text) ->
-                values.put(key, new Value("--" + key.replace('.', '-'), text, mistakes)));
+        byKey.forEach((key, text) -> values.put(key, new Value("--" + key.replace('.', '-'), text, mistakes)));
         return values;
     }
 

@@ -2,13 +2,13 @@ package io.rabbitoutbox.sidecar.policy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import io.rabbitoutbox.amqp.Inspector;
+import io.rabbitoutbox.amqp.Inspector.Role;
 import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.policy.PolicyReport.Risk;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.amqp.Inspector;
-import io.rabbitoutbox.amqp.Inspector.Role;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;

@@ -1,13 +1,11 @@
 package io.rabbitoutbox.sidecar.status;
 
-import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
-import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Parse;
 import java.io.IOException;
 import java.util.Arrays;

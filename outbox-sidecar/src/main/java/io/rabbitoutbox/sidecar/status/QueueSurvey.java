@@ -1,11 +1,11 @@
 package io.rabbitoutbox.sidecar.status;
 
-import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.amqp.Inspector;
+import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.topology.Unroutable;
 import java.time.Duration;
 import java.util.ArrayList;

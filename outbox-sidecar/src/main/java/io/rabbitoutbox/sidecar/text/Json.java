@@ -1,27 +1,13 @@
 package io.rabbitoutbox.sidecar.text;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
-import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.cfg.EnumFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
-import io.rabbitoutbox.monitor.HeldKey;
-import io.rabbitoutbox.monitor.RelayInfo;
-import io.rabbitoutbox.monitor.ScheduledMessage;
-import io.rabbitoutbox.parking.ParkedGroup;
-import io.rabbitoutbox.parking.ParkedMessage;
-import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.reflect.Method;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the JSON of the command line and the API. It is pure ASCII, so no text in it can steer a terminal. */

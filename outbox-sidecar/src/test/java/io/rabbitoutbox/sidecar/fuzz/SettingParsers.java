@@ -60,7 +60,10 @@ final class SettingParsers {
     /** The input has one NAME=value on each line. Those that name a file are left out. */
     static void variables(byte[] input) throws IOException {
         Map<String, String> variables = new HashMap<>();
-        new String(input, UTF_8).lines().map(line -> line.split("=", 2)).forEach(pair -> variables.put(pair[0], pair[pair.length - 1]));
+        new String(input, UTF_8)
+                .lines()
+                .map(line -> line.split("=", 2))
+                .forEach(pair -> variables.put(pair[0], pair[pair.length - 1]));
         Settings.KEYS.stream()
                 .filter(key -> key.label().equals("FILE"))
                 .forEach(key -> variables.remove(
@@ -83,7 +86,8 @@ final class SettingParsers {
         try {
             parser.run();
         } catch (IllegalArgumentException e) {
-            if (e.getClass() != IllegalArgumentException.class || !e.getMessage().matches(refusal)) {
+            if (e.getClass() != IllegalArgumentException.class
+                    || !e.getMessage().matches(refusal)) {
                 throw e;
             }
         }

@@ -1,23 +1,19 @@
 package io.rabbitoutbox.spring.broker;
 
-
-import org.springframework.util.unit.DataSize;
-import io.rabbitoutbox.SetupException;
-import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.Rabbit;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.boot.autoconfigure.service.connection.ConnectionDetails;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -27,6 +23,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
+import org.springframework.util.unit.DataSize;
 
 /**
  * Reads the broker's address as Boot does. Boot's own classes for this need Spring AMQP, which the application may not
@@ -125,8 +122,10 @@ public final class RabbitSettings {
     private Rabbit.Builder toBuilder() {
         refuseWhatCannotApply();
         StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
-        Optional.ofNullable(configured.requestedHeartbeat()).ifPresent(time -> query.add("heartbeat=" + time.toSeconds()));
-        Optional.ofNullable(configured.connectionTimeout()).ifPresent(time -> query.add("connection_timeout=" + time.toMillis()));
+        Optional.ofNullable(configured.requestedHeartbeat())
+                .ifPresent(time -> query.add("heartbeat=" + time.toSeconds()));
+        Optional.ofNullable(configured.connectionTimeout())
+                .ifPresent(time -> query.add("connection_timeout=" + time.toMillis()));
         Rabbit.Builder builder = Rabbit.builder((tls ? "amqps://" : "amqp://") + String.join(",", hosts) + query)
                 .credentials(user, password)
                 .virtualHost(virtualHost.isEmpty() ? "/" : virtualHost)
@@ -138,7 +137,8 @@ public final class RabbitSettings {
                         });
         builder.customizeConnectionFactory(factory -> {
             Optional.ofNullable(configured.requestedChannelMax()).ifPresent(factory::setRequestedChannelMax);
-            Optional.ofNullable(configured.channelRpcTimeout()).ifPresent(time -> factory.setChannelRpcTimeout(Math.toIntExact(time.toMillis())));
+            Optional.ofNullable(configured.channelRpcTimeout())
+                    .ifPresent(time -> factory.setChannelRpcTimeout(Math.toIntExact(time.toMillis())));
         });
         SslBundle given = bundle;
         return tls

@@ -1,10 +1,9 @@
 package io.rabbitoutbox.spring.broker;
 
-
-import java.util.Optional;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.Rabbit;
 import java.security.GeneralSecurityException;
+import java.util.Optional;
 import java.util.function.Supplier;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLSocket;

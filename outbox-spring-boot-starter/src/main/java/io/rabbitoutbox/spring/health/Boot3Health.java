@@ -1,6 +1,5 @@
 package io.rabbitoutbox.spring.health;
 
-
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;

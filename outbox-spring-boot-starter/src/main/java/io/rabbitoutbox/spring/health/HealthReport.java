@@ -1,6 +1,5 @@
 package io.rabbitoutbox.spring.health;
 
-
 import io.rabbitoutbox.Health;
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,12 +1,12 @@
 package io.rabbitoutbox.systemtests.contained;
 
-import io.rabbitoutbox.amqp.Inspector;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.servers.RabbitServer;
 import io.rabbitoutbox.servers.TcpProxy;

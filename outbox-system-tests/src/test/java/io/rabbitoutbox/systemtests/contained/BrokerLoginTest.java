@@ -1,6 +1,5 @@
 package io.rabbitoutbox.systemtests.contained;
 
-import io.rabbitoutbox.amqp.Inspector;
 import static io.rabbitoutbox.systemtests.support.HostedBroker.SERVER;
 import static io.rabbitoutbox.systemtests.support.Service.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +11,7 @@ import com.rabbitmq.client.impl.DefaultCredentialsRefreshService;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.SetupException.Code;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.servers.RabbitServer;

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.systemtests.neverlost;
 
-import io.rabbitoutbox.amqp.Inspector;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +8,7 @@ import com.rabbitmq.client.GetResponse;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedMessage;

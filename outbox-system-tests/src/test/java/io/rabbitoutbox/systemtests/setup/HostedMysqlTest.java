@@ -1,6 +1,5 @@
 package io.rabbitoutbox.systemtests.setup;
 
-import io.rabbitoutbox.jdbc.Diagnostics;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.relay.Relay;
@@ -45,7 +45,8 @@ class HostedMysqlTest {
             assertThat(service.parking.discard(ParkedFilter.all())).isEqualTo(2);
             service.awaitEmptyOutbox();
             assertThat(client.depth(queue)).isEqualTo(99);
-            assertThat(service.store.port(Diagnostics.class).refusedStatements()).isEmpty();
+            assertThat(service.store.port(Diagnostics.class).refusedStatements())
+                    .isEmpty();
             assertThat(service.column("SELECT @@sql_safe_updates")).containsExactly("1");
         }
     }

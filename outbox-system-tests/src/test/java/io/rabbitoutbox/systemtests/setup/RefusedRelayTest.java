@@ -1,12 +1,12 @@
 package io.rabbitoutbox.systemtests.setup;
 
-import io.rabbitoutbox.jdbc.Diagnostics;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.servers.RabbitOptions;

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.systemtests.setup;
 
-import io.rabbitoutbox.amqp.Inspector;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +9,7 @@ import com.rabbitmq.client.Method;
 import com.rabbitmq.client.TrafficListener;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.systemtests.support.Engine;
@@ -51,7 +51,8 @@ class TopologyHealingTest {
             client.channel.queueDelete(rung);
             Service.eventually()
                     .atMost(BEFORE_THE_SWEEP)
-                    .until(() -> service.rabbit.port(Inspector.class).depth(rung).isPresent());
+                    .until(() ->
+                            service.rabbit.port(Inspector.class).depth(rung).isPresent());
         }
     }
 

@@ -1,12 +1,12 @@
 package io.rabbitoutbox.systemtests.storedformat;
 
-import io.rabbitoutbox.jdbc.Diagnostics;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.servers.Database;
