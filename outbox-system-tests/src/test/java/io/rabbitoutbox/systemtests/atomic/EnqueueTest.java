@@ -28,7 +28,7 @@ import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** What a transaction writes, and what the broker then gets. */
 class EnqueueTest {
@@ -36,7 +36,7 @@ class EnqueueTest {
     private final PlainClient client = new PlainClient();
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void everyPropertyAndEveryByteArrives(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();
@@ -104,7 +104,7 @@ class EnqueueTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void jdbiTransactionsDecideTheMessagesFate(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             JdbiOutbox outbox = JdbiOutbox.of(service.store);
@@ -149,7 +149,7 @@ class EnqueueTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void rowsWrittenBySqlAreSentAndBadOnesAreParkedBesideThem(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();

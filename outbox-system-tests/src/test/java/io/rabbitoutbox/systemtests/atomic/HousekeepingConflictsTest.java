@@ -15,13 +15,12 @@ import java.sql.Connection;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.FieldSource;
 
 /** The relay's own writes must not fail a business transaction that reads from an older snapshot. */
 class HousekeepingConflictsTest {
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void aKeyThatWasPurgedAndAMessageThatWasPromotedSinceTheSnapshot(Engine engine) throws Exception {
         try (Service service =
                         new Service(engine, pool -> pool.setTransactionIsolation("TRANSACTION_REPEATABLE_READ"));
@@ -51,7 +50,7 @@ class HousekeepingConflictsTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void anInboxIdThatWasPurgedSinceTheSnapshot(Engine engine) throws Exception {
         try (Service service =
                         new Service(engine, pool -> pool.setTransactionIsolation("TRANSACTION_REPEATABLE_READ"));

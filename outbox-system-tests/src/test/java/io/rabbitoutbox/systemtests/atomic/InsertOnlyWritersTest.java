@@ -25,7 +25,6 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.FieldSource;
 
 /** Programs that know only INSERT, and write rows as their frameworks do. */
@@ -41,7 +40,7 @@ class InsertOnlyWritersTest {
 
     /** The counter's row lock decides the commit order, and is taken only after the insert. */
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void writersWithOnlyInsertAndJavaWritersKeepTheirCommitOrder(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             service.execute("CREATE TABLE counter (id int PRIMARY KEY, n int)");
@@ -83,7 +82,7 @@ class InsertOnlyWritersTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void anInsertOfSeveralRowsThatWaitsForItsSecondKeyStaysInOrderOrCanBeRetried(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Connection holder = service.begin()) {

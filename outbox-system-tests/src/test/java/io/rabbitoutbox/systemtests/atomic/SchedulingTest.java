@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Delays and fixed times, in the outbox table and in the broker's rungs. */
 class SchedulingTest {
@@ -37,7 +37,7 @@ class SchedulingTest {
 
     /** The session is put in a zone that is neither UTC nor the JVM's. */
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void messagesAreNeverEarlyAndBlockNoKeyWhateverTheTimeZone(Engine engine) throws Exception {
         String zone = engine == Engine.H2
                 ? "SET TIME ZONE '-11:00'"
@@ -89,7 +89,7 @@ class SchedulingTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void cancelSharesItsTransactionsFateAndHoldsUpNoOtherMessage(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Connection committing = service.begin();
@@ -118,7 +118,7 @@ class SchedulingTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aCancelIsFalseIfTheRelaySendsTheMessageBetweenItsSearchAndItsDelete(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Connection transaction = service.begin()) {
@@ -139,7 +139,7 @@ class SchedulingTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aCancelThatRacesTheRelayIsTrueExactlyWhenTheMessageIsNeverSent(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();

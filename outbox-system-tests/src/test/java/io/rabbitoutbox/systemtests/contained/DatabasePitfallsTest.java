@@ -40,6 +40,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What databases, drivers and pools do that would lose or stall messages if the library did not allow for it. */
@@ -51,7 +52,7 @@ class DatabasePitfallsTest {
     private final List<String> handled = new CopyOnWriteArrayList<>();
 
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void onlyTheInboxsOwnConflictMeansADuplicate(Engine engine) throws Exception {
         try (Service service = new Service(engine, pool -> pool.addDataSourceProperty("useAffectedRows", "true"))) {
             service.execute("CREATE TABLE effect (name varchar(50) PRIMARY KEY)");

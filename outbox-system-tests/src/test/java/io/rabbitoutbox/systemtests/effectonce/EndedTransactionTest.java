@@ -33,6 +33,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Handlers whose SQL commits or rolls back the transaction that holds their inbox row. */
 class EndedTransactionTest {
@@ -218,7 +219,7 @@ class EndedTransactionTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void theInboxAloneRunsWorkAgainThatFailedAfterACommit(Engine engine) {
         try (Service service = withEffects(engine);
                 Inbox inbox = Inbox.of("webhook", service.store)) {

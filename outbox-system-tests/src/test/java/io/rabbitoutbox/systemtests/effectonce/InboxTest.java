@@ -29,7 +29,7 @@ import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Each message takes effect once, in a subscription and with the inbox alone. */
 class InboxTest {
@@ -41,7 +41,7 @@ class InboxTest {
     private final String queue = Service.unique("s");
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void concurrentCopiesTakeEffectOnceEvenIfTheFirstFails(Engine engine) throws Exception {
         try (Service service = withEffects(engine)) {
             AtomicInteger calls = new AtomicInteger();
@@ -64,7 +64,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void idsCompareByteForByteAndPerSubscription(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             List<String> ids =
@@ -108,7 +108,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void aSwallowedDeadlockNeverCommitsHalfAHandler(Engine engine) throws Exception {
         try (Service service = withEffects(engine)) {
             service.execute("CREATE TABLE latch (id int PRIMARY KEY, n int)");
@@ -183,7 +183,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void theInboxAloneFollowsTheCallersTransaction(Engine engine) throws Exception {
         try (Service service = withEffects(engine);
                 Inbox inbox = Inbox.of("webhook", service.store)) {
@@ -207,7 +207,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void eachInboxIsPurgedByItsOwnRetention(Engine engine) {
         try (Service service = new Service(engine)) {
             Inbox brief = Inbox.of("brief", service.store, ofMillis(1));
@@ -230,7 +230,7 @@ class InboxTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void transactionsThatAreFrozenWithTheirIdsHoldUpNoOtherMessage(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Inbox inbox = Inbox.of(queue, service.store);

@@ -28,7 +28,7 @@ import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Messages whose id the inbox knows, or is about to. */
 class KnownIdTest {
@@ -40,7 +40,7 @@ class KnownIdTest {
     private final String queue = Service.unique("s");
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void duplicatesBehindAParkedMessageOutliveNoInboxRow(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             List<String> handled = new CopyOnWriteArrayList<>();

@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** A replica that lags is promoted, and gives out ids again that the relay has seen. */
 class FailoverTest {
@@ -30,7 +30,7 @@ class FailoverTest {
     private volatile CompletableFuture<Boolean> databaseAnswers = CompletableFuture.completedFuture(true);
 
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void allThatTheNewPrimaryCommitsIsSentInOrder(Engine engine) throws Exception {
         RabbitServer broker = Servers.rabbit();
         try (DatabaseServer server = switch (engine) {

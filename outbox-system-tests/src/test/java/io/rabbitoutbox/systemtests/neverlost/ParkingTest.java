@@ -27,6 +27,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** The operator's Java API. */
 class ParkingTest {
@@ -38,7 +39,7 @@ class ParkingTest {
     private final List<String> handled = new CopyOnWriteArrayList<>();
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aParkedMessageIsKeptWholeOnceAndFoundByEveryFilter(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             service.start(failing(service).concurrency(1));
@@ -90,7 +91,7 @@ class ParkingTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aLateDuplicateOfADiscardedMessageDoesNotRun(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             service.start(failing(service));

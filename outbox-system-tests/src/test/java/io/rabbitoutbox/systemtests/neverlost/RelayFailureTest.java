@@ -28,7 +28,7 @@ import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** What the relay does when the broker does not take a message. */
 class RelayFailureTest {
@@ -38,7 +38,7 @@ class RelayFailureTest {
     private final PlainClient client = new PlainClient();
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aReturnedMessageHoldsOnlyItsKeyAndGoesThroughOnceBound(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             Exchange exchange = Exchange.direct(Service.unique("x")).withUnroutable(Unroutable.RETRY);
@@ -74,7 +74,7 @@ class RelayFailureTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aParkedMessageHoldsItsKeyAcrossRestartsUntilReplayedAheadOrDiscarded(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();
@@ -125,7 +125,7 @@ class RelayFailureTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aFullQueueSpendsNoAttemptsAndKeepsTheOrder(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String full = client.queue(Service.unique("full"), ROOM_FOR_ONE);

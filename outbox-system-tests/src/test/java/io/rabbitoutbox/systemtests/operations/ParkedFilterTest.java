@@ -24,7 +24,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Seeded filters against a plain predicate, since a filter that matches too much would discard too much. */
 class ParkedFilterTest {
@@ -47,7 +47,7 @@ class ParkedFilterTest {
     private final Random random = new Random(1);
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aFilterMatchesItsValuesExactlyAndReadsNoneAsSql(Engine engine) {
         try (Service service = new Service(engine)) {
             service.enqueue(Messages.numbered(

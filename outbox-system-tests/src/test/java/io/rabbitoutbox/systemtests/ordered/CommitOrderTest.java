@@ -84,7 +84,7 @@ class CommitOrderTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void anOpenTransactionDelaysNoOtherKeyAndIsSentInItsPlaceWhenItCommits(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Connection late = service.begin()) {

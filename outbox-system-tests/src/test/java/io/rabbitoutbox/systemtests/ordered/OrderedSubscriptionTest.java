@@ -38,7 +38,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Handling in key order, singly and in batches. The table of effects gives the order in which they committed. */
 class OrderedSubscriptionTest {
@@ -48,7 +48,7 @@ class OrderedSubscriptionTest {
     private final String queue = Service.unique("s");
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aParkedMessageHoldsItsKeyVisiblyUntilItIsDiscarded(Engine engine) throws Exception {
         try (Service service = withEffects(engine)) {
             service.start(service.subscription(queue)
@@ -183,7 +183,7 @@ class OrderedSubscriptionTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void aFailingBatchIsSplitUntilTheBadMessageClimbsTheLadderAlone(Engine engine) throws Exception {
         try (Service service = withEffects(engine)) {
             service.start(service.relay().declare(WorkQueue.quorum(queue)));

@@ -143,7 +143,7 @@ class RestartedIdsTest {
 
     /** Its time would otherwise look like that of a row that was written after the ids had started again. */
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void aWriterWhoseClockIsAheadIsNotTakenForIt(Engine engine) {
         try (Service service = new Service(engine)) {
             service.execute(

@@ -27,6 +27,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Leases, partitions and takeover. */
 class SeveralRelaysTest {
@@ -34,7 +35,7 @@ class SeveralRelaysTest {
     private final PlainClient client = new PlainClient();
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void relaysShareThePartitionsAndKeepEachKeysOrderAsTheyComeAndGo(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = client.queue();
@@ -74,7 +75,7 @@ class SeveralRelaysTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void theNumberOfPartitionsChangesOnlyWhileAllRelaysAreStopped(Engine engine) {
         try (Service service = new Service(engine)) {
             Relay running = service.start(service.relay().partitions(2));

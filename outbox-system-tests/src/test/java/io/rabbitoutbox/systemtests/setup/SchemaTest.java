@@ -26,12 +26,12 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Migrations, names, and the refusals of a wrong set-up. */
 class SchemaTest {
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void instancesMigrateTogetherBesideTheHostsTablesAndLeaveEachOutboxApart(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 PlainClient client = new PlainClient()) {
@@ -64,7 +64,7 @@ class SchemaTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
     void thePlainSqlMakesTablesThatNeedNoMigration(Engine engine) {
         try (Service service = new Service(engine)) {
             JdbcStore store =

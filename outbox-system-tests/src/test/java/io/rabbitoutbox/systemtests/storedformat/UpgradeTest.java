@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Upgrading the tables of format 1 while they are in use. */
 class UpgradeTest {
@@ -65,7 +65,7 @@ class UpgradeTest {
 
     /** On MySQL the first try also leaves a script half done. */
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL"})
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void anUpgradeThatWaitsForAnOldTransactionLetsOthersPass(Engine engine) throws Exception {
         try (Database database = format1(engine);
                 HikariDataSource pool = pool(database);

@@ -16,6 +16,9 @@ public enum Engine {
     /** Each database with its own driver. */
     public static final List<Engine> DATABASES = List.of(H2, POSTGRES, MARIADB, MYSQL);
 
+    /** The same without H2, which runs in the test's process. */
+    public static final List<Engine> SERVERS = List.of(POSTGRES, MARIADB, MYSQL);
+
     public Database newDatabase() {
         return switch (this) {
             case H2 -> Database.h2();
