@@ -4,7 +4,6 @@ import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.Dialect;
-import io.rabbitoutbox.jdbc.sql.MySqlDialect;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -52,9 +51,7 @@ public final class IdSequences {
             return false;
         }
         raise(OUTBOX, handle -> {
-            if (Dialect.of(handle).statements().has("ids.lock_out_writers")) {
-                Dialect.of(handle).plain("ids.lock_out_writers").execute(handle.getConnection());
-            }
+            Dialect.of(handle).plain("ids.lock_out_writers").execute(handle.getConnection());
             if (outboxHasStartedAgain(handle)) {
                 long highest = highestInOutbox(handle);
                 moveNewRows(handle, highest);
@@ -96,7 +93,7 @@ public final class IdSequences {
 
     private void raise(String table, HandleConsumer<SQLException> repair) {
         String problem = "The ids of " + database.dialect().statements().render(table)
-                + " have started again below those in use, as" + " after a restore or a move without the sequences";
+                + " have started again below those in use, as after a restore or a move without the sequences";
         try {
             database.useTransaction(repair);
         } catch (SetupException e) {
@@ -108,7 +105,6 @@ public final class IdSequences {
         Migrations.LOG.warn("{}. They have been raised.", problem);
     }
 
-    /** On H2 this commits. */
     private static void setNextId(Handle handle, String table, long id) throws SQLException {
         Dialect dialect = Dialect.of(handle);
         for (String sql : Scripts.statements(dialect.statements().get("ids.raise " + table))) {
@@ -144,9 +140,8 @@ public final class IdSequences {
                 handle.createQuery("ids.highest_in_holds").mapTo(long.class).one());
     }
 
-    /** InnoDB itself keeps a table's next id above its rows. */
     private static boolean isBehind(Handle handle, String table) {
-        return !(Dialect.of(handle) instanceof MySqlDialect) && isBehind(handle, table, highest(handle, table));
+        return !Dialect.of(handle).keepsIdsAboveRows() && isBehind(handle, table, highest(handle, table));
     }
 
     /** The highest id must be read first, so that a writer in between cannot make the sequence look behind. */

@@ -83,6 +83,11 @@ public abstract class Dialect {
     /** The id that a table gives out next, or the highest possible one if this login cannot tell. */
     public abstract long nextId(Handle handle, String table);
 
+    /** Whether the database itself keeps a table's next id above the rows that it has. */
+    public boolean keepsIdsAboveRows() {
+        return false;
+    }
+
     /** The schema's name as the catalogue has it. */
     public String schemaName(String schema) {
         return schema;

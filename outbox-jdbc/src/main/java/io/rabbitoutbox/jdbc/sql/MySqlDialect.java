@@ -100,6 +100,11 @@ public final class MySqlDialect extends Dialect {
     }
 
     @Override
+    public boolean keepsIdsAboveRows() {
+        return true;
+    }
+
+    @Override
     public String quote(String schema) {
         return '`' + schema + '`';
     }

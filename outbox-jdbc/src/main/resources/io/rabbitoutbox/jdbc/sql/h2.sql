@@ -36,5 +36,10 @@ WHERE m.hold_id = :hold AND m.deliver_at IS NULL AND m.id >= :from ORDER BY m.ho
 SELECT MAX(identity_base) FROM information_schema.columns
 WHERE UPPER(table_name) = UPPER(:name) AND table_schema = COALESCE(:schema, CURRENT_SCHEMA);
 
+-- name: ids.lock_out_writers
+MERGE INTO outbox_key (ordering_key, used_at) KEY (ordering_key)
+SELECT ordering_key, {ids.lock_mark} FROM ({ids.keys_in_use}) k ORDER BY 1;
+
 -- name: ids.raise
+-- This does not commit, so the keys stay locked until the next id is a high one.
 ALTER TABLE $1 ALTER COLUMN id RESTART WITH <id>;

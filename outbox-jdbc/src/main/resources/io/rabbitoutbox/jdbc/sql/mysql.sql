@@ -30,8 +30,10 @@ CAST($1 AS BINARY)
 CONVERT($1 USING utf8mb4) COLLATE utf8mb4_bin
 
 -- name: server_run
--- The upper bits of this number are the server's id and its start time. The limit has it computed only once.
-(SELECT run FROM (SELECT CAST(UUID_SHORT() >> 24 AS SIGNED) AS run LIMIT 1) server_run)
+-- The upper bits of UUID_SHORT are the server's id and the second in which it started. The nodes of a cluster can have
+-- both in common, hence the address. The limit has the number computed only once.
+(SELECT run FROM (SELECT CAST((UUID_SHORT() >> 24) ^ (CRC32(CONCAT(@@hostname, ':', @@port)) << 30) AS SIGNED) AS run
+                  LIMIT 1) server_run)
 
 -- name: delete_by_ids
 -- For a list, even a forced index is scanned whole when the table is small. A join looks each id up.
@@ -92,6 +94,11 @@ ON DUPLICATE KEY UPDATE unfinished = ?;
 -- name: ids.next
 -- MySQL caches the same number in information_schema for a day.
 SHOW CREATE TABLE $1;
+
+-- name: ids.lock_out_writers
+INSERT INTO outbox_key (ordering_key, used_at)
+SELECT CAST(k.ordering_key AS BINARY), {ids.lock_mark} FROM ({ids.keys_in_use}) k ORDER BY 1
+ON DUPLICATE KEY UPDATE used_at = {ids.lock_mark};
 
 -- name: ids.raise
 -- InnoDB keeps ids above a table's rows, so only the outbox's can be behind. A higher row raises them without any DDL.

@@ -90,6 +90,9 @@ SELECT last_value + CAST(is_called AS integer) FROM <sequence>;
 SET LOCAL lock_timeout = '1s';
 LOCK TABLE outbox_message IN EXCLUSIVE MODE;
 
+-- name: ids.no_open_writer
+TRUE
+
 -- name: ids.raise
 -- Unlike setval, this is undone if the transaction that has moved the rows does not commit.
 ALTER TABLE $1 ALTER COLUMN id RESTART WITH <id>;

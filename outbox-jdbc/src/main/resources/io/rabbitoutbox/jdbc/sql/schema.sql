@@ -24,14 +24,27 @@ FROM (SELECT m.id, m.created_at FROM outbox_message m {index outbox_message_line
      (SELECT id, created_at FROM outbox_relay_hold ORDER BY id DESC LIMIT 1) newest
 WHERE oldest.id <= newest.id AND oldest.created_at > newest.created_at;
 
+-- name: ids.keys_in_use
+SELECT ordering_key FROM outbox_message WHERE ordering_key <> ''
+UNION SELECT ordering_key FROM outbox_relay_hold WHERE ordering_key <> ''
+
+-- name: ids.lock_mark
+-- Where a transaction cannot lock a table, ids.lock_out_writers locks the keys in use, and marks them with this time.
+TIMESTAMP '1970-01-02 00:00:00'
+
+-- name: ids.no_open_writer
+-- A row must not move while an open transaction may have drawn a low id for a later row of its key.
+(ordering_key IS NULL OR ordering_key = ''
+    OR {exactly ordering_key} IN (SELECT k.ordering_key FROM outbox_key k WHERE k.used_at = {ids.lock_mark}))
+
 -- name: ids.last_old_row
 SELECT created_at FROM outbox_message WHERE id >= :next ORDER BY id DESC LIMIT 1;
 
 -- name: ids.move_younger_rows
-UPDATE outbox_message SET id = id + :highest WHERE id > 0 AND id < :next AND created_at > :time;
+UPDATE outbox_message SET id = id + :highest WHERE id > 0 AND id < :next AND created_at > :time AND {ids.no_open_writer};
 
 -- name: ids.move_rows_in_no_hold
-UPDATE outbox_message SET id = id + :highest WHERE id > 0 AND id <= :highest AND hold_id IS NULL;
+UPDATE outbox_message SET id = id + :highest WHERE id > 0 AND id <= :highest AND hold_id IS NULL AND {ids.no_open_writer};
 
 -- name: ids.end_leases
 UPDATE outbox_lease SET epoch = epoch + 1;

@@ -12,9 +12,12 @@ import io.rabbitoutbox.systemtests.support.Engine;
 import io.rabbitoutbox.systemtests.support.Messages;
 import io.rabbitoutbox.systemtests.support.PlainClient;
 import io.rabbitoutbox.systemtests.support.Service;
+import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -41,10 +44,6 @@ class RestartedIdsTest {
             restart(service, "outbox_message", 1);
             service.enqueue(keyed("m2"), keyed("m3"));
             service.start(service.relay());
-            if (engine == Engine.H2) {
-                // H2 cannot lock writers out of the repair, so a row written during it can go first.
-                Service.eventually().until(() -> !got.isEmpty());
-            }
             service.enqueue(keyed("m4"));
 
             Service.eventually()
@@ -70,6 +69,39 @@ class RestartedIdsTest {
             Service.eventually()
                     .untilAsserted(
                             () -> assertThat(PlainClient.texts(got)).hasSize(3).containsSubsequence("m0", "m1"));
+        }
+    }
+
+    @ParameterizedTest
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
+    void aRowThatIsWrittenDuringTheRepairKeepsItsPlace(Engine engine) throws Exception {
+        try (Service service = new Service(engine)) {
+            String other = client.queue();
+            service.enqueue(Messages.numbered(5, n -> Messages.toQueue(other, "")));
+            service.enqueue(keyed("m0"));
+            try (Relay first = service.start(service.relay().retryDelays())) {
+                service.awaitParked(1);
+            }
+            truncate(service);
+            service.enqueue(keyed("m1"));
+            CompletableFuture<Void> repair;
+            try (Connection writer = service.begin()) {
+                service.outbox.enqueue(writer, keyed("m2"));
+                repair = CompletableFuture.runAsync(service.store::migrate);
+                // A repair that does not wait for the writer has moved m1 by then.
+                repair.copy()
+                        .completeOnTimeout(null, 500, TimeUnit.MILLISECONDS)
+                        .join();
+                writer.commit();
+            }
+            service.enqueue(keyed("m3"));
+            repair.join();
+            List<PlainClient.Got> got = client.listen(client.queue(queue, Map.of()));
+            service.parking.replay(ParkedFilter.all());
+            service.start(service.relay());
+
+            Service.eventually()
+                    .untilAsserted(() -> assertThat(PlainClient.texts(got)).isEqualTo(Messages.labels("m", 4)));
         }
     }
 
