@@ -11,6 +11,9 @@ import java.util.Set;
 
 /** Judges a history. It knows nothing of how the library works. */
 final class Checker {
+    /** The 30 s that health may take, and the time for a process's report to reach the run. */
+    private static final long STALL_SECONDS = 32;
+
     private final History history;
     private final Map<Long, Note> committed = new LinkedHashMap<>();
     /** Those that may be seen: the committed ones, and those that a failover undid, which need not be. */
@@ -34,6 +37,7 @@ final class Checker {
         checker.checkParkings();
         checker.checkNothingIsLost();
         checker.checkOrder();
+        checker.checkHealth();
         checker.checkTheRun();
         return List.copyOf(checker.found);
     }
@@ -87,6 +91,21 @@ final class Checker {
             Note before = lastOfKey.put(note.key(), note);
             if (before != null && at != null && at < handledAt.getOrDefault(before.number(), Integer.MAX_VALUE)) {
                 report(Violation.Kind.REORDERED, note + " overtook " + before);
+            }
+        }
+    }
+
+    private void checkHealth() {
+        History.Look moved = null;
+        for (History.Look look : history.looks()) {
+            if (moved == null || look.settled() != moved.settled()) {
+                moved = look;
+            } else if (look.second() - moved.second() >= STALL_SECONDS
+                    && look.problems().isEmpty()) {
+                report(
+                        Violation.Kind.UNREPORTED_STALL,
+                        "health was up after " + (look.second() - moved.second()) + " s in which nothing moved");
+                return;
             }
         }
     }

@@ -24,6 +24,7 @@ class CheckerTest {
     private final Set<Long> undone = new HashSet<>();
     private final List<History.Parking> parkings = new ArrayList<>();
     private final Map<String, Long> stuck = new HashMap<>();
+    private final List<History.Look> looks = new ArrayList<>();
     private final List<FaultKind> faults = new ArrayList<>(List.of(FaultKind.RELAY_KILLED));
 
     @Test
@@ -31,6 +32,19 @@ class CheckerTest {
         commit(keyed(1, "a"), keyed(2, "b"), keyed(3, "a"), loose(4, Nature.PLAIN), loose(5, Nature.PLAIN));
 
         assertThat(check(5, 2, 1, 4, 3)).isEmpty();
+    }
+
+    @Test
+    void findsHealthThatIsUpWhileNothingMovesForHalfAMinute() {
+        commit(keyed(1, "a"));
+        looks.add(new History.Look(0, 5, List.of()));
+        looks.add(new History.Look(29, 5, List.of()));
+        looks.add(new History.Look(40, 5, List.of("The broker is away")));
+        looks.add(new History.Look(50, 6, List.of()));
+        assertThat(check(1)).isEmpty();
+
+        looks.add(new History.Look(82, 6, List.of()));
+        assertThat(check(1)).containsExactly(Kind.UNREPORTED_STALL);
     }
 
     @Test
@@ -215,7 +229,7 @@ class CheckerTest {
 
     private List<Kind> check(long... effects) {
         History history = new History(
-                transactions, places, undone, LongStream.of(effects).boxed().toList(), parkings, stuck, faults);
+                transactions, places, undone, LongStream.of(effects).boxed().toList(), parkings, stuck, looks, faults);
         return Checker.check(history).stream().map(Violation::kind).toList();
     }
 }

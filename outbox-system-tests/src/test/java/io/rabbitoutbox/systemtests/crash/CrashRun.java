@@ -61,6 +61,7 @@ final class CrashRun {
                 rig.books.effects(),
                 rig.operator.parkings(),
                 stuck,
+                rig.looks(),
                 fired);
         violations.addAll(Checker.check(history));
         return new Report(

@@ -32,12 +32,13 @@ final class Drain {
                 rig.revive();
                 boolean replayed = rig.operator.work();
                 long before = settled;
-                settled = rig.books.handled() + rig.monitor.backlog().parked();
+                settled = rig.settled();
                 boolean missing = awaitsMissing && settled - undoneButSettled(rig) < rig.books.messages();
-                boolean calm = settled == before
-                        && !replayed
-                        && !missing
-                        && waiting(rig, broker).isEmpty();
+                boolean due = !waiting(rig, broker).isEmpty();
+                if (due) {
+                    rig.lookAtDueWork(settled);
+                }
+                boolean calm = settled == before && !replayed && !missing && !due;
                 movedAt = settled == before ? movedAt : Instant.now();
                 calmLooks = calm ? calmLooks + 1 : 0;
             }

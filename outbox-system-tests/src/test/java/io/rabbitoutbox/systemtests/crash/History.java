@@ -14,6 +14,7 @@ import java.util.Set;
  * @param effects the numbers of the handled notes, in the order of handling
  * @param parkings every time that a note was parked, also if it was replayed later
  * @param stuck the places in which messages still waited after the drain, with how many
+ * @param looks what the run saw while it waited for work that was due, in order of time
  * @param faults those that fired
  */
 record History(
@@ -23,6 +24,7 @@ record History(
         List<Long> effects,
         List<Parking> parkings,
         Map<String, Long> stuck,
+        List<Look> looks,
         List<FaultKind> faults) {
 
     /** What a writer knew. It knows nothing if it was killed, or lost its connection during the commit. */
@@ -35,6 +37,12 @@ record History(
     record Transaction(long id, List<Note> notes, Outcome outcome) {}
 
     record Parking(long note, ParkCause cause, boolean replayed) {}
+
+    /**
+     * @param settled how many notes were handled or parked
+     * @param problems those that the health of all relays and subscriptions named
+     */
+    record Look(long second, long settled, List<String> problems) {}
 
     /** Where the writer could not know, its business row decides, and the messages must share that row's fate. */
     boolean isCommitted(Transaction transaction) {

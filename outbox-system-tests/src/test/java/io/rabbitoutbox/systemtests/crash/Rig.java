@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
@@ -27,6 +28,7 @@ final class Rig implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final long POLL_MILLIS = 100;
     private static final int POLLS_PER_PROBE = 5;
+    private static final int POLLS_PER_LOOK = 30;
 
     final Stage stage;
     final Random random;
@@ -39,6 +41,7 @@ final class Rig implements AutoCloseable {
     private final List<Seat> seats = new ArrayList<>();
     private final List<Report.Resumption> resumptions = new ArrayList<>();
     private final List<History.Transaction> undone = new ArrayList<>();
+    private final List<History.Look> looks = new ArrayList<>();
     private Instant queuesDeclaredAt = Instant.now();
     private int keys;
 
@@ -149,8 +152,30 @@ final class Rig implements AutoCloseable {
                     waiting.remove(flow);
                 }
             }
+            if (polls.get() % POLLS_PER_LOOK == 0 && !waiting.isEmpty()) {
+                lookAtDueWork(settled());
+            }
             return waiting.isEmpty();
         });
+    }
+
+    long settled() throws SQLException {
+        return books.handled() + monitor.backlog().parked();
+    }
+
+    /** Records the progress and the health, at a moment when work is due. */
+    void lookAtDueWork(long settled) {
+        looks.add(new History.Look(
+                TimeUnit.NANOSECONDS.toSeconds(System.nanoTime()),
+                settled,
+                seats.stream()
+                        .filter(seat -> seat.role != Role.WRITER)
+                        .flatMap(seat -> seat.problems().stream())
+                        .toList()));
+    }
+
+    List<History.Look> looks() {
+        return List.copyOf(looks);
     }
 
     void awaitResumption(FaultKind after, Callable<Boolean> resumed) throws Exception {

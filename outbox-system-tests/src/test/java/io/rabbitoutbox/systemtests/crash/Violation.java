@@ -11,6 +11,8 @@ record Violation(Kind kind, String detail) {
         REORDERED,
         WRONGLY_PARKED,
         STUCK,
+        /** Work was due and nothing moved for 30 s, but health named no problem. */
+        UNREPORTED_STALL,
         /** No fault fired or no message was committed, so the run shows nothing. */
         INCONCLUSIVE,
         /** A process ended by itself, or the run could not go on. */
