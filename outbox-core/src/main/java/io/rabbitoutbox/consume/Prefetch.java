@@ -1,36 +1,35 @@
 package io.rabbitoutbox.consume;
 
 /**
- * Keeps a consumer's unacked messages within a share of the heap. AMQP limits them only by count, so a consumer whose
- * messages turn out too large is opened again with a lower count, and once more when they are small again.
+ * A consumer's prefetch count. AMQP limits unacked messages only by their number, so a consumer whose messages turn out
+ * too large is opened again with a lower count, and with a higher one when there is room again.
  */
 public final class Prefetch {
-    private static final int SMALL_ONES_TO_GROW = 2000;
+    /** Opening again has messages redelivered, so a higher count is considered only once in this many. */
+    private static final int DELIVERIES_BEFORE_GROWING = 2000;
 
     private final int least;
     private final int most;
-    private final long budgetBytes;
     private int count;
-    private int smallOnes;
+    private int deliveries;
+    private long largest;
 
-    /** With a budget of a sixteenth of the heap, since a process has several consumers and copies what it handles. */
     public Prefetch(int most) {
-        this(1, most, Runtime.getRuntime().maxMemory() / 16);
+        this(1, most);
     }
 
-    Prefetch(int least, int most, long budgetBytes) {
+    private Prefetch(int least, int most) {
         this.least = least;
         this.most = most;
-        this.budgetBytes = budgetBytes;
         this.count = most;
     }
 
     /**
-     * For an ordered queue: after a lost channel, a lower count would get the returned messages out of order. So it is
-     * opened again with the same count. That is slow, and kept for messages that would take a quarter of the heap.
+     * For an ordered queue, where a lower count would get returned messages out of order. It is opened again with the
+     * same count, so the broker sends again what did not fit.
      */
     public static Prefetch fixed(int count) {
-        return new Prefetch(count, count, Runtime.getRuntime().maxMemory() / 4);
+        return new Prefetch(count, count);
     }
 
     synchronized int count() {
@@ -38,20 +37,29 @@ public final class Prefetch {
     }
 
     /**
-     * Says whether the consumer can take a delivery and go on, or must be opened again with a new count.
+     * Says whether the consumer can take a delivery and go on, or must be opened again.
      *
      * @param heldBytes the size of its unacked deliveries
+     * @param limit the most that those and this one may take
      */
-    synchronized boolean accepts(int bytes, long heldBytes, int heldMessages) {
-        smallOnes = bytes <= budgetBytes / most ? Math.min(smallOnes + 1, SMALL_ONES_TO_GROW) : 0;
-        if (heldMessages > 0 && count > 1 && bytes > budgetBytes - heldBytes) {
-            count = Math.max(least, Math.min(count / 2, heldMessages));
-            smallOnes = 0;
+    synchronized boolean accepts(long bytes, long heldBytes, int heldMessages, long limit) {
+        largest = Math.max(largest, bytes);
+        if (heldMessages > 0 && count > 1 && heldBytes + bytes > limit) {
+            change(Math.max(least, Math.min(count / 2, heldMessages)));
             return false;
-        } else if (count < most && smallOnes == SMALL_ONES_TO_GROW) {
-            count = most;
-            return false;
+        } else if (++deliveries < DELIVERIES_BEFORE_GROWING) {
+            return true;
         }
-        return true;
+        // Half of what fits now leaves room for other consumers to become busy.
+        int fitting = (int) Math.min(most, limit / largest / 2);
+        boolean grows = fitting > count && (fitting == most || fitting >= 2 * count);
+        change(grows ? fitting : count);
+        return !grows;
+    }
+
+    private void change(int newCount) {
+        count = newCount;
+        deliveries = 0;
+        largest = 0;
     }
 }

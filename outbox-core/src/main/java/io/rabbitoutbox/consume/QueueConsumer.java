@@ -7,13 +7,12 @@ import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Receiver;
+import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -26,9 +25,6 @@ public final class QueueConsumer {
 
     /** A consumer that is lost as soon as it is opened must not keep the broker busy. */
     private static final Duration BETWEEN_OPENINGS = Duration.ofMillis(100);
-
-    /** Deliveries that were passed on get this long to finish, so that closing the channel does not repeat that work. */
-    private static final Duration TIME_TO_FINISH = Duration.ofSeconds(5);
 
     /**
      * What the consumers of one relay or subscription have in common.
@@ -45,6 +41,13 @@ public final class QueueConsumer {
         Receiver open(int wanted, IntFunction<Receiver> consume);
     }
 
+    private record Channel(Receiver receiver, Deliveries deliveries) {
+        void close() {
+            receiver.close();
+            deliveries.close();
+        }
+    }
+
     private final Owner owner;
     private final Source source;
     private final Prefetch prefetch;
@@ -52,8 +55,8 @@ public final class QueueConsumer {
     private final Consumer<Incoming> sink;
     private final Loop loop;
     private Deadline mayReopenAt;
-    private volatile @Nullable Receiver receiver;
-    private volatile Unacked unacked = new Unacked();
+    private volatile @Nullable Channel channel;
+    private volatile boolean reopening;
     private volatile boolean closed;
 
     public QueueConsumer(Owner owner, Source source, Prefetch prefetch, Opener opener, Consumer<Incoming> sink) {
@@ -70,9 +73,10 @@ public final class QueueConsumer {
         loop.start();
     }
 
+    /** It counts as open while it is being opened again by its own choice. */
     public boolean isOpen() {
-        Receiver current = receiver;
-        return current != null && current.isOpen() && !unacked.mustReopen();
+        Channel current = channel;
+        return (current != null && current.receiver.isOpen()) || reopening;
     }
 
     /** Why it could not be opened. */
@@ -84,7 +88,7 @@ public final class QueueConsumer {
     public void close(Deadline deadline) {
         closed = true;
         loop.stop(deadline);
-        closeReceiver();
+        closeChannel();
     }
 
     private long keepOpen() {
@@ -93,15 +97,17 @@ public final class QueueConsumer {
         } else if (!mayReopenAt.hasPassed()) {
             return mayReopenAt.nanosLeft();
         }
-        Receiver old = receiver;
-        if (old != null && !old.isOpen()) {
+        Channel old = channel;
+        if (old == null) {
+            open();
+        } else if (!old.receiver.isOpen()) {
             // Its queue may have been deleted, and its bindings with it.
             owner.redeclare.run();
-        }
-        if (old == null || !isOpen()) {
-            closeReceiver();
+            closeChannel();
             open();
-        } else if (old.needsRenewal()) {
+        } else if (old.deliveries.mustReopen()) {
+            reopen();
+        } else if (old.receiver.needsRenewal()) {
             // The new one comes first, so that the queue always has a consumer.
             open();
             old.close();
@@ -110,19 +116,35 @@ public final class QueueConsumer {
         return ThreadLocalRandom.current().nextLong(RENEWAL_CHECK_NANOS, 3 * RENEWAL_CHECK_NANOS);
     }
 
-    private void open() {
-        Unacked fresh = new Unacked();
-        Receiver opened = opener.open(prefetch.count(), count -> consume(count, fresh));
-        receiver = opened;
-        unacked = fresh;
-        mayReopenAt = Deadline.after(owner.broker.scheduler(), BETWEEN_OPENINGS);
-        opened.whenLost(loop::wake);
-        if (closed) {
-            closeReceiver();
+    private void reopen() {
+        reopening = true;
+        try {
+            closeChannel();
+            open();
+        } finally {
+            reopening = false;
         }
     }
 
-    private Receiver consume(int count, Unacked deliveries) {
+    private void open() {
+        Scheduler scheduler = owner.broker.scheduler();
+        Deliveries deliveries = new Deliveries(scheduler, owner.name + "-deliveries", prefetch, sink, loop::wake);
+        Receiver receiver;
+        try {
+            receiver = opener.open(prefetch.count(), count -> consume(count, deliveries));
+        } catch (RuntimeException | Error e) {
+            deliveries.close();
+            throw e;
+        }
+        channel = new Channel(receiver, deliveries);
+        mayReopenAt = Deadline.after(scheduler, BETWEEN_OPENINGS);
+        receiver.whenLost(loop::wake);
+        if (closed) {
+            closeChannel();
+        }
+    }
+
+    private Receiver consume(int count, Deliveries deliveries) {
         try {
             return owner.broker.receive(source, count, deliveries);
         } catch (SetupException e) {
@@ -132,43 +154,11 @@ public final class QueueConsumer {
         }
     }
 
-    private void closeReceiver() {
-        Receiver current = receiver;
-        receiver = null;
+    private void closeChannel() {
+        Channel current = channel;
+        channel = null;
         if (current != null) {
             current.close();
-        }
-    }
-
-    /** Counts one consumer's unacked deliveries. Once it has refused one it drops the rest, which the broker keeps. */
-    private final class Unacked implements Consumer<Incoming> {
-        private final AtomicLong bytes = new AtomicLong();
-        private final AtomicInteger messages = new AtomicInteger();
-        private volatile @Nullable Deadline reopenBy;
-
-        boolean mustReopen() {
-            Deadline deadline = reopenBy;
-            return deadline != null && (messages.get() == 0 || deadline.hasPassed());
-        }
-
-        @Override
-        public void accept(Incoming incoming) {
-            int size = incoming.message().payload().length;
-            if (reopenBy == null && prefetch.accepts(size, bytes.get(), messages.get())) {
-                count(size, 1);
-                incoming.whenAcked(() -> count(-size, -1));
-                sink.accept(incoming);
-            } else if (reopenBy == null) {
-                reopenBy = Deadline.after(owner.broker.scheduler(), TIME_TO_FINISH);
-                loop.wake();
-            }
-        }
-
-        private void count(int moreBytes, int moreMessages) {
-            bytes.addAndGet(moreBytes);
-            if (messages.addAndGet(moreMessages) == 0 && reopenBy != null) {
-                loop.wake();
-            }
         }
     }
 }

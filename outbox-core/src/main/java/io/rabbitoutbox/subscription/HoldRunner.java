@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.DueCursor;
+import io.rabbitoutbox.runtime.HeapSize;
 import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.runtime.MemoryBudget;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.subscription.handle.Processor;
@@ -110,9 +112,10 @@ final class HoldRunner {
     }
 
     private void work(HoldStore.Claimed claim) {
-        try {
+        try (MemoryBudget.Share memory = MemoryBudget.PROCESS.newShare()) {
             List<HoldStore.Held> messages = new ArrayList<>();
             if (outages.repeat(() -> true, () -> messages.addAll(holds.read(claim)))) {
+                messages.forEach(held -> memory.add(HeapSize.of(held.received().message())));
                 HeldBatch batch = new HeldBatch(claim, () -> !outages.isClosing());
                 processor.process(messages.stream()
                         .map(held -> settings.reader().read(held.received().message(), batch.originOf(held)))

@@ -8,7 +8,7 @@ import java.net.URISyntaxException;
 import java.security.GeneralSecurityException;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -22,7 +22,6 @@ public final class ClientSettings {
     private static final int HEARTBEAT_SECONDS = 5;
     private static final int CONNECT_MILLIS = 5000;
     private static final int REQUEST_MILLIS = 20_000;
-    private static final int DELIVERY_THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
 
     /** This is above what any broker accepts, because the client ends the connection on a larger delivery or return. */
     private static final int INBOUND_BYTES = 513 << 20;
@@ -36,7 +35,7 @@ public final class ClientSettings {
         factory.setConnectionTimeout(CONNECT_MILLIS);
         factory.setChannelRpcTimeout(REQUEST_MILLIS);
         factory.setThreadFactory(daemons("outbox-rabbit-client"));
-        factory.setSharedExecutor(deliveryThreads());
+        factory.setSharedExecutor(onCallingThread());
         factory.setExceptionHandler(new ForgivingExceptionHandler() {
             @Override
             public void handleUnexpectedConnectionDriverException(Connection connection, Throwable failure) {
@@ -86,17 +85,15 @@ public final class ClientSettings {
         }
     }
 
-    /** By default the client would keep one thread for each processor on each connection. These end when they are idle. */
-    private static ExecutorService deliveryThreads() {
-        ThreadPoolExecutor threads = new ThreadPoolExecutor(
-                DELIVERY_THREADS,
-                DELIVERY_THREADS,
-                1,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                daemons("outbox-rabbit-deliveries"));
-        threads.allowCoreThreadTimeOut(true);
-        return threads;
+    /**
+     * Has deliveries passed on by the thread that reads the socket. Otherwise the client queues up to 1,000 for each
+     * channel, whatever their size. A pool that has been shut down gives every task to its rejection handler.
+     */
+    private static ExecutorService onCallingThread() {
+        ExecutorService direct =
+                new ThreadPoolExecutor(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), (task, pool) -> task.run());
+        direct.shutdown();
+        return direct;
     }
 
     private static ThreadFactory daemons(String name) {

@@ -13,6 +13,7 @@ import io.rabbitoutbox.jdbc.sql.Columns;
 import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.FirstRows;
 import io.rabbitoutbox.jdbc.sql.Lists;
+import io.rabbitoutbox.runtime.MemoryBudget;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
@@ -35,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 public final class JdbcHoldStore implements HoldStore {
     private static final int READ_ROWS = 100;
     private static final long READ_BYTES = 4 << 20;
+
+    /** Several workers can read at once, before any of them has counted its messages against the memory budget. */
+    private static final int READS_AT_ONCE = 16;
 
     /** A hold with the id of the message that it waits for, or a held message with its own. */
     private record Row(long id, @Nullable String messageId) {
@@ -140,7 +144,7 @@ public final class JdbcHoldStore implements HoldStore {
                     .map(byName(Sized::read))
                     .list();
             return Lists.read(
-                    Sized.idsWithin(sizes, READ_BYTES),
+                    Sized.idsWithin(sizes, Math.min(READ_BYTES, MemoryBudget.PROCESS.available() / READS_AT_ONCE)),
                     () -> handle.createQuery("hold.load")
                             .bind("hold", claim.id())
                             .bind("token", claim.token()),

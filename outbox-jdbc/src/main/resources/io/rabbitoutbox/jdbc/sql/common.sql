@@ -35,6 +35,10 @@ exchange, routing_key, message_id, ordering_key, content_type, headers, properti
 -- name: bytes
 (OCTET_LENGTH(m.payload) + COALESCE(OCTET_LENGTH(m.headers), 0) + COALESCE(OCTET_LENGTH(m.properties), 0))
 
+-- name: heap_bytes
+-- The most heap that a row takes once it is read. Each few bytes of its headers can become an object.
+(OCTET_LENGTH(m.payload) + 32 * COALESCE(CAST(OCTET_LENGTH(m.headers) AS DECIMAL(19)), 0) + COALESCE(OCTET_LENGTH(m.properties), 0))
+
 -- name: server_run
 -- This number changes when the server may give out ids again. It is null until server_run.start has run.
 (SELECT token FROM outbox_server_run WHERE id = 1)

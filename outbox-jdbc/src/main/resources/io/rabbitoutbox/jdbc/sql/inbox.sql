@@ -90,7 +90,7 @@ SET token = token + 1, claims = 0, due_at = {now_plus :dueIn}, head_id = :head, 
 WHERE id = :id;
 
 -- name: hold.first_rows
-SELECT m.id, m.message_id, {bytes} AS bytes FROM outbox_held_message m {index outbox_held_message_line}
+SELECT m.id, m.message_id, {heap_bytes} AS bytes FROM outbox_held_message m {index outbox_held_message_line}
 WHERE m.hold_id = :hold AND m.id >= :from ORDER BY m.hold_id, m.id LIMIT :limit;
 
 -- name: hold.load

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.systemtests.bounded;
 
-import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,8 +9,6 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.parking.ParkedMessage;
-import io.rabbitoutbox.servers.JavaProcess;
-import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.systemtests.support.Engine;
 import io.rabbitoutbox.systemtests.support.Messages;
@@ -21,8 +18,6 @@ import io.rabbitoutbox.systemtests.support.Watched;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -44,31 +39,24 @@ class LargeMessageTest {
             service.execute(insert + "'', '{\"h\": [' || repeat('[],', 2000000) || '0]}')");
             service.execute(insert + "'', '{\"h\": ' || repeat('[', 50000))");
             service.execute(insert + "CAST(repeat('x', 70000000) AS bytea), NULL)");
-            Map<String, String> variables = Map.of(
-                    "JDBC_URL",
-                    service.database.jdbcUrl(),
-                    "JDBC_USER",
-                    service.database.user(),
-                    "JDBC_PASSWORD",
-                    service.database.password(),
-                    "AMQP_URI",
-                    Servers.rabbit().uri());
 
-            try (JavaProcess small = JavaProcess.start(
-                    SmallHeapService.class,
-                    List.of("-Xmx128m", "-XX:+ExitOnOutOfMemoryError", "-XX:TieredStopAtLevel=1"),
-                    variables)) {
-                Service.eventually()
-                        .atMost(ofSeconds(150))
-                        .until(() -> small.exitStatus().isPresent());
-                assertThat(small.exitStatus()).as(small.output()).hasValue(0);
-            }
+            SmallHeap.run(SmallHeapService.class, service);
 
             assertThat(service.rows("outbox_inbox")).isEqualTo(2L * SmallHeapService.MESSAGES);
             assertThat(service.parked())
                     .extracting(parked -> parked.error().substring(0, 18))
                     .containsExactlyInAnyOrder(
                             "headers holds more", "headers holds more", "headers is not val", "the row is 7000000");
+        }
+    }
+
+    @Test
+    void manySubscriptionsAndLargeHeadersShareOneSmallHeap() {
+        try (Service service = new Service(Engine.POSTGRES)) {
+            SmallHeap.run(SlowSubscriptions.class, service);
+
+            assertThat(service.rows("outbox_inbox")).isEqualTo(SlowSubscriptions.HANDLED);
+            assertThat(service.parked()).isEmpty();
         }
     }
 

@@ -41,12 +41,8 @@ final class SmallHeapService {
     private SmallHeapService() {}
 
     public static void main(String[] arguments) {
-        try (HikariDataSource pool = new HikariDataSource();
-                Rabbit rabbit = Rabbit.of(System.getenv("AMQP_URI"))) {
-            pool.setJdbcUrl(System.getenv("JDBC_URL"));
-            pool.setUsername(System.getenv("JDBC_USER"));
-            pool.setPassword(System.getenv("JDBC_PASSWORD"));
-            pool.setAutoCommit(false);
+        try (HikariDataSource pool = SmallHeap.pool();
+                Rabbit rabbit = SmallHeap.rabbit()) {
             run(pool, JdbcStore.of(pool), rabbit);
         } catch (SQLException e) {
             throw new IllegalStateException(e);
