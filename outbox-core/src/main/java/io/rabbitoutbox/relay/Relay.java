@@ -80,16 +80,11 @@ public final class Relay implements AutoCloseable {
         Admission admission =
                 new Admission(scheduler, store, () -> requireNonNull(connection).destination());
         leases = new Leases(
-                scheduler,
-                name + "-lease",
-                store.leases(),
-                admission,
-                builder.partitions,
-                this::canPublish,
-                this::leaseChanged);
+                scheduler, name + "-lease", store, admission, builder.partitions, this::canPublish, this::leaseChanged);
         RelayLoop.Context context = new RelayLoop.Context(
                 leases::current, leases::refused, broker::openPublisher, declarer::redeclare, captures::published);
-        relayLoop = new RelayLoop(scheduler, name, store.relay(), new RelayMeters(store), settings, context);
+        relayLoop =
+                new RelayLoop(scheduler, name, store.relay(), store.pool(), new RelayMeters(store), settings, context);
         housekeeping = new Housekeeping(scheduler, name, store, () -> leases.current() != null);
         lifecycle = new Lifecycle("Relay " + Text.quote(store.name()), scheduler, this::failures);
     }

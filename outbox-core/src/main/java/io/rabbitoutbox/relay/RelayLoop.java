@@ -8,6 +8,7 @@ import io.rabbitoutbox.relay.publish.RelayMeters;
 import io.rabbitoutbox.relay.scan.PollTiming;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.spi.DatabasePool;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.RelayStore;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class RelayLoop {
     private static final long STANDBY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long DRAIN_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final int STEPS_IN_A_ROW = 8;
     private static final Duration LAST_DELETE = Duration.ofMillis(500);
 
     /**
@@ -45,6 +47,7 @@ final class RelayLoop {
 
     private final Scheduler scheduler;
     private final RelayStore store;
+    private final DatabasePool pool;
     private final PublishSettings settings;
     private final Context context;
     private final Executor background;
@@ -63,11 +66,13 @@ final class RelayLoop {
             Scheduler scheduler,
             String name,
             RelayStore store,
+            DatabasePool pool,
             RelayMeters meters,
             PublishSettings settings,
             Context context) {
         this.scheduler = scheduler;
         this.store = store;
+        this.pool = pool;
         this.meters = meters;
         this.settings = settings;
         this.context = context;
@@ -103,12 +108,21 @@ final class RelayLoop {
     /** Does what is due, and returns the nanoseconds until more may be. */
     long step() {
         try {
-            return closed ? Loop.UNTIL_WOKEN : relay();
+            return closed ? Loop.UNTIL_WOKEN : pool.waitingOnce(this::relayWhileDue);
         } catch (RuntimeException | Error e) {
             endSession();
             closed = closing != null;
             throw e;
         }
+    }
+
+    /** Several reads fill the window, and a busy pool should be waited for only once for them all. */
+    private long relayWhileDue() {
+        long wait = relay();
+        for (int steps = 1; wait == 0 && steps < STEPS_IN_A_ROW; steps++) {
+            wait = relay();
+        }
+        return wait;
     }
 
     private long relay() {

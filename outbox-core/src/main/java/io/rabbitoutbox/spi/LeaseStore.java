@@ -24,8 +24,8 @@ public interface LeaseStore {
     /** The living relays, all partitions, and the {@linkplain Lease#serverRun run of the server} that answered. */
     record View(List<Member> members, List<Partition> partitions, long serverRun) {}
 
-    /** Keeps a relay alive for the given time. */
-    void heartbeat(Member member, Duration lifetime);
+    /** Keeps a relay alive for the given time, or longer while connections are slow to get, and returns for how long. */
+    Duration heartbeat(Member member, Duration lifetime);
 
     /** Reads the current state. */
     View view();

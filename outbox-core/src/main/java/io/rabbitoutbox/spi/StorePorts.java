@@ -21,6 +21,7 @@ public record StorePorts(
         ObservationRegistry observations,
         int maxPayloadBytes,
         Wakeups wakeups,
+        DatabasePool pool,
         OutboxStore outbox,
         RelayStore relay,
         LeaseStore leases,

@@ -3,6 +3,7 @@ package io.rabbitoutbox.relay;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.spi.DatabasePool;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.RelayStore;
@@ -21,7 +22,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** The outbox's tables in memory. Before and after each operation the rest of the world gets a turn. */
-class ModelOutbox implements RelayStore {
+class ModelOutbox implements RelayStore, DatabasePool {
     /** A committed message. */
     static final class Stored {
         final long id;
@@ -79,6 +80,16 @@ class ModelOutbox implements RelayStore {
             Stored again = row.holdId != NO_HOLD ? row : new Stored(++lastId, row.message, row.large);
             rows.put(again.id, again);
         }
+    }
+
+    @Override
+    public Optional<Throwable> failure() {
+        return Optional.empty();
+    }
+
+    @Override
+    public <T> T waitingOnce(Supplier<T> work) {
+        return work.get();
     }
 
     @Override

@@ -227,6 +227,7 @@ class RelayPropertyTest {
                     null,
                     null,
                     null,
+                    null,
                     null));
             private Lease lease;
             private RelayProcess process = new RelayProcess();
@@ -266,7 +267,8 @@ class RelayPropertyTest {
                         new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
                 private final RelayLoop.Context context = new RelayLoop.Context(
                         () -> equals(process) ? lease : null, () -> lease = null, Wire::new, () -> {}, exchange -> {});
-                private final RelayLoop loop = new RelayLoop(new Clock(), "relay", store, meters, settings, context);
+                private final RelayLoop loop =
+                        new RelayLoop(new Clock(), "relay", store, store, meters, settings, context);
             }
         }
 

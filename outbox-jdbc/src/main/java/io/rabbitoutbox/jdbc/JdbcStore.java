@@ -49,6 +49,7 @@ public final class JdbcStore implements Store {
                 builder.observations,
                 builder.maxPayloadBytes,
                 wakeups,
+                database.pool(),
                 new JdbcOutboxStore(database),
                 new JdbcRelayStore(database),
                 new JdbcLeaseStore(database),

@@ -5,9 +5,11 @@ import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.enqueue.MessageIds;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.spi.DatabasePool;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.LeaseStore;
 import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.StorePorts;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -35,6 +37,7 @@ public final class Leases {
     private final String name = ProcessHandle.current().pid() + "-" + MessageIds.next();
     private final Scheduler scheduler;
     private final LeaseStore store;
+    private final DatabasePool pool;
     private final Admission admission;
     private final int partitions;
     private final BooleanSupplier canPublish;
@@ -51,13 +54,14 @@ public final class Leases {
     public Leases(
             Scheduler scheduler,
             String loopName,
-            LeaseStore store,
+            StorePorts store,
             Admission admission,
             int partitions,
             BooleanSupplier canPublish,
             Runnable changed) {
         this.scheduler = scheduler;
-        this.store = store;
+        this.store = store.leases();
+        this.pool = store.pool();
         this.admission = admission;
         this.partitions = partitions;
         this.canPublish = canPublish;
@@ -88,7 +92,7 @@ public final class Leases {
     }
 
     public Optional<Throwable> failure() {
-        return loop.failure().or(admission::failure).or(() -> {
+        return loop.failure().or(admission::failure).or(pool::failure).or(() -> {
             if (aliveUntil.hasPassed()) {
                 return Optional.of(new OutboxException("The database has not answered the relay's heartbeat"));
             }
@@ -126,12 +130,20 @@ public final class Leases {
     }
 
     private void pass(boolean connectedNow) {
+        if (pool.waitingOnce(() -> renew(connectedNow))) {
+            changed.run();
+        }
+    }
+
+    /** Says whether the lease has changed. */
+    private boolean renew(boolean connectedNow) {
         long start = scheduler.nanoTime();
+        Duration lifetime;
         LeaseStore.View view;
         String destination = connectedNow ? admission.destination() : null;
         try {
             admission.beforeJoining(name, destination);
-            store.heartbeat(new LeaseStore.Member(name, partitions, connectedNow, destination), LIFETIME);
+            lifetime = store.heartbeat(new LeaseStore.Member(name, partitions, connectedNow, destination), LIFETIME);
             view = agreed(store.view());
             admission.afterJoining(name, destination, view);
         } catch (SetupException e) {
@@ -142,12 +154,10 @@ public final class Leases {
         Map<Integer, Long> owned = connectedNow ? balance(view) : Map.of();
         Lease before = current();
         lease = owned.isEmpty() ? null : new Lease(name, partitions, owned, view.serverRun());
-        aliveUntil = new Deadline(scheduler, start + LIFETIME.toNanos());
+        aliveUntil = new Deadline(scheduler, start + lifetime.toNanos());
         nextPass = new Deadline(scheduler, start + (owned.size() == partitions ? OWNER_PERIOD : STANDBY_PERIOD));
         connected = connectedNow;
-        if (!Objects.equals(before, lease)) {
-            changed.run();
-        }
+        return !Objects.equals(before, lease);
     }
 
     /** The view, with this relay's number of partitions. Its heartbeat comes first, so rivals see each other. */

@@ -24,14 +24,16 @@ public final class JdbcLeaseStore implements LeaseStore {
         this.database = database;
     }
 
+    /** The next heartbeat will wait for the pool as this one has, and maybe longer. */
     @Override
-    public void heartbeat(Member member, Duration lifetime) {
-        database.poll(handle -> {
-            if (write(handle.createUpdate("lease.renew_relay"), member, lifetime)) {
-                return true;
+    public Duration heartbeat(Member member, Duration lifetime) {
+        return database.poll(handle -> {
+            Duration granted = lifetime.plus(database.pool().waited().multipliedBy(3));
+            if (!write(handle.createUpdate("lease.renew_relay"), member, granted)) {
+                forget(handle, member.name());
+                write(handle.createUpdate("lease.add_relay"), member, granted);
             }
-            forget(handle, member.name());
-            return write(handle.createUpdate("lease.add_relay"), member, lifetime);
+            return granted;
         });
     }
 

@@ -28,6 +28,7 @@ public final class Database {
     }
 
     private final DataSource dataSource;
+    private final PoolAccess pool;
     private final Tables tables;
     private final PlainWork<?> checkTables;
     private volatile @Nullable Dialect dialect;
@@ -39,12 +40,17 @@ public final class Database {
     /** The check runs before the first statement, and again before each one until it has passed. */
     public Database(DataSource dataSource, Tables tables, PlainWork<?> checkTables) {
         this.dataSource = dataSource;
+        this.pool = new PoolAccess(dataSource);
         this.tables = tables;
         this.checkTables = checkTables;
     }
 
     public Tables tables() {
         return tables;
+    }
+
+    public PoolAccess pool() {
+        return pool;
     }
 
     public DataSource dataSource() {
@@ -155,10 +161,17 @@ public final class Database {
         });
     }
 
-    /** The steps back are resources, so that their failure does not hide the one that broke the connection. */
     private <T> T borrow(int timeoutMillis, PlainWork<T> work) {
-        try (Connection connection = dataSource.getConnection();
-                NetworkTimeout bound = NetworkTimeout.of(connection, timeoutMillis)) {
+        try {
+            return pool.lend(connection -> runOn(connection, timeoutMillis, work));
+        } catch (SQLException | JdbiException e) {
+            throw SqlErrors.translate(e, tables);
+        }
+    }
+
+    /** The steps back are resources, so that their failure does not hide the one that broke the connection. */
+    private <T> T runOn(Connection connection, int timeoutMillis, PlainWork<T> work) throws SQLException {
+        try (NetworkTimeout bound = NetworkTimeout.of(connection, timeoutMillis)) {
             boolean autoCommit = connection.getAutoCommit();
             setAutoCommit(connection, true);
             try (Dialect.Restore asItCame = () -> {
@@ -172,8 +185,6 @@ public final class Database {
                     throw e;
                 }
             }
-        } catch (SQLException | JdbiException e) {
-            throw SqlErrors.translate(e, tables);
         }
     }
 

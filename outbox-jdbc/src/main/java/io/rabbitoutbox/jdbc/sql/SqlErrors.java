@@ -84,6 +84,10 @@ public final class SqlErrors {
         return causes(failure).anyMatch(SqlErrors::isDuplicate);
     }
 
+    static boolean hasState(Throwable failure) {
+        return causes(failure).anyMatch(e -> e.getSQLState() != null);
+    }
+
     /** Whether the server takes no writes on this connection, as a former primary does after a failover. */
     static boolean isReadOnly(Throwable failure) {
         return causes(failure).anyMatch(e -> state(e).equals("25006") || MYSQL_READ_ONLY.contains(e.getErrorCode()));
@@ -142,7 +146,10 @@ public final class SqlErrors {
         String message = String.valueOf(innermost.isPresent() ? innermost.get().getMessage() : failure.getMessage());
         String line = PASSWORD.matcher(message.lines().findFirst().orElse("")).replaceAll("$1$2***");
         return Text.line(Text.storable(line, 300))
-                + innermost.map(e -> " (SQLSTATE " + e.getSQLState() + ")").orElse("");
+                + innermost
+                        .map(SQLException::getSQLState)
+                        .map(state -> " (SQLSTATE " + state + ")")
+                        .orElse("");
     }
 
     private static Stream<SQLException> causes(Throwable failure) {
