@@ -65,8 +65,12 @@ class CrashTest {
     })
     void catchesTheLibraryWithoutOneOfItsMechanisms(Sabotage sabotage, FaultKind fault, Violation.Kind expected)
             throws Exception {
-        Report report =
-                CrashRun.run(new Scenario(SEED, 1, 1, 600, 400, Scenario.briefly(fault), sabotage), broker, postgres);
+        Scenario scenario = new Scenario(SEED, 1, 1, 600, 400, Scenario.briefly(fault), sabotage);
+        Report report = CrashRun.run(scenario, broker, postgres);
+        // A missing mechanism does harm only if the processes interleave badly, which a short run can miss.
+        for (int run = 2; run <= 3 && report.kinds().isEmpty(); run++) {
+            report = CrashRun.run(scenario, broker, postgres);
+        }
 
         assertThat(report.kinds()).as(report.describe()).containsExactly(expected);
     }
