@@ -135,13 +135,24 @@ public final class Message {
 
     /**
      * Delivers the message no earlier than this long after it is enqueued, in place of any fixed time. A delay that
-     * the exchange declares waits in the broker. Any other waits in the outbox, where it can be cancelled.
+     * the exchange declares waits in the broker, where it cannot be cancelled. Any other waits in the outbox.
+     *
+     * @see #withCancellableDelay
      */
     public Message withDelay(Duration delay) {
         return with(copy -> {
             copy.delay = requireNonNull(delay, "delay");
             copy.deliverAt = null;
+            copy.cancellable = false;
         });
+    }
+
+    /**
+     * Like {@link #withDelay}, but the message waits in the outbox whatever delays its exchange declares, so that it can
+     * be {@linkplain Outbox#cancel cancelled} until it is due.
+     */
+    public Message withCancellableDelay(Duration delay) {
+        return withDelay(delay).with(copy -> copy.cancellable = true);
     }
 
     /** Delivers the message no earlier than this time by the database's clock, in place of any delay. */
@@ -251,7 +262,8 @@ public final class Message {
     public @Nullable Duration brokerDelay() {
         // A rung would end the wait when the time to live runs out, and then drop the time to live.
         Duration delay = fields.delay;
-        return delay != null && fields.timeToLive == null && fields.rungs.contains(delay) ? delay : null;
+        boolean waitsInOutbox = fields.cancellable || fields.timeToLive != null;
+        return delay != null && !waitsInOutbox && fields.rungs.contains(delay) ? delay : null;
     }
 
     /** Names the message without its payload or headers, so that it is safe to log. */
@@ -275,6 +287,7 @@ public final class Message {
         List<Duration> rungs;
         Map<String, @Nullable Object> headers = Collections.emptyMap();
         boolean persistent = true;
+        boolean cancellable;
 
         @Nullable
         String id;

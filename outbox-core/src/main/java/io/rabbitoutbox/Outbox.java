@@ -54,7 +54,8 @@ public final class Outbox {
     }
 
     /**
-     * Cancels the scheduled messages with this id, in the caller's transaction.
+     * Cancels the scheduled messages with this id, in the caller's transaction. Schedule them with {@link
+     * Message#withCancellableDelay} or {@link Message#withDeliverAt}.
      *
      * @return true only if, once the transaction commits, the message will never be published. False if it is unknown,
      *     was never scheduled, is on its way already, or has a delay that waits in the broker.

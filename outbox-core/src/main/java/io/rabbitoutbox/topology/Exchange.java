@@ -83,7 +83,8 @@ public final class Exchange {
 
     /**
      * Declares a rung in the broker for each delay. A message with exactly such a delay waits there, and so is
-     * delivered even while its service and database are down. It cannot be cancelled.
+     * delivered even while its service and database are down. It cannot be cancelled, unless its sender asks for that
+     * with {@code withCancellableDelay}, which keeps it in the outbox.
      */
     public Exchange withDelays(Duration... delays) {
         return new Exchange(

@@ -37,7 +37,7 @@ abstract class ManualRecipes {
     }
 
     boolean schedule(Outbox outbox, Connection transaction, Connection later, Joined event) throws SQLException {
-        String id = outbox.enqueue(transaction, JOINED.message(event).withDelay(ofDays(3)));
+        String id = outbox.enqueue(transaction, JOINED.message(event).withCancellableDelay(ofDays(3)));
         boolean cancelled = outbox.cancel(later, id);
         return cancelled;
     }

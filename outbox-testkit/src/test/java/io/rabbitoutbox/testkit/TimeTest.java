@@ -1,5 +1,6 @@
 package io.rabbitoutbox.testkit;
 
+import java.time.Duration;
 import static io.rabbitoutbox.testkit.Fixture.WRITTEN;
 import static io.rabbitoutbox.testkit.Fixture.written;
 import static java.time.Duration.ofDays;
@@ -129,6 +130,30 @@ class TimeTest {
 
             assertThat(service.handled).containsExactly("kept");
             assertThatIllegalArgumentException().isThrownBy(() -> service.kit.advance(ofMillis(-1)));
+        }
+    }
+
+    @Test
+    void aCancellableDelayStaysInTheOutboxThoughItsExchangeListsIt() {
+        try (Fixture service = new Fixture(Database.h2())) {
+            service.relay().build().start();
+            service.reader().build().start();
+            Duration listed = Fixture.NOTES.delays().get(0);
+            service.enqueue(
+                    written("kept").withCancellableDelay(listed),
+                    written("cancelled").withCancellableDelay(listed).withId("outbox"),
+                    written("too late").withCancellableDelay(listed).withDelay(listed).withId("rung"));
+
+            service.kit.advance(listed.dividedBy(2));
+            JdbiOutbox outbox = JdbiOutbox.of(service.store);
+            Jdbi.create(service.pool).useTransaction(handle -> {
+                assertThat(outbox.cancel(handle, "outbox")).isTrue();
+                assertThat(outbox.cancel(handle, "rung")).isFalse();
+            });
+            assertThat(service.handled).isEmpty();
+            service.kit.advance(listed.dividedBy(2));
+
+            assertThat(service.handled).containsExactlyInAnyOrder("kept", "too late");
         }
     }
 }
