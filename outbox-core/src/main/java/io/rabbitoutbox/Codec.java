@@ -1,5 +1,6 @@
 package io.rabbitoutbox;
 
+import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -14,6 +15,11 @@ import java.nio.ByteBuffer;
 public interface Codec<T> {
     /** The AMQP {@code content_type} of what {@link #encode} writes. */
     String contentType();
+
+    /** The class by which {@link Outbox#message} finds the type of an event. It is null unless a codec overrides this. */
+    default @Nullable Class<T> payloadClass() {
+        return null;
+    }
 
     /** Encodes a payload. */
     byte[] encode(T payload) throws IOException;

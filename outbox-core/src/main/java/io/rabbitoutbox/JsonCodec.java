@@ -17,7 +17,7 @@ import io.rabbitoutbox.json.JsonChecks;
 import io.rabbitoutbox.json.MalformedPayload;
 import java.io.IOException;
 
-record JsonCodec<T>(ObjectReader reader, ObjectWriter writer) implements Codec<T> {
+record JsonCodec<T>(Class<T> payloadClass, ObjectReader reader, ObjectWriter writer) implements Codec<T> {
     private static final ObjectMapper DEFAULT_MAPPER = JsonMapper.builder()
             .addModule(new JavaTimeModule())
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS, SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
@@ -28,11 +28,11 @@ record JsonCodec<T>(ObjectReader reader, ObjectWriter writer) implements Codec<T
     private static final ObjectMapper STRICT_DEFAULT_MAPPER = strict(DEFAULT_MAPPER);
 
     static <T> JsonCodec<T> of(Class<T> type) {
-        return new JsonCodec<>(STRICT_DEFAULT_MAPPER.readerFor(type), DEFAULT_MAPPER.writerFor(type));
+        return new JsonCodec<>(type, STRICT_DEFAULT_MAPPER.readerFor(type), DEFAULT_MAPPER.writerFor(type));
     }
 
     static <T> JsonCodec<T> of(Class<T> type, ObjectMapper mapper) {
-        return new JsonCodec<>(strict(mapper).readerFor(type), mapper.writerFor(type));
+        return new JsonCodec<>(type, strict(mapper).readerFor(type), mapper.writerFor(type));
     }
 
     private static ObjectMapper strict(ObjectMapper mapper) {

@@ -42,6 +42,7 @@ public final class Message {
         return with(copy -> {
             copy.exchange = requireNonNull(exchange, "exchange");
             copy.routingKey = requireNonNull(routingKey, "routingKey");
+            copy.keyIsPattern = false;
             copy.rungs = exchange.equals(fields.exchange) ? fields.rungs : List.of();
         });
     }
@@ -273,6 +274,15 @@ public final class Message {
                 + Text.quote(routingKey()) + " (" + payload().length + " bytes)";
     }
 
+    /** Marks a message whose routing key only stands in for the one that {@link #withDestination} must give it. */
+    Message withPatternForKey() {
+        return with(copy -> copy.keyIsPattern = true);
+    }
+
+    boolean hasPatternForKey() {
+        return fields.keyIsPattern;
+    }
+
     private Message with(Consumer<Fields> change) {
         Fields copy = fields.clone();
         change.accept(copy);
@@ -288,6 +298,7 @@ public final class Message {
         Map<String, @Nullable Object> headers = Collections.emptyMap();
         boolean persistent = true;
         boolean cancellable;
+        boolean keyIsPattern;
 
         @Nullable
         String id;

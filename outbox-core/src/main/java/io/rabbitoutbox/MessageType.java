@@ -1,5 +1,9 @@
 package io.rabbitoutbox;
 
+import java.util.function.BiFunction;
+import io.rabbitoutbox.text.TopicPattern;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.text.Text;
@@ -9,40 +13,103 @@ import java.io.IOException;
 
 /**
  * Names one kind of message for its producer and its consumers: an exchange, a routing key and a payload type. The
- * name is both the routing key and the AMQP {@code type}; no Java class name is stored or sent.
+ * name is both the routing key and the AMQP {@code type}; no Java class name is stored or sent. It is immutable.
  *
  * @param <T> the payload's type
  */
 public final class MessageType<T> {
     private final Exchange exchange;
     private final String name;
+    private final boolean isPattern;
     private final Codec<T> codec;
+    private final BiFunction<Message, T, Message> fromPayload;
+    private final @Nullable Function<? super T, String> routingKey;
 
-    private MessageType(Exchange exchange, String name, Codec<T> codec) {
+    private MessageType(
+            Exchange exchange,
+            String name,
+            Codec<T> codec,
+            BiFunction<Message, T, Message> fromPayload,
+            @Nullable Function<? super T, String> routingKey) {
         this.exchange = requireNonNull(exchange, "exchange");
         this.name = requireNonNull(name, "name");
+        this.isPattern = (exchange.kind() == Exchange.Kind.TOPIC || exchange.kind() == Exchange.Kind.EXISTING)
+                && TopicPattern.hasWildcard(name);
         this.codec = requireNonNull(codec, "codec");
+        this.fromPayload = fromPayload;
+        this.routingKey = routingKey;
     }
 
-    /** A type on an exchange. To subscribe on a topic exchange, the name may be a pattern such as {@code order.*}. */
+    /**
+     * A type on an exchange. On a topic exchange, the name may be a pattern such as {@code order.*}. Messages of such a
+     * type can be enqueued only with a {@linkplain #withRoutingKey routing key} of their own.
+     */
     public static <T> MessageType<T> of(Exchange exchange, String name, Codec<T> codec) {
         Limits.checkShortText("The message type's name", name);
-        return new MessageType<>(exchange, name, codec);
+        return new MessageType<>(exchange, name, codec, (message, payload) -> message, null);
+    }
+
+    /** Takes each message's {@linkplain Message#withOrderingKey ordering key} from its payload. Null is no key. */
+    public MessageType<T> withOrderingKey(Function<? super T, @Nullable String> key) {
+        return with(Message::withOrderingKey, requireNonNull(key, "key"));
+    }
+
+    /** Takes each message's {@linkplain Message#withId id} from its payload. For null, one is generated. */
+    public MessageType<T> withId(Function<? super T, @Nullable String> id) {
+        return with(Message::withId, requireNonNull(id, "id"));
+    }
+
+    /**
+     * Takes each message's routing key from its payload. If the name is a pattern, the key must match it, and is the AMQP
+     * {@code type} too. Otherwise the name remains the AMQP {@code type}, and subscribers bind their queues to the keys
+     * that they want.
+     */
+    public MessageType<T> withRoutingKey(Function<? super T, String> key) {
+        return new MessageType<>(exchange, name, codec, fromPayload, requireNonNull(key, "key"));
     }
 
     /**
      * Encodes a payload into a message of this type.
      *
-     * @throws IllegalArgumentException if the codec cannot encode it
+     * @throws IllegalArgumentException if the codec cannot encode it, or its routing key does not fit the type's pattern
      */
     public Message message(T payload) {
+        String key = routingKeyOf(requireNonNull(payload, "payload"));
         try {
-            return Message.to(exchange, name, codec.encode(requireNonNull(payload, "payload")))
-                    .withType(name)
+            Message message = Message.to(exchange, key, codec.encode(payload))
+                    .withType(isPattern ? key : name)
                     .withContentType(codec.contentType());
+            return fromPayload.apply(lacksRoutingKey() ? message.withPatternForKey() : message, payload);
         } catch (IOException e) {
             throw new IllegalArgumentException("The payload of " + Text.quote(name) + " cannot be encoded", e);
         }
+    }
+
+    /** Whether it is only good for subscribing. */
+    boolean lacksRoutingKey() {
+        return isPattern && routingKey == null;
+    }
+
+    private MessageType<T> with(
+            BiFunction<Message, @Nullable String, Message> field, Function<? super T, @Nullable String> value) {
+        return new MessageType<>(
+                exchange,
+                name,
+                codec,
+                (message, payload) -> field.apply(fromPayload.apply(message, payload), value.apply(payload)),
+                routingKey);
+    }
+
+    private String routingKeyOf(T payload) {
+        if (routingKey == null) {
+            return name;
+        }
+        String key = requireNonNull(routingKey.apply(payload), "routingKey");
+        if (isPattern && (TopicPattern.hasWildcard(key) || !TopicPattern.matches(name, key))) {
+            throw new IllegalArgumentException(
+                    "The routing key " + Text.quote(key) + " must match " + this + ", and have no wildcard itself");
+        }
+        return key;
     }
 
     /** The exchange that these messages go to. */
@@ -50,7 +117,7 @@ public final class MessageType<T> {
         return exchange;
     }
 
-    /** The routing key and AMQP {@code type} of these messages. */
+    /** What subscriptions bind to, which is the routing key unless the payload gives one. */
     public String name() {
         return name;
     }

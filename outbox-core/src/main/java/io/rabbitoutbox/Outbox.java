@@ -1,5 +1,6 @@
 package io.rabbitoutbox;
 
+import io.rabbitoutbox.text.Text;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -20,14 +21,44 @@ public final class Outbox {
     }
 
     private final Port port;
+    private final EventTypes types;
 
-    private Outbox(Port port) {
+    private Outbox(Port port, EventTypes types) {
         this.port = port;
+        this.types = types;
     }
 
     /** The outbox in a store. A relay built on the same store object publishes sooner, because it is told of writes. */
     public static Outbox of(Store store) {
-        return new Outbox(store.port(Port.class));
+        return new Outbox(store.port(Port.class), new EventTypes(List.of()));
+    }
+
+    /**
+     * The same outbox, which also takes the bare events of these types, and of no others.
+     *
+     * @throws IllegalArgumentException if a type's codec has no {@linkplain Codec#payloadClass payload class}
+     */
+    public Outbox withTypes(MessageType<?>... types) {
+        return new Outbox(port, new EventTypes(List.of(types)));
+    }
+
+    /**
+     * Makes the message of an event, by the {@linkplain #withTypes type} of its class or else of its nearest supertype.
+     * A message is returned as it is.
+     *
+     * @throws IllegalArgumentException unless there is exactly one such type
+     */
+    public Message message(Object event) {
+        return event instanceof Message message ? message : types.message(event);
+    }
+
+    /**
+     * Enqueues the {@linkplain #message message of an event}, and returns its id.
+     *
+     * @see #enqueue(Connection, Message)
+     */
+    public String enqueue(Connection transaction, Object event) throws SQLException {
+        return enqueue(transaction, message(event));
     }
 
     /**
@@ -50,6 +81,12 @@ public final class Outbox {
      * @see #enqueue(Connection, Message)
      */
     public List<String> enqueue(Connection transaction, List<Message> messages) throws SQLException {
+        for (Message message : messages) {
+            if (message.hasPatternForKey()) {
+                throw new IllegalArgumentException("routingKey would be the pattern " + Text.quote(message.routingKey())
+                        + ". Give its type withRoutingKey, or the message withDestination.");
+            }
+        }
         return port.enqueue(transaction, messages);
     }
 

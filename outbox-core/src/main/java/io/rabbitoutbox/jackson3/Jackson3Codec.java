@@ -24,10 +24,12 @@ import tools.jackson.databind.type.LogicalType;
  * @param <T> the payload's type
  */
 public final class Jackson3Codec<T> implements Codec<T> {
+    private final Class<T> type;
     private final ObjectReader reader;
     private final ObjectWriter writer;
 
     private Jackson3Codec(Class<T> type, JsonMapper mapper) {
+        this.type = type;
         this.reader = strict(mapper).readerFor(type);
         this.writer = mapper.writerFor(type);
     }
@@ -58,6 +60,11 @@ public final class Jackson3Codec<T> implements Codec<T> {
     @Override
     public String contentType() {
         return "application/json";
+    }
+
+    @Override
+    public Class<T> payloadClass() {
+        return type;
     }
 
     @Override

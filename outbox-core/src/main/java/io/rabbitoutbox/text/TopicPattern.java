@@ -1,4 +1,5 @@
 package io.rabbitoutbox.text;
+import java.util.stream.Stream;
 
 /** Matches as a topic exchange does: words between dots, with * for one word and # for any number. */
 public final class TopicPattern {
@@ -19,6 +20,10 @@ public final class TopicPattern {
             reached = next;
         }
         return reached[words.length];
+    }
+
+    public static boolean hasWildcard(String pattern) {
+        return Stream.of(words(pattern)).anyMatch(word -> word.equals("*") || word.equals("#"));
     }
 
     private static String[] words(String text) {

@@ -36,6 +36,11 @@ abstract class ManualRecipes {
         outbox.enqueue(transaction, JOINED.message(event).withOrderingKey(event.memberId()));
     }
 
+    void enqueueEvent(JdbcStore store, Connection transaction) throws SQLException {
+        Outbox outbox = Outbox.of(store).withTypes(JOINED.withOrderingKey(Joined::memberId));
+        outbox.enqueue(transaction, new Joined("m-17", "Ada"));
+    }
+
     boolean schedule(Outbox outbox, Connection transaction, Connection later, Joined event) throws SQLException {
         String id = outbox.enqueue(transaction, JOINED.message(event).withCancellableDelay(ofDays(3)));
         boolean cancelled = outbox.cancel(later, id);

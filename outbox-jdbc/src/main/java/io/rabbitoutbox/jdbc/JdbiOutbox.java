@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc;
 
+import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.Store;
@@ -15,14 +16,24 @@ public final class JdbiOutbox {
     private final Outbox outbox;
     private final Wakeups wakeups;
 
-    private JdbiOutbox(Store store) {
-        this.outbox = Outbox.of(store);
-        this.wakeups = store.port(StorePorts.class).wakeups();
+    private JdbiOutbox(Outbox outbox, Wakeups wakeups) {
+        this.outbox = outbox;
+        this.wakeups = wakeups;
     }
 
     /** The outbox in a store. */
     public static JdbiOutbox of(Store store) {
-        return new JdbiOutbox(store);
+        return new JdbiOutbox(Outbox.of(store), store.port(StorePorts.class).wakeups());
+    }
+
+    /** Like {@link Outbox#withTypes}. */
+    public JdbiOutbox withTypes(MessageType<?>... types) {
+        return new JdbiOutbox(outbox.withTypes(types), wakeups);
+    }
+
+    /** Like {@link Outbox#enqueue(Connection, Object)}, with SQL failures as Jdbi's exceptions. */
+    public String enqueue(Handle transaction, Object event) {
+        return enqueue(transaction, outbox.message(event));
     }
 
     /** Like {@link Outbox#enqueue(Connection, Message)}, with SQL failures as Jdbi's exceptions. */

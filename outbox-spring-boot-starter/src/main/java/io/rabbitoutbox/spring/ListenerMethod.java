@@ -160,22 +160,41 @@ final class ListenerMethod {
 
     private List<MessageType<?>> typesOf(ResolvableType payload) {
         String bean = "MessageType<" + payload.toClass().getSimpleName() + "> bean";
-        List<MessageType<?>> all = beans
-                .<MessageType<?>>getBeanProvider(ResolvableType.forClassWithGenerics(MessageType.class, payload))
-                .stream()
-                .toList();
-        List<String> names = all.stream().map(MessageType::name).toList();
         List<String> wanted = Stream.of(annotation.types())
                 .map(name -> requireNonNull(beans.resolveEmbeddedValue(name)))
                 .toList();
-        check(!all.isEmpty(), "needs a " + bean + ", which names its exchange, routing key and codec");
-        check(
-                all.size() == 1 || !wanted.isEmpty(),
-                "matches more than one " + bean + "; choose from " + names + " with types");
+        List<MessageType<?>> all = beansOf(payload, wanted.isEmpty()).distinct().toList();
+        List<String> names = all.stream().map(MessageType::name).toList();
         check(names.containsAll(wanted), "has the types " + wanted + ", but each " + bean + " is one of " + names);
         return all.stream()
                 .filter(type -> wanted.isEmpty() || wanted.contains(type.name()))
                 .toList();
+    }
+
+    /**
+     * A sealed type with no bean of its own stands for its subtypes. Unless the listener chooses by name, each class needs
+     * exactly one bean, so that a new subtype cannot go unheard.
+     */
+    private Stream<MessageType<?>> beansOf(ResolvableType payload, boolean needsOne) {
+        Class<?> payloadClass = payload.toClass();
+        List<MessageType<?>> own = beans
+                .<MessageType<?>>getBeanProvider(ResolvableType.forClassWithGenerics(MessageType.class, payload))
+                .stream()
+                .toList();
+        if (payloadClass.isSealed() && !payloadClass.isEnum() && (own.isEmpty() || !needsOne)) {
+            return Stream.concat(
+                    own.stream(),
+                    Stream.of(payloadClass.getPermittedSubclasses())
+                            .flatMap(subtype -> beansOf(ResolvableType.forClass(subtype), needsOne)));
+        } else if (needsOne) {
+            String bean = "MessageType<" + payloadClass.getSimpleName() + "> bean";
+            check(!own.isEmpty(), "needs a " + bean + ", which names its exchange, routing key and codec");
+            check(
+                    own.size() == 1,
+                    "matches more than one " + bean + "; choose from "
+                            + own.stream().map(MessageType::name).toList() + " with types");
+        }
+        return own.stream();
     }
 
     private void check(boolean condition, String problem) {

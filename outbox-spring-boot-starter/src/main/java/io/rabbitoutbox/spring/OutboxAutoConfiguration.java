@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.MessageType;
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
 import io.micrometer.core.instrument.MeterRegistry;
@@ -78,8 +79,13 @@ public final class OutboxAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    OutboxTemplate outboxTemplate(Store store) {
-        return new OutboxTemplate(store, dataSource().target());
+    OutboxTemplate outboxTemplate(Store store, ObjectProvider<MessageType<?>> types) {
+        return new OutboxTemplate(store, dataSource().target(), types::stream);
+    }
+
+    @Bean
+    static EventForwarder outboxEventForwarder(ConfigurableListableBeanFactory beans) {
+        return new EventForwarder(beans);
     }
 
     @Bean

@@ -15,7 +15,8 @@ import java.lang.annotation.Target;
  * rolls that back and climbs the retry ladder.
  *
  * <p>The method returns void and has one parameter: {@code T}, {@code Delivery<T>}, or {@code List<Delivery<T>>} for
- * batches. The {@code MessageType<T>} bean says where its messages come from and how they are decoded.
+ * batches. The {@code MessageType<T>} bean says where its messages come from and how they are decoded. If {@code T} is
+ * sealed and has no such bean, the method takes those of all its subtypes.
  */
 @Documented
 @Target(ElementType.METHOD)

@@ -1,5 +1,9 @@
 package io.rabbitoutbox.spring;
 
+import io.rabbitoutbox.MessageType;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.springframework.util.function.SingletonSupplier;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
@@ -23,14 +27,31 @@ import org.springframework.dao.DataAccessException;
  */
 public class OutboxTemplate {
     private final Outbox outbox;
+    private final Supplier<Outbox> withTypes;
     private final Wakeups wakeups;
     private final OutboxDataSource dataSource;
 
-    /** The outbox in a store, whose tables are in the given DataSource. */
+    /** The outbox in a store, whose tables are in the given DataSource. It takes messages, but no bare events. */
     public OutboxTemplate(Store store, DataSource dataSource) {
+        this(store, dataSource, Stream::empty);
+    }
+
+    /**
+     * The same, for the events of some types too. They are asked for at the first event, since the class that declares
+     * them may itself need this bean. Those whose codec has no payload class are left out.
+     */
+    public OutboxTemplate(Store store, DataSource dataSource, Supplier<Stream<MessageType<?>>> types) {
         this.outbox = Outbox.of(store);
+        this.withTypes = SingletonSupplier.of(() -> Outbox.of(store).withTypes(types.get()
+                .filter(type -> type.codec().payloadClass() != null)
+                .toArray(MessageType<?>[]::new)));
         this.wakeups = store.port(StorePorts.class).wakeups();
         this.dataSource = new OutboxDataSource(dataSource);
+    }
+
+    /** Like {@link Outbox#enqueue(Connection, Object)}, in the current transaction and by the {@link MessageType} beans. */
+    public String enqueue(Object event) {
+        return enqueue(withTypes.get().message(event));
     }
 
     /** Like {@link Outbox#enqueue(Connection, Message)}, in the current transaction. */

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spring;
 
+import org.springframework.data.domain.AbstractAggregateRoot;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
@@ -8,7 +9,7 @@ import jakarta.persistence.Id;
 import java.util.UUID;
 
 @Entity
-public class Note {
+public class Note extends AbstractAggregateRoot<Note> {
     @Id
     @GeneratedValue(strategy = GenerationType.UUID)
     UUID id;
@@ -20,5 +21,9 @@ public class Note {
         Note note = new Note();
         note.text = text;
         return note;
+    }
+
+    Note raising(Object event) {
+        return andEvent(event);
     }
 }

@@ -11,7 +11,8 @@ import io.rabbitoutbox.topology.Exchange;
 public record OrderEvents(Exchange exchange, MessageType<Order> placed, MessageType<OrderRef> cancelled) {
     public static OrderEvents withPrefix(String prefix) {
         Exchange exchange = Exchange.topic(prefix + "order-events");
-        MessageType<Order> placed = MessageType.of(exchange, "order.placed", Codec.json(Order.class));
+        MessageType<Order> placed = MessageType.of(exchange, "order.placed", Codec.json(Order.class))
+                .withId(order -> "placed-" + order.id());
         MessageType<OrderRef> cancelled = MessageType.of(exchange, "order.cancelled", Codec.json(OrderRef.class));
         return new OrderEvents(exchange, placed, cancelled);
     }

@@ -32,9 +32,9 @@ public final class OrderService implements OrderLookup {
     public OrderService(Jdbi jdbi, JdbcStore store, String prefix, Duration timeToPay) {
         this.jdbi = jdbi;
         this.store = store;
-        this.outbox = JdbiOutbox.of(store);
         this.name = prefix + "orders";
         this.events = OrderEvents.withPrefix(prefix);
+        this.outbox = JdbiOutbox.of(store).withTypes(events.placed());
         this.timeToPay = timeToPay;
         Exchange timers = Exchange.direct(prefix + "order-timers").withDelays(timeToPay);
         this.paymentDue = MessageType.of(timers, "payment.due", Codec.json(OrderRef.class));
@@ -62,7 +62,7 @@ public final class OrderService implements OrderLookup {
         jdbi.useTransaction(transaction -> {
             transaction.execute(
                     "INSERT INTO orders VALUES (?, ?, ?, 'UNPAID')", order.id(), order.product(), order.quantity());
-            outbox.enqueue(transaction, events.placed().message(order).withId("placed-" + order.id()));
+            outbox.enqueue(transaction, order);
             outbox.enqueue(
                     transaction, paymentDue.message(new OrderRef(order.id())).withDelay(timeToPay));
         });

@@ -39,13 +39,10 @@ public class ShopApplication {
         @Autowired
         OutboxTemplate outbox;
 
-        @Autowired
-        MessageType<OrderPlaced> orderPlaced;
-
         @Transactional
         public long place(long cents) {
             Purchase purchase = purchases.save(new Purchase());
-            outbox.enqueue(orderPlaced.message(new OrderPlaced(purchase.id, cents)));
+            outbox.enqueue(new OrderPlaced(purchase.id, cents));
             return purchase.id;
         }
     }
