@@ -1,5 +1,6 @@
 package io.rabbitoutbox.amqp;
 
+import io.rabbitoutbox.amqp.connection.AmqpUri;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
@@ -44,6 +45,21 @@ public final class Inspector {
 
     /** One of the queues that go with a work queue or an exchange. It need not exist. */
     public record Queue(String name, Role role) {}
+
+    /** A broker's URI, with the parts that the library finds in it. */
+    public record Uri(String text, boolean tls, String user, String password, String virtualHost) {
+        /** Throws IllegalArgumentException as {@link Rabbit#builder} does. */
+        public static Uri parse(String text) {
+            AmqpUri uri = AmqpUri.parse(text);
+            return new Uri(text, uri.tls(), uri.user(), uri.password(), uri.virtualHost());
+        }
+
+        /** Leaves the password out. */
+        @Override
+        public String toString() {
+            return "the broker's URI";
+        }
+    }
 
     private final ConnectionPool pool;
     private final Connector connector;

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.amqp.connection;
 
+import java.net.URISyntaxException;
+import java.security.GeneralSecurityException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -38,13 +40,27 @@ public record AmqpUri(
             throw invalid("its list of hosts has a comma too many");
         }
         String virtualHost = decode(parts.group(5), "");
-        return new AmqpUri(
+        AmqpUri parsed = new AmqpUri(
                 tls,
                 decode(parts.group(2), "guest"),
                 decode(parts.group(3), "guest"),
                 addresses,
                 virtualHost.isEmpty() ? "/" : virtualHost,
                 requireNonNullElse(parts.group(6), ""));
+        parsed.applyQuery(new ConnectionFactory());
+        return parsed;
+    }
+
+    /** Sets the options that the query names. {@link #parse} has tried this, so it does not fail later. */
+    void applyQuery(ConnectionFactory factory) {
+        try {
+            if (!query.isEmpty()) {
+                factory.setUri("amqp://localhost?" + query);
+            }
+        } catch (URISyntaxException | GeneralSecurityException | RuntimeException e) {
+            // The client throws more than it declares, as for an option without a name.
+            throw invalid("its query cannot be read");
+        }
     }
 
     @Override

@@ -42,16 +42,12 @@ public final class ClientSettings {
                 // Those who use the connection report its loss, once.
             }
         });
+        uri.applyQuery(factory);
         try {
-            if (!uri.query().isEmpty()) {
-                factory.setUri("amqp://localhost?" + uri.query());
-            }
             if (uri.tls()) {
                 // Clients before 5.33 trust any certificate by default.
                 factory.useSslProtocol(tls != null ? tls : SSLContext.getDefault());
             }
-        } catch (URISyntaxException | IllegalArgumentException e) {
-            throw new IllegalArgumentException("The AMQP URI is not valid: its query cannot be read.");
         } catch (GeneralSecurityException e) {
             throw new IllegalArgumentException("The JVM's default TLS settings cannot be loaded", e);
         }

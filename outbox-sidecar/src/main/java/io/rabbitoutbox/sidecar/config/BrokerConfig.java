@@ -3,7 +3,7 @@ package io.rabbitoutbox.sidecar.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rabbitoutbox.amqp.Rabbit;
-import io.rabbitoutbox.sidecar.url.BrokerUri;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.sidecar.url.ManagementUrl;
 import java.util.Base64;
 import java.util.Optional;
@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 
 /** How one outbox reaches its broker. Logins and certificates are read from their files for each new connection. */
-public record BrokerConfig(Settings settings, Supplier<BrokerUri> uri, Optional<Supplier<SSLContext>> tls) {
+public record BrokerConfig(Settings settings, Supplier<Inspector.Uri> uri, Optional<Supplier<SSLContext>> tls) {
     /** Nothing if there is no valid URI. The other settings of the broker are checked even then. */
     static Optional<BrokerConfig> of(Settings settings, Mistakes mistakes) {
         Optional<Supplier<SSLContext>> tls = PemFiles.read(settings, mistakes);
@@ -23,7 +23,7 @@ public record BrokerConfig(Settings settings, Supplier<BrokerUri> uri, Optional<
         }
         return settings.amqpUri.map(uri -> {
             BrokerConfig config = new BrokerConfig(settings, uri, tls);
-            if (tls.isPresent() && !uri.get().isEncrypted()) {
+            if (tls.isPresent() && !uri.get().tls()) {
                 mistakes.add("amqp.uri", "it must start with amqps://, since amqp.tls is set");
             }
             settings.managementUrl.ifPresent(
@@ -36,7 +36,7 @@ public record BrokerConfig(Settings settings, Supplier<BrokerUri> uri, Optional<
     public String authorization(ManagementUrl url) {
         if (url.login.isEmpty()
                 && url.root.getScheme().equals("http")
-                && uri.get().isEncrypted()) {
+                && uri.get().tls()) {
             throw new IllegalArgumentException("it would send the broker's password without TLS;"
                     + " use https://, or give it a user:password@ of its own");
         }
@@ -45,7 +45,7 @@ public record BrokerConfig(Settings settings, Supplier<BrokerUri> uri, Optional<
     }
 
     Rabbit.Builder rabbit() {
-        Rabbit.Builder rabbit = Rabbit.builder(uri.get().text).credentials(this::user, this::password);
+        Rabbit.Builder rabbit = Rabbit.builder(uri.get().text()).credentials(this::user, this::password);
         tls.ifPresent(current -> rabbit.customizeConnectionFactory(factory -> {
             // A socket factory would win over the factory of contexts.
             factory.setSocketFactory(null);
@@ -59,10 +59,10 @@ public record BrokerConfig(Settings settings, Supplier<BrokerUri> uri, Optional<
     }
 
     private String user() {
-        return settings.amqpUser.map(Supplier::get).orElseGet(() -> uri.get().user);
+        return settings.amqpUser.map(Supplier::get).orElseGet(() -> uri.get().user());
     }
 
     private String password() {
-        return settings.amqpPassword.map(Supplier::get).orElseGet(() -> uri.get().password);
+        return settings.amqpPassword.map(Supplier::get).orElseGet(() -> uri.get().password());
     }
 }

@@ -6,7 +6,7 @@ import static java.time.Duration.ofSeconds;
 import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.sidecar.url.BrokerUri;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.sidecar.url.DatabaseUrl;
 import io.rabbitoutbox.sidecar.url.ManagementUrl;
 import io.rabbitoutbox.topology.Exchange;
@@ -39,8 +39,8 @@ public final class Settings extends SettingReader {
     final int poolSize = number("jdbc.pool-size", 1, 1000, "The most connections for each outbox (8).")
             .orElse(8);
 
-    final Optional<Supplier<BrokerUri>> amqpUri =
-            secret("amqp.uri", "URI", BrokerUri::new, "The broker: amqp://user:password@host:5672/vhost.");
+    final Optional<Supplier<Inspector.Uri>> amqpUri =
+            secret("amqp.uri", "URI", Inspector.Uri::parse, "The broker: amqp://user:password@host:5672/vhost.");
     final Optional<Supplier<String>> amqpUser =
             secret("amqp.user", "NAME", text -> text, "The broker's user, in place of the URI's.");
     final Optional<Supplier<String>> amqpPassword = secret("amqp.password", "", text -> text, "That user's password.");

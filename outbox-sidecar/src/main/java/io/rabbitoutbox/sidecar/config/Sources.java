@@ -55,15 +55,13 @@ final class Sources {
 
     /** Nothing if the file cannot be read at all. */
     static Optional<Map<String, Value>> file(Path file, List<String> known, Mistakes mistakes) {
-        LoaderOptions options = new LoaderOptions();
-        options.setMergeOnCompose(true);
+        Optional<String> text = mistakes.attempt(file.toString(), () -> TextFile.read(file));
+        if (text.isEmpty()) {
+            return Optional.empty();
+        }
         Node root;
         try {
-            Optional<String> text = mistakes.attempt(file.toString(), () -> TextFile.read(file));
-            if (text.isEmpty()) {
-                return Optional.empty();
-            }
-            root = new Yaml(options).compose(new StringReader(text.get()));
+            root = YamlComposer.compose(text.get());
         } catch (MarkedYAMLException e) {
             // The parser's own message quotes the line, which may hold a password.
             mistakes.add(
@@ -72,8 +70,13 @@ final class Sources {
                     "this is not valid YAML. Write one document, indent with spaces, and put quotes around a value"
                             + " that has ': ' in it or starts with a sign such as * or @");
             return Optional.empty();
-        } catch (YAMLException e) {
-            mistakes.add(file.toString(), "it cannot be read as a YAML file in UTF-8");
+        } catch (RuntimeException e) {
+            // For some malformed text the parser throws exceptions other than its own.
+            mistakes.add(
+                    file.toString(),
+                    e instanceof YamlComposer.Cycle
+                            ? String.valueOf(e.getMessage())
+                            : "it cannot be read as a YAML file in UTF-8");
             return Optional.empty();
         }
         return Optional.of(

@@ -84,7 +84,7 @@ record Value(String name, Node node, @Nullable Path file, int line, Mistakes mis
         Map<String, Value> entries = new LinkedHashMap<>();
         if (node instanceof MappingNode mapping) {
             for (NodeTuple entry : mapping.getValue()) {
-                String key = entry.getKeyNode() instanceof ScalarNode scalar ? scalar.getValue() : "?";
+                String key = ((ScalarNode) entry.getKeyNode()).getValue();
                 // In {password:secret}, which lacks a space, the secret is part of the key.
                 String shown = key.replaceFirst("(?s)([:=]).+", "$1...");
                 Value value =

@@ -29,7 +29,7 @@ final class ManagementApi {
     ManagementApi(BrokerConfig broker) {
         this.broker = broker;
         this.url = broker.settings().managementUrl.orElseThrow().get();
-        this.virtualHost = broker.uri().get().virtualHost;
+        this.virtualHost = broker.uri().get().virtualHost();
     }
 
     /** All queues, exchanges or bindings, with only the named fields. */

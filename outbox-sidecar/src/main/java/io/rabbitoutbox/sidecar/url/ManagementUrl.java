@@ -1,5 +1,6 @@
 package io.rabbitoutbox.sidecar.url;
 
+import java.net.URISyntaxException;
 import java.net.URI;
 import java.util.Optional;
 
@@ -15,11 +16,19 @@ public final class ManagementUrl {
         // An address that is copied from the browser ends in the page's #/route.
         ServerUrl url = new ServerUrl(text.replaceFirst("#/[^@]*$", ""));
         String prefix = url.path.replaceFirst("(^|/)api/?$|/$", "");
-        root = URI.create(
-                url.scheme + "://" + ServerUrl.checkedHosts(url.hosts) + (prefix.isEmpty() ? "" : "/" + prefix));
-        login = url.user.map(name -> name + ":" + url.password.orElse(""));
-        if (!url.scheme.matches("https?") || root.getHost() == null) {
-            throw new IllegalArgumentException("it must look like http://host:15672, with no _ in the host's name");
+        try {
+            root = new URI(url.scheme, ServerUrl.checkedHosts(url.hosts), prefix.isEmpty() ? "" : "/" + prefix, null, null);
+        } catch (URISyntaxException e) {
+            // Its message quotes the URL.
+            throw malformed();
         }
+        login = url.user.map(name -> name + ":" + url.password.orElse(""));
+        if (!url.scheme.matches("https?") || root.getHost() == null || root.getPort() > 65_535) {
+            throw malformed();
+        }
+    }
+
+    private static IllegalArgumentException malformed() {
+        return new IllegalArgumentException("it must look like http://host:15672, with no _ in the host's name");
     }
 }

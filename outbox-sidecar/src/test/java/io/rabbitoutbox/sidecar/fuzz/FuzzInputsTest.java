@@ -1,5 +1,6 @@
 package io.rabbitoutbox.sidecar.fuzz;
 
+import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FuzzInputsTest {
     @ParameterizedTest
     @EnumSource
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void eachInputGivesAResultOrAClearError(FuzzTarget target) throws IOException {
         try (Stream<Path> inputs =
                 Files.list(Path.of("src/test/fuzz", target.name().toLowerCase(Locale.ROOT)))) {

@@ -8,7 +8,6 @@ import io.rabbitoutbox.amqp.connection.AmqpUri;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.config.Settings;
-import io.rabbitoutbox.sidecar.url.BrokerUri;
 import io.rabbitoutbox.sidecar.url.DatabaseUrl;
 import io.rabbitoutbox.sidecar.url.ManagementUrl;
 import java.io.IOException;
@@ -30,21 +29,16 @@ final class SettingParsers {
 
     private SettingParsers() {}
 
-    /** The sidecar reads the login and the virtual host for itself, and must find what the library finds. */
+    /** The sidecar checks a URI long before it builds the broker, so only the first step may refuse it. */
     static void brokerUri(byte[] input) {
-        String text = new String(input, UTF_8);
+        Rabbit.Builder builder;
         try {
-            Rabbit.of(text).close();
+            builder = Rabbit.builder(new String(input, UTF_8));
         } catch (IllegalArgumentException e) {
             assertThat(e).hasMessageStartingWith("The AMQP URI is not valid").hasNoCause();
             return;
         }
-        AmqpUri library = AmqpUri.parse(text);
-        assertThat(new BrokerUri(text))
-                .returns(library.user(), uri -> uri.user)
-                .returns(library.password(), uri -> uri.password)
-                .returns(library.virtualHost(), uri -> uri.virtualHost)
-                .returns(library.tls(), BrokerUri::isEncrypted);
+        builder.build().close();
     }
 
     static void serverUrls(byte[] input) {
