@@ -46,7 +46,8 @@ final class EventTypes {
         String name = event.getClass().getName();
         throw new IllegalArgumentException(
                 nearest.isEmpty()
-                        ? "The outbox has no message type that can send a " + name + ". It needs one whose codec has that"
+                        ? "The outbox has no message type that can send a " + name
+                                + ". It needs one whose codec has that"
                                 + " payloadClass, and whose name is no pattern unless it has withRoutingKey."
                         : "A " + name + " could be sent as each of "
                                 + nearest.stream().map(Entry::type).toList() + ". Choose with type.message(event).");

@@ -1,15 +1,15 @@
 package io.rabbitoutbox;
 
-import java.util.function.BiFunction;
-import io.rabbitoutbox.text.TopicPattern;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.text.TopicPattern;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.validation.Limits;
 import java.io.IOException;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Names one kind of message for its producer and its consumers: an exchange, a routing key and a payload type. The

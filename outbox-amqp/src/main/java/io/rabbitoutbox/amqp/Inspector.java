@@ -1,11 +1,11 @@
 package io.rabbitoutbox.amqp;
 
-import io.rabbitoutbox.amqp.connection.AmqpUri;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.SetupException.Code;
+import io.rabbitoutbox.amqp.connection.AmqpUri;
 import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Connector;

@@ -1,4 +1,5 @@
 package io.rabbitoutbox.text;
+
 import java.util.stream.Stream;
 
 /** Matches as a topic exchange does: words between dots, with * for one word and # for any number. */

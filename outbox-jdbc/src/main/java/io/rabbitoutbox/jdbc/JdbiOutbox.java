@@ -1,7 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
-import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.spi.StorePorts;

@@ -23,7 +23,7 @@ final class EventForwarder implements ApplicationListener<ApplicationEvent>, Ord
         }
     }
 
-    private final Supplier<List<Marked<?>>> marked;
+    private final SingletonSupplier<List<Marked<?>>> marked;
     private final Supplier<OutboxTemplate> outbox;
 
     /** A listener is made at the first event, which can come before the beans that it needs. */
@@ -48,13 +48,13 @@ final class EventForwarder implements ApplicationListener<ApplicationEvent>, Ord
     /** Makes a mistake fail the start, also where beans are lazy. */
     @Override
     public void afterSingletonsInstantiated() {
-        marked.get();
+        marked.obtain();
     }
 
     @Override
     public void onApplicationEvent(ApplicationEvent published) {
         Object event = published instanceof PayloadApplicationEvent<?> wrapper ? wrapper.getPayload() : published;
-        List<Message> messages = marked.get().stream()
+        List<Message> messages = marked.obtain().stream()
                 .filter(each -> each.payloadClass.isInstance(event))
                 .map(each -> each.message(event))
                 .toList();

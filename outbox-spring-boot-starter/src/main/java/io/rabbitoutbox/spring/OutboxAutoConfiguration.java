@@ -1,11 +1,11 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.MessageType;
 import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.Broker;
+import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.HandlerTransactions;

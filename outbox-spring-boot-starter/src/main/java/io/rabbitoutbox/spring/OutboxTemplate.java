@@ -1,12 +1,9 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.MessageType;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.springframework.util.function.SingletonSupplier;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.spi.StorePorts;
@@ -15,8 +12,11 @@ import io.rabbitoutbox.spring.transaction.OpenTransaction;
 import io.rabbitoutbox.spring.transaction.OutboxDataSource;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.springframework.dao.DataAccessException;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * The {@link Outbox} for Spring's transactions, whether they use JdbcTemplate, JPA, Jdbi or jOOQ. It wakes the relay as
@@ -42,9 +42,10 @@ public class OutboxTemplate {
      */
     public OutboxTemplate(Store store, DataSource dataSource, Supplier<Stream<MessageType<?>>> types) {
         this.outbox = Outbox.of(store);
-        this.withTypes = SingletonSupplier.of(() -> Outbox.of(store).withTypes(types.get()
-                .filter(type -> type.codec().payloadClass() != null)
-                .toArray(MessageType<?>[]::new)));
+        this.withTypes = SingletonSupplier.of(() -> Outbox.of(store)
+                .withTypes(types.get()
+                        .filter(type -> type.codec().payloadClass() != null)
+                        .toArray(MessageType<?>[]::new)));
         this.wakeups = store.port(StorePorts.class).wakeups();
         this.dataSource = new OutboxDataSource(dataSource);
     }

@@ -80,7 +80,8 @@ class EventsTest {
             host.transactions().executeWithoutResult(status -> {
                 host.context().publishEvent(new Opened("rolled back"));
                 host.context().publishEvent(new Closed("not marked"));
-                assertThat(host.column("SELECT routing_key FROM outbox_message")).containsExactly("ticket.opened");
+                assertThat(host.column("SELECT routing_key FROM outbox_message"))
+                        .containsExactly("ticket.opened");
                 status.setRollbackOnly();
             });
             assertThatThrownBy(() -> host.context().publishEvent(new Opened("outside")))

@@ -1,12 +1,12 @@
 package io.rabbitoutbox.spring;
 
-import org.springframework.data.domain.AbstractAggregateRoot;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import java.util.UUID;
+import org.springframework.data.domain.AbstractAggregateRoot;
 
 @Entity
 public class Note extends AbstractAggregateRoot<Note> {

@@ -48,7 +48,10 @@ class BareEventsTest {
     void anEventTakesTheTypeOfItsNearestClassAndItsKeysFromItself() {
         service.relay().declare(ORDERS).build().start();
         service.subscription("reader")
-                .on(ANY, (delivery, transaction) -> service.handled.add(delivery.payload().toString()))
+                .on(
+                        ANY,
+                        (delivery, transaction) ->
+                                service.handled.add(delivery.payload().toString()))
                 .build()
                 .start();
         JdbiOutbox outbox = JdbiOutbox.of(service.store).withTypes(ANY, ROUTED, PLACED);
@@ -75,7 +78,10 @@ class BareEventsTest {
         service.relay().build().start();
         service.subscription("reader")
                 .queue(WorkQueue.quorum("reader").boundTo(cities, "Oslo"))
-                .on(moved, (delivery, transaction) -> service.handled.add(delivery.payload().order()))
+                .on(
+                        moved,
+                        (delivery, transaction) ->
+                                service.handled.add(delivery.payload().order()))
                 .build()
                 .start();
 
@@ -115,7 +121,8 @@ class BareEventsTest {
         for (Object event : List.of(new Placed("7"), "text", List.of(new Fixture.Note("a")))) {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> outbox.message(event))
-                    .withMessageContainingAll("no message type", event.getClass().getName());
+                    .withMessageContainingAll(
+                            "no message type", event.getClass().getName());
         }
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> outbox.message(new Fixture.Note("a")))

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.testkit;
 
-import java.time.Duration;
 import static io.rabbitoutbox.testkit.Fixture.WRITTEN;
 import static io.rabbitoutbox.testkit.Fixture.written;
 import static java.time.Duration.ofDays;
@@ -23,6 +22,7 @@ import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -142,7 +142,10 @@ class TimeTest {
             service.enqueue(
                     written("kept").withCancellableDelay(listed),
                     written("cancelled").withCancellableDelay(listed).withId("outbox"),
-                    written("too late").withCancellableDelay(listed).withDelay(listed).withId("rung"));
+                    written("too late")
+                            .withCancellableDelay(listed)
+                            .withDelay(listed)
+                            .withId("rung"));
 
             service.kit.advance(listed.dividedBy(2));
             JdbiOutbox outbox = JdbiOutbox.of(service.store);

@@ -1,13 +1,13 @@
 package io.rabbitoutbox.amqp.connection;
 
-import java.net.URISyntaxException;
-import java.security.GeneralSecurityException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.rabbitmq.client.Address;
 import com.rabbitmq.client.ConnectionFactory;
+import java.net.URISyntaxException;
 import java.net.URLDecoder;
+import java.security.GeneralSecurityException;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

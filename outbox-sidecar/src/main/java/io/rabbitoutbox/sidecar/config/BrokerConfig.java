@@ -2,8 +2,8 @@ package io.rabbitoutbox.sidecar.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.amqp.Inspector;
+import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.sidecar.url.ManagementUrl;
 import java.util.Base64;
 import java.util.Optional;
@@ -63,6 +63,8 @@ public record BrokerConfig(Settings settings, Supplier<Inspector.Uri> uri, Optio
     }
 
     private String password() {
-        return settings.amqpPassword.map(Supplier::get).orElseGet(() -> uri.get().password());
+        return settings.amqpPassword
+                .map(Supplier::get)
+                .orElseGet(() -> uri.get().password());
     }
 }

@@ -46,8 +46,8 @@ final class Mistakes {
     /** The known name that differs least, and by at most two characters. */
     static Optional<String> nearest(String name, Collection<String> known) {
         // With a threshold a long name costs no more than a short one, and a greater distance is given as -1.
-        ToIntFunction<String> distance = other -> new LevenshteinDistance(2)
-                .apply(name.toLowerCase(Locale.ROOT), other.toLowerCase(Locale.ROOT));
+        ToIntFunction<String> distance = other ->
+                new LevenshteinDistance(2).apply(name.toLowerCase(Locale.ROOT), other.toLowerCase(Locale.ROOT));
         return known.stream().filter(other -> distance.applyAsInt(other) >= 0).min(Comparator.comparingInt(distance));
     }
 }

@@ -4,9 +4,9 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.sidecar.url.DatabaseUrl;
 import io.rabbitoutbox.sidecar.url.ManagementUrl;
 import io.rabbitoutbox.topology.Exchange;

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.sidecar.config;
 
-import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -9,10 +8,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
-import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.Node;
 
 /** Turns the flags, the variables and a section of the file each into a map with keys such as jdbc.url. */
@@ -67,16 +63,14 @@ final class Sources {
             mistakes.add(
                     file + ", line " + (e.getProblemMark().getLine() + 1) + ", column "
                             + (e.getProblemMark().getColumn() + 1),
-                    "this is not valid YAML. Write one document, indent with spaces, and put quotes around a value"
-                            + " that has ': ' in it or starts with a sign such as * or @");
+                    e instanceof YamlComposer.Cycle
+                            ? e.getProblem()
+                            : "this is not valid YAML. Write one document, indent with spaces, and put quotes around a value"
+                                    + " that has ': ' in it or starts with a sign such as * or @");
             return Optional.empty();
         } catch (RuntimeException e) {
             // For some malformed text the parser throws exceptions other than its own.
-            mistakes.add(
-                    file.toString(),
-                    e instanceof YamlComposer.Cycle
-                            ? String.valueOf(e.getMessage())
-                            : "it cannot be read as a YAML file in UTF-8");
+            mistakes.add(file.toString(), "it cannot be read as a YAML file in UTF-8");
             return Optional.empty();
         }
         return Optional.of(

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
-import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.ScalarNode;
@@ -19,11 +19,11 @@ import org.yaml.snakeyaml.resolver.Resolver;
 /** Builds the tree of a YAML text, without the two shapes on which the parser's merging of {@code <<} keys has no bound. */
 final class YamlComposer extends Composer {
     /** A section has an alias of itself. */
-    static final class Cycle extends YAMLException {
+    static final class Cycle extends MarkedYAMLException {
         private static final long serialVersionUID = 1;
 
         Cycle(Node section) {
-            super("the section in line " + (section.getStartMark().getLine() + 1) + " contains itself");
+            super(null, null, "this section contains itself", section.getStartMark());
         }
     }
 

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.sidecar.url;
 
-import java.net.URISyntaxException;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.util.Optional;
 
 /** The URL of RabbitMQ's management API. It is not a record, because a record's toString would show the password. */
@@ -17,7 +17,8 @@ public final class ManagementUrl {
         ServerUrl url = new ServerUrl(text.replaceFirst("#/[^@]*$", ""));
         String prefix = url.path.replaceFirst("(^|/)api/?$|/$", "");
         try {
-            root = new URI(url.scheme, ServerUrl.checkedHosts(url.hosts), prefix.isEmpty() ? "" : "/" + prefix, null, null);
+            root = new URI(
+                    url.scheme, ServerUrl.checkedHosts(url.hosts), prefix.isEmpty() ? "" : "/" + prefix, null, null);
         } catch (URISyntaxException e) {
             // Its message quotes the URL.
             throw malformed();

@@ -46,7 +46,8 @@ final class MysqlUrl {
             entry("tlsciphersuites", "enabledSslCipherSuites"));
 
     /** A host's own TLS options are not taken, since they would be passed over. Possessive groups need no stack. */
-    private static final Pattern LONG_HOSTS = Pattern.compile("(address=(\\((host|port|type)=[\\w.:\\[\\]-]*\\))++,?)++");
+    private static final Pattern LONG_HOSTS =
+            Pattern.compile("(address=(\\((host|port|type)=[\\w.:\\[\\]-]*\\))++,?)++");
 
     private MysqlUrl() {}
 

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.amqp.Rabbit;
-import io.rabbitoutbox.amqp.connection.AmqpUri;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.config.Settings;
