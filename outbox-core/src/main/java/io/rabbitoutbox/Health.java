@@ -5,8 +5,10 @@ import java.util.List;
 /** Whether a relay or a subscription can make progress, and if not, why. */
 public final class Health {
     private final List<OutboxException> failures;
+    private final List<String> warnings;
 
-    private Health(List<OutboxException> failures) {
+    private Health(List<OutboxException> failures, List<String> warnings) {
+        this.warnings = warnings;
         this.failures = failures;
     }
 
@@ -17,7 +19,12 @@ public final class Health {
 
     /** The health of something that these failures hold up. */
     public static Health ofFailures(List<OutboxException> failures) {
-        return new Health(List.copyOf(failures));
+        return new Health(List.copyOf(failures), List.of());
+    }
+
+    /** This health with these warnings. */
+    public Health withWarnings(List<String> warnings) {
+        return new Health(failures, List.copyOf(warnings));
     }
 
     /** True when there is no problem. */
@@ -38,8 +45,14 @@ public final class Health {
         return failures;
     }
 
+    /** One sentence for each thing that needs a look but stops no progress, such as a slow handler. */
+    public List<String> warnings() {
+        return warnings;
+    }
+
     @Override
     public String toString() {
-        return isUp() ? "up" : "down: " + String.join("; ", problems());
+        return (isUp() ? "up" : "down: " + String.join("; ", problems()))
+                + (warnings.isEmpty() ? "" : "; warning: " + String.join("; ", warnings));
     }
 }

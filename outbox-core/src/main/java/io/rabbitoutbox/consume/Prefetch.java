@@ -32,7 +32,7 @@ public final class Prefetch {
         return new Prefetch(count, count);
     }
 
-    synchronized int count() {
+    public synchronized int count() {
         return count;
     }
 

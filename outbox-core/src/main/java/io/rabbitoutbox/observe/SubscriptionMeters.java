@@ -4,9 +4,9 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.observation.Observation;
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
@@ -18,7 +18,6 @@ import org.slf4j.LoggerFactory;
 /** What a subscription reports, as metrics and in the log. */
 public final class SubscriptionMeters {
     private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.subscription.Subscription");
-    private static final Duration TRACE_PAUSE = Duration.ofSeconds(1);
 
     private final Meters root;
     private final Tracing tracing;
@@ -27,9 +26,12 @@ public final class SubscriptionMeters {
     private final Counter duplicate;
     private final Counter retried;
     private final Timer handlerTime;
-    private volatile Deadline quietUntil = Deadline.after(Duration.ZERO);
+    private final boolean logsExceptionText;
+    private final FailureSamples samples = new FailureSamples();
+    private final FailureSamples batchSamples = new FailureSamples();
 
-    public SubscriptionMeters(StorePorts store, String name) {
+    public SubscriptionMeters(StorePorts store, String name, boolean logsExceptionText) {
+        this.logsExceptionText = logsExceptionText;
         this.root = new Meters(store);
         this.tracing = new Tracing(store.observations(), store.name());
         this.name = name;
@@ -80,19 +82,39 @@ public final class SubscriptionMeters {
         }
     }
 
-    /** Logs a sample, so that a storm of failures does not become a storm of stack traces. */
-    public void failed(Message message, int attempt, Throwable failure, @Nullable Duration retryIn) {
-        if (quietUntil.hasPassed()) {
-            quietUntil = Deadline.after(TRACE_PAUSE);
-            LOG.warn(
-                    "Subscription '{}': attempt {} at {} failed. It {}. Exception messages can quote payloads, so they"
-                            + " go to the parking table only.",
-                    name,
-                    attempt,
-                    message,
-                    retryIn == null ? "is parked" : "is tried again in " + Text.of(retryIn),
-                    Errors.redacted(failure));
+    /** Logs each distinct failure, and a sample of its repeats, so that a storm of them is no storm of stack traces. */
+    public void failed(Received message, int attempt, Throwable failure, @Nullable Duration retryIn) {
+        if (samples.isDue(failure)) {
+            log(
+                    "attempt " + attempt + " at " + describe(message) + " failed. It "
+                            + (retryIn == null ? "is parked" : "is tried again in " + Text.of(retryIn)),
+                    failure);
         }
+    }
+
+    /** For a failure that no message had by itself, and that would otherwise leave no trace. */
+    public void failedOnlyAsBatch(Received first, int messages, Throwable failure) {
+        if (batchSamples.isDue(failure)) {
+            log(
+                    "a batch of " + messages + " that starts with " + describe(first) + " failed, and was then split",
+                    failure);
+        }
+    }
+
+    /** The message, with the id that the subscription knows it by. */
+    public static String describe(Received received) {
+        String id = received.id();
+        return received.message()
+                + (id == null || id.equals(received.message().id()) ? "" : " known as " + Text.quote(id));
+    }
+
+    private void log(String event, Throwable failure) {
+        LOG.warn(
+                "Subscription '{}': {}.{}",
+                name,
+                event,
+                logsExceptionText ? "" : " The exception's text can quote a payload, so only logExceptionText adds it.",
+                logsExceptionText ? Errors.withTexts(failure) : Errors.redacted(failure));
     }
 
     public void parked(Parked parked) {

@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,10 +46,19 @@ public final class Errors {
 
     /** For logs: the types and stack traces of the failure and its causes, without their messages. */
     public static Throwable redacted(Throwable failure) {
+        return copy(failure, Errors::summary);
+    }
+
+    /** Like {@link #redacted}, with the messages, for a user who has asked for them. */
+    public static Throwable withTexts(Throwable failure) {
+        return copy(failure, cause -> Text.line(Text.storable(textOf(cause), 1000)));
+    }
+
+    private static Throwable copy(Throwable failure, Function<Throwable, String> text) {
         List<Throwable> chain = chain(failure);
         Throwable copy = null;
         for (int i = chain.size() - 1; i >= 0; i--) {
-            copy = new Redacted(summary(chain.get(i)), copy);
+            copy = new Redacted(text.apply(chain.get(i)), copy);
             copy.setStackTrace(chain.get(i).getStackTrace());
         }
         return requireNonNull(copy);

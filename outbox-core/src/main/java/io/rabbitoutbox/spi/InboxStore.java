@@ -3,6 +3,7 @@ package io.rabbitoutbox.spi;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +40,12 @@ public interface InboxStore {
 
         /** The connection for the handler, which cannot end the transaction through it. */
         Connection connection();
+
+        /**
+         * From another thread, ends the running statement and the transaction, and gives up the connection, which then
+         * refuses all use. A commit that has begun may still succeed.
+         */
+        void abort();
     }
 
     /** The work of one transaction. */
@@ -50,7 +57,7 @@ public interface InboxStore {
     /**
      * Runs the body and commits. It returns only if the claimed ids were committed with the body's writes.
      *
-     * @throws TransientFailure if the connection broke or the transaction lost a race
+     * @throws TransientFailure if its own connection broke or it lost a race, and not for such a failure elsewhere
      * @throws TransactionEnded if it failed after the handler's own SQL had ended the transaction
      */
     void transact(Body body) throws Exception;
@@ -71,11 +78,14 @@ public interface InboxStore {
     /** Answers like {@link Transaction#claim} but writes nothing. */
     Claim look(Subscriber subscriber, Collection<String> ids, Collection<String> keys);
 
-    /** How often the handling of a message was noted to start and never to end. */
-    int unendedStarts(Subscriber subscriber, String id);
+    /** Those of the ids that an open transaction has claimed. This hardly waits, and writes nothing. */
+    Set<String> busy(Subscriber subscriber, Collection<String> ids);
 
-    /** Commits that number, where 0 leaves no row. Repeating it after a lost reply changes nothing. */
-    void setUnendedStarts(Subscriber subscriber, String id, int starts);
+    /** How often the handling of each message was noted to start and never to end. Those with no note are left out. */
+    Map<String, Integer> unendedStarts(Subscriber subscriber, Collection<String> ids);
+
+    /** Commits that number for each id, where 0 leaves no row. Repeating it after a lost reply changes nothing. */
+    void setUnendedStarts(Subscriber subscriber, Collection<String> ids, int starts);
 
     /** Deletes some ids whose retention has passed and that no held message has, and says whether more may be left. */
     boolean purge();

@@ -8,7 +8,7 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs background work and tells its time. Work may block without holding up other work, and is never interrupted. */
+/** Runs background work and tells its time. Work may block without holding up other work, and it interrupts none. */
 public interface Scheduler {
     /** Work that is repeated. Its passes never overlap. */
     interface Task {

@@ -9,7 +9,6 @@ import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.subscription.receive.Route;
 import io.rabbitoutbox.subscription.receive.Unprocessable;
-import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the three kinds of handler one shape, and decodes their payloads. */
@@ -47,7 +46,7 @@ final class HandlerRoutes {
                     codec.decode(message.payload()),
                     message,
                     received.origin().failures() + 1);
-        } catch (IOException | RuntimeException | StackOverflowError e) {
+        } catch (Exception | StackOverflowError e) {
             throw Unprocessable.forNow(ParkCause.UNDECODABLE, "The payload cannot be decoded", e);
         }
     }

@@ -12,14 +12,17 @@ import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.subscription.handle.Processor;
 import io.rabbitoutbox.subscription.receive.Dispatcher;
+import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.subscription.retry.HeldBatch;
 import io.rabbitoutbox.subscription.retry.OutageRetry;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +34,9 @@ final class HoldRunner {
     private static final Duration RENEW_PERIOD = Duration.ofMillis(1500);
     private static final long CONTENDED_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+    /** How long a hold keeps its worker while other work waits, so that a long one does not delay a retry. */
+    private static final Duration TURN = Duration.ofMillis(250);
+
     private final SubscriptionSettings settings;
     private final HoldStore holds;
     private final Processor processor;
@@ -41,7 +47,12 @@ final class HoldRunner {
     private final Set<HoldStore.Claimed> claims = ConcurrentHashMap.newKeySet();
     private final DueCursor cursor;
     private final Loop loop;
+    private final int holdsInBatch;
+    private final int mostClaims;
     private Deadline renewAt;
+
+    /** The claims that no worker has taken yet. While there are any, one task for them is with the dispatcher. */
+    private final List<HoldStore.Claimed> waiting = new ArrayList<>();
 
     HoldRunner(
             Scheduler scheduler,
@@ -58,6 +69,9 @@ final class HoldRunner {
         this.outages = outages;
         this.meters = meters;
         this.dispatcher = dispatcher;
+        this.holdsInBatch = settings.reader().routes().hasBatches() ? settings.batchSize() : 1;
+        // It claims well ahead of the workers, since only a retry that is claimed can go ahead of other holds.
+        this.mostClaims = 16 * settings.concurrency() + Math.min(2000, (settings.concurrency() + 1) * holdsInBatch);
         this.cursor = new DueCursor(scheduler::nanoTime);
         this.loop = new Loop(scheduler, "outbox-" + subscription() + "-holds", this::step);
         this.renewAt = Deadline.after(scheduler, Duration.ZERO);
@@ -95,8 +109,8 @@ final class HoldRunner {
 
     /** Claims as many as there is room for, and returns the nanoseconds until more may be due. */
     private long claimDueHolds() {
-        int room = 4 * settings.concurrency() - claims.size();
-        if (outages.isClosing() || room < 2 * settings.concurrency()) {
+        int room = mostClaims - claims.size();
+        if (outages.isClosing() || room < Math.max(settings.concurrency(), holdsInBatch)) {
             return Loop.UNTIL_WOKEN;
         }
         List<HoldStore.NextDue> next = cursor.read(
@@ -107,24 +121,82 @@ final class HoldRunner {
         List<HoldStore.Claimed> claimed =
                 holds.claim(settings.subscriber(), next.get(0).dueAt(), room, CLAIM_LIFETIME);
         claims.addAll(claimed);
-        claimed.forEach(claim -> dispatcher.add(() -> work(claim)));
+        offer(claimed);
         return claimed.isEmpty() ? CONTENDED_NANOS : 0;
     }
 
-    private void work(HoldStore.Claimed claim) {
+    /** A hold whose first message is a retry goes ahead of those that are being worked off. */
+    private synchronized void offer(List<HoldStore.Claimed> claimed) {
+        if (waiting.isEmpty() && !claimed.isEmpty()) {
+            dispatcher.add(this::work);
+        }
+        waiting.addAll(claimed);
+        waiting.sort(Comparator.comparing(claim -> claim.attempts() == 0));
+    }
+
+    private synchronized List<HoldStore.Claimed> take() {
+        List<HoldStore.Claimed> first = waiting.subList(0, Math.min(holdsInBatch, waiting.size()));
+        List<HoldStore.Claimed> taken = new ArrayList<>(first);
+        first.clear();
+        if (!waiting.isEmpty()) {
+            dispatcher.add(this::work);
+        }
+        return taken;
+    }
+
+    private void work() {
+        List<HoldStore.Claimed> taken = take();
         try (MemoryBudget.Share memory = MemoryBudget.PROCESS.newShare()) {
-            List<HoldStore.Held> messages = new ArrayList<>();
-            if (outages.repeat(() -> true, () -> messages.addAll(holds.read(claim)))) {
-                messages.forEach(held -> memory.add(HeapSize.of(held.received().message())));
-                HeldBatch batch = new HeldBatch(claim, () -> !outages.isClosing());
-                processor.process(messages.stream()
-                        .map(held -> settings.reader().read(held.received().message(), batch.originOf(held)))
-                        .toList());
-                outages.repeat(() -> true, () -> finish(claim, batch.progress()));
+            List<HeldBatch> batches = new ArrayList<>();
+            List<ReceivedMessage> messages = new ArrayList<>();
+            while (batches.size() < taken.size() && hasRoom(messages, memory)) {
+                HeldBatch batch = new HeldBatch(taken.get(batches.size()), () -> !outages.isClosing());
+                if (!outages.repeat(() -> true, () -> messages.addAll(read(batch, memory)))) {
+                    return;
+                }
+                batches.add(batch);
             }
+            List<HoldStore.Claimed> unread = taken.subList(batches.size(), taken.size());
+            offer(unread);
+            unread.clear();
+            process(batches, messages);
         } finally {
-            claims.remove(claim);
+            taken.forEach(claims::remove);
             loop.wake();
+        }
+    }
+
+    /** Several workers read at once, so each takes only a small part of what memory allows. */
+    private boolean hasRoom(List<ReceivedMessage> batch, MemoryBudget.Share memory) {
+        return batch.size() < holdsInBatch
+                && batch.stream().allMatch(ReceivedMessage::canBatch)
+                && memory.held() <= memory.limit() / 16;
+    }
+
+    private List<ReceivedMessage> read(HeldBatch batch, MemoryBudget.Share memory) {
+        List<HoldStore.Held> rows = holds.read(batch.claim());
+        rows.forEach(held -> memory.add(HeapSize.of(held.received().message())));
+        return rows.stream()
+                .map(held -> settings.reader().read(held.received().message(), batch.originOf(held)))
+                .toList();
+    }
+
+    private void process(List<HeldBatch> batches, List<ReceivedMessage> messages) {
+        Deadline turn = Deadline.after(scheduler, TURN);
+        Set<Object> unsettled =
+                processor
+                        .process(messages, () -> batches.size() > 1 || !turn.hasPassed() || !dispatcher.hasReady())
+                        .stream()
+                        .map(ReceivedMessage::sequence)
+                        .collect(Collectors.toSet());
+        for (HeldBatch batch : batches) {
+            HoldStore.Progress progress = batch.progress();
+            boolean putOff =
+                    progress.done().isEmpty() && progress.failed() == null && unsettled.contains(batch.claim());
+            // A claim that is left to run out is the pause for a hold that could not move, and keeps it a suspect.
+            if (!putOff || outages.isClosing()) {
+                outages.repeat(() -> true, () -> finish(batch.claim(), progress));
+            }
         }
     }
 

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Drops duplicates inside a listener or HTTP handler that you already have. It is thread-safe. From its first use until
- * it is closed, ids whose retention has passed are purged in the background.
+ * it is closed or garbage-collected, ids whose retention has passed are purged in the background.
  */
 public final class Inbox implements AutoCloseable {
     static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
@@ -38,7 +38,7 @@ public final class Inbox implements AutoCloseable {
     private Inbox(StorePorts store, Subscriber subscriber) {
         this.store = store;
         this.subscriber = subscriber;
-        this.meters = new SubscriptionMeters(store, subscriber.name());
+        this.meters = new SubscriptionMeters(store, subscriber.name(), false);
     }
 
     /**
@@ -86,14 +86,14 @@ public final class Inbox implements AutoCloseable {
     @Override
     public synchronized void close() {
         if (purge != null && !closed) {
-            purge.release(Deadline.after(Duration.ofSeconds(2)));
+            purge.release(this, Deadline.after(Duration.ofSeconds(2)));
         }
         closed = true;
     }
 
     private synchronized void startPurging() {
         if (purge == null && !closed) {
-            purge = StorePolls.acquire(store, ThreadScheduler.SHARED);
+            purge = StorePolls.acquire(store, ThreadScheduler.SHARED, this);
         }
     }
 }

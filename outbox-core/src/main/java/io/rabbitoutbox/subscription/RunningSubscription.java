@@ -17,6 +17,7 @@ import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.subscription.handle.HandlerWatch;
 import io.rabbitoutbox.subscription.handle.Processor;
 import io.rabbitoutbox.subscription.receive.Dispatcher;
 import io.rabbitoutbox.subscription.retry.OutageRetry;
@@ -41,6 +42,8 @@ final class RunningSubscription {
     private final OutageRetry outages;
     private final Declarer declarer;
     private final Dispatcher dispatcher;
+    private final HandlerWatch watch;
+    private final Prefetch prefetch;
     private final RetryCopies copies;
     private final HoldRunner holds;
     private final Collector collector;
@@ -54,19 +57,21 @@ final class RunningSubscription {
         Subscriber subscriber = settings.subscriber();
         String name = "outbox-" + subscriber.name();
         String queue = settings.queue().name();
-        SubscriptionMeters meters = new SubscriptionMeters(store, subscriber.name());
+        SubscriptionMeters meters = new SubscriptionMeters(store, subscriber.name(), settings.logExceptionText());
         outages = new OutageRetry(name + "-handlers");
         declarer = new Declarer(scheduler, name + "-topology", declarations(settings, broker));
-        Processor processor = settings.processor(store, meters, outages);
+        watch = new HandlerWatch(
+                scheduler, subscriber.name(), settings.stallThreshold(), store.pool(), this::isBlocked);
+        Processor processor = settings.processor(store, meters, outages, watch);
         dispatcher = new Dispatcher(
                 settings.concurrency(),
                 settings.batchSize(),
                 scheduler.executor(name + "-worker", Duration.ZERO),
                 scheduler.executor(name + "-worker", Dispatcher.PAUSE),
-                processor::process);
+                messages -> processor.process(messages, () -> true));
         copies = new RetryCopies(name + "-retries", subscriber, queue, broker, meters, declarer::redeclare);
         holds = new HoldRunner(scheduler, settings, store.holds(), processor, outages, meters, dispatcher);
-        loops.addAll(List.of(declarer.loop(), holds.loop()));
+        loops.addAll(List.of(declarer.loop(), holds.loop(), watch.loop()));
 
         QueueOrigin.Destinations destinations =
                 new QueueOrigin.Destinations(subscriber, store, copies, meters, holds.loop()::wake);
@@ -74,19 +79,21 @@ final class RunningSubscription {
                 dispatcher.add(settings.reader().read(incoming.message(), new QueueOrigin(incoming, destinations)));
         QueueConsumer.Owner owner = new QueueConsumer.Owner(
                 name, broker, () -> declarer.isDeclared() && !outages.isClosing(), declarer::redeclare);
+        prefetch =
+                settings.reader().isOrdered() ? Prefetch.fixed(settings.prefetch()) : new Prefetch(settings.prefetch());
         if (settings.reader().isOrdered()) {
             OrderedConsumer ordered =
                     new OrderedConsumer(name, settings, store.inbox().order(), broker, sink);
             loops.add(ordered.keyCheck());
-            addConsumer(owner, Source.Kind.WORK, Prefetch.fixed(settings.prefetch()), ordered, ordered);
+            addConsumer(owner, Source.Kind.WORK, prefetch, ordered, ordered);
         } else {
-            addConsumer(owner, Source.Kind.WORK, new Prefetch(settings.prefetch()), QueueConsumer.Opener.PLAIN, sink);
+            addConsumer(owner, Source.Kind.WORK, prefetch, QueueConsumer.Opener.PLAIN, sink);
         }
         addConsumer(owner, Source.Kind.DUE, new Prefetch(settings.prefetch()), QueueConsumer.Opener.PLAIN, sink);
         boolean collects = settings.collect() && settings.queue().kind() != WorkQueue.Kind.EXISTING;
         collector = new Collector(
                 owner, store, collects ? List.of(new Source(Source.Kind.DEAD, queue)) : List.of(), this::dead);
-        polls = StorePolls.acquire(store, scheduler);
+        polls = StorePolls.acquire(store, scheduler, this);
     }
 
     void start() {
@@ -98,9 +105,18 @@ final class RunningSubscription {
     }
 
     Stream<Optional<Throwable>> failures() {
-        Stream<Optional<Throwable>> others =
-                Stream.of(consumerFailure(), copies.failure(), polls.failure(), outages.failure(), collector.failure());
+        Stream<Optional<Throwable>> others = Stream.of(
+                consumerFailure(),
+                copies.failure(),
+                polls.failure(),
+                outages.failure(),
+                collector.failure(),
+                watch.failure());
         return Stream.concat(loops.stream().map(Loop::failure), others);
+    }
+
+    List<String> warnings() {
+        return watch.warnings();
     }
 
     /** The consumers stay open until the last ack, since closing them returns their deliveries to the queue. */
@@ -113,21 +129,24 @@ final class RunningSubscription {
         loops.forEach(loop -> loop.stop(grace));
         consumers.forEach(consumer -> consumer.close(grace));
         collector.close(grace);
-        polls.release(grace);
+        polls.release(this, grace);
+    }
+
+    private boolean isBlocked() {
+        return dispatcher.isBlocked(prefetch.count());
     }
 
     private void addConsumer(
             QueueConsumer.Owner owner,
             Source.Kind kind,
-            Prefetch prefetch,
+            Prefetch count,
             QueueConsumer.Opener opener,
             Consumer<Incoming> sink) {
         QueueConsumer.Opener afterCleanUp = (wanted, consume) -> {
             dispatcher.dropLost();
             return opener.open(wanted, consume);
         };
-        consumers.add(
-                new QueueConsumer(owner, new Source(kind, settings.queue().name()), prefetch, afterCleanUp, sink));
+        consumers.add(new QueueConsumer(owner, new Source(kind, settings.queue().name()), count, afterCleanUp, sink));
     }
 
     private Optional<Throwable> consumerFailure() {

@@ -7,6 +7,8 @@ import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
@@ -38,20 +40,19 @@ final class StorePolls {
     private final DueCursor cursor;
     private final Loop holds;
     private final Loop purge;
-    private int users;
+
+    /** They are held weakly, so that an inbox that is dropped without being closed leaves no polling behind. */
+    private final Set<Object> users = Collections.newSetFromMap(new WeakHashMap<>());
 
     private StorePolls(Key key) {
         this.key = key;
         this.cursor = new DueCursor(key.scheduler::nanoTime);
         this.holds = new Loop(key.scheduler, Loop.name(key.store.name(), "holds"), this::pollHolds);
-        this.purge = new Loop(
-                key.scheduler,
-                Loop.name(key.store.name(), "inbox-purge"),
-                () -> key.store.inbox().purge() ? BETWEEN_BATCHES_NANOS : PURGE_NANOS);
+        this.purge = new Loop(key.scheduler, Loop.name(key.store.name(), "inbox-purge"), this::purge);
     }
 
-    /** Starts the polling unless it runs already. Each call needs one call of {@link #release}. */
-    static StorePolls acquire(StorePorts store, Scheduler scheduler) {
+    /** Starts the polling unless it runs already. It lasts until each user is released or garbage-collected. */
+    static StorePolls acquire(StorePorts store, Scheduler scheduler, Object user) {
         synchronized (IN_USE) {
             Key key = new Key(store, scheduler);
             WeakReference<StorePolls> known = IN_USE.get(key);
@@ -60,7 +61,7 @@ final class StorePolls {
                 polls = new StorePolls(key);
                 IN_USE.put(key, new WeakReference<>(polls));
             }
-            polls.users++;
+            polls.users.add(user);
             // A further start only asks for a pass.
             polls.holds.start();
             polls.purge.start();
@@ -68,19 +69,16 @@ final class StorePolls {
         }
     }
 
-    void release(Deadline deadline) {
+    void release(Object user, Deadline deadline) {
         synchronized (IN_USE) {
-            if (--users > 0) {
-                return;
-            }
-            IN_USE.remove(key);
+            users.remove(user);
         }
-        holds.stop(deadline);
-        purge.stop(deadline);
+        stopIfUnused(deadline);
     }
 
     void add(HoldRunner runner) {
         runners.add(runner);
+        holds.wake();
     }
 
     void remove(HoldRunner runner) {
@@ -89,6 +87,25 @@ final class StorePolls {
 
     Optional<Throwable> failure() {
         return holds.failure();
+    }
+
+    private boolean stopIfUnused(Deadline deadline) {
+        synchronized (IN_USE) {
+            if (!users.isEmpty()) {
+                return false;
+            }
+            IN_USE.computeIfPresent(key, (same, polls) -> equals(polls.get()) ? null : polls);
+        }
+        holds.stop(deadline);
+        purge.stop(deadline);
+        return true;
+    }
+
+    private long purge() {
+        return !stopIfUnused(Deadline.after(key.scheduler, Duration.ZERO))
+                        && key.store.inbox().purge()
+                ? BETWEEN_BATCHES_NANOS
+                : PURGE_NANOS;
     }
 
     private long pollHolds() {
@@ -103,6 +120,6 @@ final class StorePolls {
             });
             runners.forEach(runner -> runner.polled(next.get(runner.subscription())));
         }
-        return HOLDS_NANOS;
+        return names.isEmpty() ? Loop.UNTIL_WOKEN : HOLDS_NANOS;
     }
 }

@@ -49,6 +49,7 @@ public final class Subscription implements AutoCloseable {
     private final StorePorts store;
     private final BrokerPorts broker;
     private volatile Supplier<Stream<Optional<Throwable>>> failures = Stream::empty;
+    private volatile Supplier<List<String>> warnings = List::of;
     private Runnable stop = () -> {};
 
     private Subscription(SubscriptionSettings settings, StorePorts store, BrokerPorts broker) {
@@ -75,6 +76,7 @@ public final class Subscription implements AutoCloseable {
             Lifecycle.checkSetup(() -> store.holds().nextDue(Set.of(name), null));
             RunningSubscription running = new RunningSubscription(settings, store, broker);
             failures = running::failures;
+            warnings = running::warnings;
             stop = running::close;
             running.start();
         });
@@ -93,14 +95,17 @@ public final class Subscription implements AutoCloseable {
         return this;
     }
 
-    /** Whether the broker has accepted its consumer and the database answers. This does no I/O. */
+    /**
+     * Whether the broker has accepted its consumer, the database answers, and messages that are due are moving. A slow
+     * handler is only a {@linkplain Health#warnings warning}. This does no I/O.
+     */
     public Health health() {
-        return lifecycle.health();
+        return lifecycle.health().withWarnings(warnings.get());
     }
 
     /**
      * Takes no more messages, waits up to the close timeout for running handlers, and returns the rest to the queue.
-     * Handlers are never interrupted. It does not close the store or the broker.
+     * It interrupts no handler, and does not close the store or the broker.
      */
     @Override
     public void close() {
@@ -125,6 +130,9 @@ public final class Subscription implements AutoCloseable {
         private Duration retention = Inbox.DEFAULT_RETENTION;
         private boolean collect = true;
         private Duration closeTimeout = Duration.ofSeconds(30);
+        private Duration stallThreshold = Duration.ofSeconds(30);
+        private @Nullable Duration handlerTimeout;
+        private boolean logExceptionText;
 
         private Builder(String name, StorePorts store, BrokerPorts broker) {
             this.name = name;
@@ -253,6 +261,32 @@ public final class Subscription implements AutoCloseable {
         }
 
         /**
+         * Sets how long a handler may run before health and the log name it with its stack, and how long due messages
+         * may wait with nothing moving before health is down; 30 s by default.
+         */
+        public Builder stallThreshold(Duration stallThreshold) {
+            this.stallThreshold = requireNonNull(stallThreshold, "stallThreshold");
+            return this;
+        }
+
+        /**
+         * Sets a time limit for each attempt; there is none by default. Past it the transaction is rolled back, its
+         * connection is closed and the handler's thread is interrupted. The attempt fails with a {@link
+         * java.util.concurrent.TimeoutException}, and its worker goes on. A handler that still runs can commit nothing
+         * on that connection, but can go on calling other services, beside its own retry and later messages of its key.
+         */
+        public Builder handlerTimeout(Duration handlerTimeout) {
+            this.handlerTimeout = requireNonNull(handlerTimeout, "handlerTimeout");
+            return this;
+        }
+
+        /** Adds the text of handlers' exceptions to the log. It is left out by default, because it can quote payloads. */
+        public Builder logExceptionText(boolean logExceptionText) {
+            this.logExceptionText = logExceptionText;
+            return this;
+        }
+
+        /**
          * Builds the subscription, without any I/O.
          *
          * @throws IllegalArgumentException with every mistake in the description
@@ -271,7 +305,10 @@ public final class Subscription implements AutoCloseable {
                     prefetch != null,
                     batchSize,
                     collect,
-                    closeTimeout);
+                    closeTimeout,
+                    stallThreshold,
+                    handlerTimeout,
+                    logExceptionText);
             settings.check();
             return new Subscription(settings, store, broker);
         }

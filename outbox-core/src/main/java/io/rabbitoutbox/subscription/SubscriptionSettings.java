@@ -4,6 +4,7 @@ import io.rabbitoutbox.declare.ExchangeDescriptions;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.subscription.handle.HandlerWatch;
 import io.rabbitoutbox.subscription.handle.Processor;
 import io.rabbitoutbox.subscription.receive.MessageReader;
 import io.rabbitoutbox.subscription.retry.Ladder;
@@ -18,6 +19,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A subscription's settings. */
 record SubscriptionSettings(
@@ -30,7 +32,10 @@ record SubscriptionSettings(
         boolean prefetchIsChosen,
         int batchSize,
         boolean collect,
-        Duration closeTimeout) {
+        Duration closeTimeout,
+        Duration stallThreshold,
+        @Nullable Duration handlerTimeout,
+        boolean logExceptionText) {
 
     /** Those of its bindings, and those that its handlers name. */
     Set<Exchange> exchanges() {
@@ -40,8 +45,12 @@ record SubscriptionSettings(
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
-    Processor processor(StorePorts store, SubscriptionMeters meters, OutageRetry outages) {
-        return new Processor(new Processor.Setup(subscriber, queue, reader, batchSize, store, meters), ladder, outages);
+    Processor processor(StorePorts store, SubscriptionMeters meters, OutageRetry outages, HandlerWatch watch) {
+        return new Processor(
+                new Processor.Setup(subscriber, queue, reader, batchSize, handlerTimeout, store, meters),
+                ladder,
+                outages,
+                watch);
     }
 
     void check() {
@@ -51,7 +60,11 @@ record SubscriptionSettings(
                 .checkRange("prefetch", prefetch, 1, 65_535)
                 .checkRange("batchSize", batchSize, 1, 1000)
                 .checkBrokerTime("retention", subscriber.retention())
-                .check(!closeTimeout.isNegative(), "closeTimeout is negative");
+                .check(!closeTimeout.isNegative(), "closeTimeout is negative")
+                .checkBrokerTime("stallThreshold", stallThreshold);
+        if (handlerTimeout != null) {
+            problems.checkBrokerTime("handlerTimeout", handlerTimeout);
+        }
         ExchangeDescriptions.checkAlike(problems, exchanges());
         reader.routes().check(problems, queue);
         ladder.check(problems, subscriber.retention());

@@ -95,6 +95,10 @@ public record OutboxProperties(
      * @param retryDelays Waits after each failure, before parking. By default, 1s,10s,1m,10m.
      * @param retention How long handled ids are remembered. By default, 7d.
      * @param closeTimeout How long the shutdown waits for running handlers. By default, 30s.
+     * @param stallThreshold How long a handler runs before health names it, and how long due messages wait with nothing
+     *     moving before health is down. By default, 30s.
+     * @param handlerTimeout Time after which an attempt is rolled back and fails. By default, there is none.
+     * @param logExceptionText Whether the log has the text of handlers' exceptions, which can quote payloads. By default, false.
      */
     public record SubscriptionSettings(
             @Nullable Boolean enabled,
@@ -103,7 +107,10 @@ public record OutboxProperties(
             @Nullable Integer batchSize,
             @Nullable List<Duration> retryDelays,
             @Nullable Duration retention,
-            @Nullable Duration closeTimeout) {
+            @Nullable Duration closeTimeout,
+            @Nullable Duration stallThreshold,
+            @Nullable Duration handlerTimeout,
+            @Nullable Boolean logExceptionText) {
 
         void applyTo(Subscription.Builder builder) {
             ifSet(concurrency, builder::concurrency);
@@ -112,6 +119,9 @@ public record OutboxProperties(
             ifSet(retryDelays, delays -> builder.retryDelays(delays.toArray(Duration[]::new)));
             ifSet(retention, builder::retention);
             ifSet(closeTimeout, builder::closeTimeout);
+            ifSet(stallThreshold, builder::stallThreshold);
+            ifSet(handlerTimeout, builder::handlerTimeout);
+            ifSet(logExceptionText, builder::logExceptionText);
         }
     }
 

@@ -212,6 +212,24 @@ abstract class HandlerTransactionContract {
         });
     }
 
+    @Test
+    void aHandlerMayTakeATenantsRoleWhichLastsUntilItsCommit() {
+        String tenant = "tenant_" + UUID.randomUUID().toString().substring(0, 8);
+        sql("CREATE ROLE " + tenant);
+        String name = send(() -> {
+            sql("GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO " + tenant);
+            sql("GRANT ALL ON note TO " + tenant);
+            sql("SET LOCAL ROLE " + tenant);
+            beforeCommit(() -> host.bean(OutboxTemplate.class)
+                    .enqueue(Message.to(
+                                    "later", host.column("SELECT current_user").get(0), new byte[0])
+                            .withDelay(ofHours(1))));
+        });
+
+        host.awaitRows("note WHERE text = '" + name + "'", 1);
+        host.awaitRows("outbox_message WHERE routing_key = '" + tenant + "'", 1);
+    }
+
     private double count(String counter) {
         return host.bean(MeterRegistry.class).get(counter).counter().count();
     }

@@ -13,12 +13,14 @@ import io.rabbitoutbox.spi.TransientFailure;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.subscription.receive.Route;
 import io.rabbitoutbox.subscription.receive.Unprocessable;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** One try at a batch of messages, which is usually one message: claim their ids, call the handlers, commit. */
@@ -29,6 +31,8 @@ final class Attempt {
         COMMITTED,
         /** The ids could not be claimed, which is no fault of the messages. */
         NOT_CLAIMED,
+        /** Another transaction has one of the ids and is not ending. */
+        BUSY,
         /** Some key has a hold, so no handler was called. */
         KEY_IS_HELD,
         /** The transaction lost its connection or a race, and may succeed if it is run again. */
@@ -56,6 +60,12 @@ final class Attempt {
     private InboxStore.@Nullable Claim claim;
     private @Nullable Throwable failure;
 
+    // Other threads use these, to watch the attempt and to give it up.
+    private volatile @Nullable Thread thread;
+    private volatile InboxStore.@Nullable Transaction open;
+    private volatile @Nullable Long firstCallAt;
+    private volatile @Nullable Exception abandonedFor;
+
     Attempt(Processor.Setup setup, List<ReceivedMessage> messages) {
         this.setup = setup;
         this.messages = messages;
@@ -65,8 +75,8 @@ final class Attempt {
         }
     }
 
-    /** Throws {@link InboxBusy} if another transaction has one of the ids and is not ending. */
     Result run() {
+        thread = Thread.currentThread();
         InboxStore inbox = setup.store().inbox();
         try {
             if (isExternal()) {
@@ -76,7 +86,7 @@ final class Attempt {
             }
             return Result.COMMITTED;
         } catch (InboxBusy e) {
-            throw e;
+            return Result.BUSY;
         } catch (KeyIsHeld e) {
             return Result.KEY_IS_HELD;
         } catch (Throwable e) {
@@ -99,12 +109,44 @@ final class Attempt {
         return messages;
     }
 
+    Set<String> ids() {
+        return ids;
+    }
+
+    /** The time since the first handler was called, or zero. */
+    Duration timeInHandlers() {
+        Long since = firstCallAt;
+        return since == null ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - since);
+    }
+
+    StackTraceElement[] stack() {
+        Thread running = thread;
+        return running == null ? new StackTraceElement[0] : running.getStackTrace();
+    }
+
+    /** Fails it from another thread, for a reason that gets the handler's stack. Whatever the handler does later is void. */
+    void abandon(Exception reason) {
+        reason.setStackTrace(stack());
+        abandonedFor = reason;
+        InboxStore.Transaction transaction = open;
+        if (transaction != null) {
+            transaction.abort();
+        }
+    }
+
+    @Override
+    public String toString() {
+        ReceivedMessage first = messages.get(0);
+        return "attempt " + (first.origin().failures() + 1) + " at " + SubscriptionMeters.describe(first.content())
+                + (messages.size() == 1 ? "" : " and " + (messages.size() - 1) + " more");
+    }
+
     InboxStore.Claim claim() {
         return requireNonNull(claim);
     }
 
     Throwable failure() {
-        return requireNonNull(failure);
+        return requireNonNull(abandonedFor != null ? abandonedFor : failure);
     }
 
     /** The ids of the messages that were no duplicates and that a handler was called for. */
@@ -120,6 +162,7 @@ final class Attempt {
 
     private void handle(InboxStore.Claim found, InboxStore.@Nullable Transaction transaction) throws Exception {
         claim = found;
+        open = transaction;
         if (!found.heldKeys().isEmpty()) {
             throw new KeyIsHeld();
         } else if (!found.unfinished().isEmpty()) {
@@ -153,6 +196,9 @@ final class Attempt {
 
     private void callHandler(List<ReceivedMessage> batch, InboxStore.@Nullable Transaction transaction)
             throws Exception {
+        if (firstCallAt == null) {
+            firstCallAt = System.nanoTime();
+        }
         batch.forEach(message -> givenToHandlers.add(requireNonNull(message.id())));
         try (EnqueueCheck ownIds = EnqueueCheck.begin(new OwnIdCheck(setup, messages));
                 SubscriptionMeters.HandlerCall call =
@@ -165,6 +211,9 @@ final class Attempt {
                 call.failed(e);
                 throw e;
             }
+        }
+        if (abandonedFor != null) {
+            throw new TimeoutException();
         }
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.runtime.Backoff;
-import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.MessageReader;
@@ -19,6 +18,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes messages, in their order, through attempts until each is settled or its origin has taken it back. An outage of
@@ -31,8 +34,24 @@ public final class Processor {
             WorkQueue queue,
             MessageReader reader,
             int batchSize,
+            @Nullable Duration handlerTimeout,
             StorePorts store,
             SubscriptionMeters meters) {}
+
+    /** A batch, apart from the messages that have a taken id or follow such a message in its sequence. */
+    private record Split(List<ReceivedMessage> free, List<ReceivedMessage> waiting) {
+        static Split of(List<ReceivedMessage> batch, Set<String> takenIds) {
+            Split split = new Split(new ArrayList<>(), new ArrayList<>());
+            Set<Object> sequences = new HashSet<>();
+            for (ReceivedMessage message : batch) {
+                if (message.id() != null && takenIds.contains(message.id())) {
+                    sequences.add(message.sequence());
+                }
+                (sequences.contains(message.sequence()) ? split.waiting : split.free).add(message);
+            }
+            return split;
+        }
+    }
 
     /** A handler that always breaks its connection or loses its race must end up on the ladder. */
     private static final int FREE_RERUNS = 10;
@@ -41,33 +60,44 @@ public final class Processor {
     private final OutageRetry outages;
     private final Failures failures;
     private final CrashSuspects suspects;
+    private final HandlerWatch watch;
+    private final Function<Attempt, Attempt.Result> runner;
+    private final Set<String> idsInBatches = ConcurrentHashMap.newKeySet();
 
-    public Processor(Setup setup, Ladder ladder, OutageRetry outages) {
+    public Processor(Setup setup, Ladder ladder, OutageRetry outages, HandlerWatch watch) {
         this.setup = setup;
         this.outages = outages;
+        this.watch = watch;
         this.failures = new Failures(setup.subscriber, ladder, setup.meters, outages);
         this.suspects = new CrashSuspects(setup.subscriber, setup.store.inbox(), outages);
+        this.runner = setup.handlerTimeout == null
+                ? watch::run
+                : new TimeLimit(setup.subscriber.name(), setup.handlerTimeout, watch)::run;
     }
 
-    /** Returns the messages that must be tried again after a pause, in their order. Usually there is none. */
-    public List<ReceivedMessage> process(List<ReceivedMessage> messages) {
+    /**
+     * Returns the messages that must be tried again after a pause, in their order. Usually there is none.
+     *
+     * @param goOn is asked before each batch but the first
+     */
+    public List<ReceivedMessage> process(List<ReceivedMessage> messages, BooleanSupplier goOn) {
+        watch.moved();
+        // The sequences in which a message must wait, and with it all later ones.
+        Set<Object> putOff = new HashSet<>(0);
         try {
-            int from = 0;
-            while (from < messages.size()) {
-                List<ReceivedMessage> batch = firstBatch(messages.subList(from, messages.size()));
-                try (CrashSuspects.Permit permit = suspects.admit(batch.get(0))) {
-                    settle(batch);
+            suspects.lookUp(messages);
+            for (int from = 0; from < messages.size() && (from == 0 || goOn.getAsBoolean()); ) {
+                List<ReceivedMessage> next = firstBatch(messages.subList(from, messages.size()));
+                from += next.size();
+                List<ReceivedMessage> batch = live(next, putOff);
+                if (!batch.isEmpty() && !suspects.run(batch, () -> settleAroundOtherBatches(batch, putOff))) {
+                    putOff.add(batch.get(0).sequence());
                 }
-                from += batch.size();
             }
-            return List.of();
-        } catch (InboxBusy e) {
-            // Another worker is busy with one of them, or frozen in it. Taken singly, that one holds up only its key.
-            messages.forEach(ReceivedMessage::keepOutOfBatches);
         } catch (RuntimeException | Error e) {
             outages.failed(e);
         }
-        return messages.stream().filter(message -> !message.isSettled()).toList();
+        return live(messages.stream().filter(message -> !message.isSettled()).toList(), Set.of());
     }
 
     private List<ReceivedMessage> firstBatch(List<ReceivedMessage> messages) {
@@ -80,18 +110,40 @@ public final class Processor {
         return messages.subList(0, size);
     }
 
+    /** A duplicate of a message in another worker's batch comes last, or all of this batch would wait for that one. */
+    private void settleAroundOtherBatches(List<ReceivedMessage> batch, Set<Object> putOff) {
+        if (!batch.get(0).canBatch()) {
+            settle(batch, putOff);
+            return;
+        }
+        Set<String> taken = new HashSet<>();
+        Set<String> own = new HashSet<>();
+        for (ReceivedMessage message : batch) {
+            String id = requireNonNull(message.id());
+            (own.contains(id) || idsInBatches.add(id) ? own : taken).add(id);
+        }
+        Split split = Split.of(batch, taken);
+        try {
+            settle(split.free, putOff);
+        } finally {
+            own.forEach(idsInBatches::remove);
+        }
+        settle(split.waiting, putOff);
+    }
+
     /** Each result of an attempt leads to the messages that are left for the next one. */
-    private void settle(List<ReceivedMessage> batch) {
+    private void settle(List<ReceivedMessage> batch, Set<Object> putOff) {
         Backoff backoff = new Backoff(Duration.ofMillis(5), Duration.ofSeconds(1));
         int reruns = 0;
-        for (List<ReceivedMessage> left = live(batch); !left.isEmpty(); left = live(left)) {
+        for (List<ReceivedMessage> left = live(batch, putOff); !left.isEmpty(); left = live(left, putOff)) {
             Attempt attempt = new Attempt(setup, left);
-            left = switch (attempt.run()) {
+            left = switch (runner.apply(attempt)) {
                 case COMMITTED -> acknowledge(attempt);
+                case BUSY -> goAroundBusyIds(attempt, putOff);
                 case KEY_IS_HELD -> storeBehindHolds(attempt);
                 case ENDED_BY_HANDLER -> parkWhatHandlersGot(attempt);
-                case FAILED -> splitOrFail(attempt);
-                case INTERRUPTED -> ++reruns > FREE_RERUNS ? splitOrFail(attempt) : after(backoff, left);
+                case FAILED -> splitOrFail(attempt, putOff);
+                case INTERRUPTED -> ++reruns > FREE_RERUNS ? splitOrFail(attempt, putOff) : after(backoff, left);
                 case NOT_CLAIMED -> {
                     outages.failed(attempt.failure());
                     reruns = 0;
@@ -122,6 +174,24 @@ public final class Processor {
         setup.store.inbox().transact(transaction -> transaction.claim(setup.subscriber, ids, Set.of()));
     }
 
+    /** Another worker or instance is at work on some of the ids, or frozen in that. The other messages stay a batch. */
+    private List<ReceivedMessage> goAroundBusyIds(Attempt attempt, Set<Object> putOff) {
+        List<ReceivedMessage> messages = attempt.messages();
+        Split split = Split.of(
+                messages,
+                messages.size() == 1 ? attempt.ids() : setup.store.inbox().busy(setup.subscriber, attempt.ids()));
+        if (split.waiting.isEmpty() && messages.size() > 1) {
+            // The other transaction has just ended, or the database is too slow for a claim of this size.
+            settleHalves(messages, putOff);
+        } else if (split.free.isEmpty() || split.waiting.isEmpty()) {
+            messages.forEach(message -> putOff.add(message.sequence()));
+        } else {
+            settle(split.free, putOff);
+            return split.waiting;
+        }
+        return List.of();
+    }
+
     /** A hold that has just ended leaves its messages for the next attempt. */
     private List<ReceivedMessage> storeBehindHolds(Attempt attempt) {
         List<ReceivedMessage> left = dropDuplicates(attempt);
@@ -147,12 +217,11 @@ public final class Processor {
     /** Even a smaller batch could repeat work that stands. Of one key only the first is parked, and holds the others back. */
     private List<ReceivedMessage> parkWhatHandlersGot(Attempt attempt) {
         outages.succeeded();
-        Set<String> keys = new HashSet<>();
+        Set<Object> sequences = new HashSet<>();
         List<ReceivedMessage> left = new ArrayList<>();
         boolean allParked = true;
         for (ReceivedMessage message : dropDuplicates(attempt)) {
-            String key = message.content().key();
-            if (attempt.givenToHandlers().contains(message.id()) && (key == null || keys.add(key))) {
+            if (attempt.givenToHandlers().contains(message.id()) && sequences.add(message.sequence())) {
                 failures.settle(message, attempt.failure());
                 allParked &= message.isSettled();
             } else {
@@ -169,16 +238,23 @@ public final class Processor {
     }
 
     /** A batch is halved until the bad message fails alone, so that no other spends an attempt. */
-    private List<ReceivedMessage> splitOrFail(Attempt attempt) {
+    private List<ReceivedMessage> splitOrFail(Attempt attempt, Set<Object> putOff) {
         outages.succeeded();
         List<ReceivedMessage> messages = attempt.messages();
         if (messages.size() == 1) {
             failures.settle(messages.get(0), attempt.failure());
         } else {
-            settle(messages.subList(0, messages.size() / 2));
-            settle(messages.subList(messages.size() / 2, messages.size()));
+            settleHalves(messages, putOff);
+            if (messages.stream().noneMatch(ReceivedMessage::hasFailed)) {
+                setup.meters.failedOnlyAsBatch(messages.get(0).content(), messages.size(), attempt.failure());
+            }
         }
         return List.of();
+    }
+
+    private void settleHalves(List<ReceivedMessage> messages, Set<Object> putOff) {
+        settle(messages.subList(0, messages.size() / 2), putOff);
+        settle(messages.subList(messages.size() / 2, messages.size()), putOff);
     }
 
     private List<ReceivedMessage> dropDuplicates(Attempt attempt) {
@@ -195,12 +271,13 @@ public final class Processor {
     }
 
     /** It filters again until nothing changes, because a channel can close halfway and leave a message without its predecessor. */
-    private List<ReceivedMessage> live(List<ReceivedMessage> messages) {
+    private List<ReceivedMessage> live(List<ReceivedMessage> messages, Set<Object> putOff) {
         if (messages.isEmpty() || outages.hasGivenUp()) {
             return List.of();
         }
-        List<ReceivedMessage> live =
-                messages.stream().filter(ReceivedMessage::isLive).toList();
-        return live.size() == messages.size() ? messages : live(live);
+        List<ReceivedMessage> live = messages.stream()
+                .filter(message -> message.isLive() && !putOff.contains(message.sequence()))
+                .toList();
+        return live.size() == messages.size() ? messages : live(live, putOff);
     }
 }

@@ -7,6 +7,7 @@ import io.rabbitoutbox.runtime.Errors;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,6 +24,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Hands messages to workers, so that those of one key never run side by side or out of order. A busy key makes only its
  * own messages wait. A worker is started when there is work for it, and ends when there is none.
+ *
+ * <p>Retries and holds have waited already, so they go ahead of new messages, with up to half of the workers.
  */
 public final class Dispatcher {
     /** How long a message that could not be settled waits before a worker takes it again. */
@@ -32,9 +35,11 @@ public final class Dispatcher {
     private static final class Sequence {
         final @Nullable String key;
         final @Nullable Runnable task;
+        final boolean isRetry;
         final Deque<ReceivedMessage> messages = new ArrayDeque<>(2);
 
-        Sequence(@Nullable String key, @Nullable Runnable task) {
+        Sequence(@Nullable String key, @Nullable Runnable task, boolean isRetry) {
+            this.isRetry = isRetry;
             this.key = key;
             this.task = task;
         }
@@ -50,7 +55,13 @@ public final class Dispatcher {
     private final Map<String, Sequence> byKey = new HashMap<>();
 
     private final Deque<Sequence> ready = new ArrayDeque<>();
+    private final Deque<Sequence> readyRetries = new ArrayDeque<>();
     private int workers;
+    private int workersOnRetries;
+    private boolean lastTakenWasRetry;
+
+    /** The messages that workers have in hand, apart from those of tasks. */
+    private int messagesTaken;
 
     /** The workers that are in the middle of some work. The others are about to take more. */
     private final Set<Thread> busy = new HashSet<>();
@@ -79,7 +90,7 @@ public final class Dispatcher {
         String key = message.keyToWaitFor();
         Sequence sequence = key == null ? null : byKey.get(key);
         if (sequence == null) {
-            sequence = new Sequence(key, null);
+            sequence = new Sequence(key, null, message.origin().failures() > 0);
             if (key != null) {
                 byKey.put(key, sequence);
             }
@@ -88,16 +99,34 @@ public final class Dispatcher {
         sequence.messages.add(message);
     }
 
-    /** Runs a task on a worker, in its turn among the messages. */
+    /** Runs a task on a worker, in its turn among the retries. */
     public synchronized void add(Runnable task) {
-        makeReady(new Sequence(null, task));
+        makeReady(new Sequence(null, task, true));
     }
 
     /** Forgets messages that the broker has taken back, so that lost channels cannot pile them up behind a slow handler. */
     public synchronized void dropLost() {
-        Stream.concat(byKey.values().stream(), ready.stream())
+        Stream.of(byKey.values(), ready, readyRetries)
+                .flatMap(Collection::stream)
                 .forEach(sequence -> sequence.messages.removeIf(message -> !message.isLive()));
-        ready.removeIf(sequence -> sequence.key == null && sequence.task == null && sequence.messages.isEmpty());
+        for (Deque<Sequence> line : List.of(ready, readyRetries)) {
+            line.removeIf(sequence -> sequence.key == null && sequence.task == null && sequence.messages.isEmpty());
+        }
+    }
+
+    /** Whether some work waits for a worker. */
+    public synchronized boolean hasReady() {
+        return !ready.isEmpty() || !readyRetries.isEmpty();
+    }
+
+    /** Whether work waits while all workers are busy, or the followers of busy keys leave the broker no room to deliver. */
+    public synchronized boolean isBlocked(int prefetch) {
+        int followers = byKey.values().stream()
+                .mapToInt(sequence -> sequence.messages.size())
+                .sum();
+        return hasReady()
+                ? busy.size() >= concurrency
+                : messagesTaken > 0 && followers > 0 && messagesTaken + followers >= prefetch;
     }
 
     public synchronized boolean isIdle() {
@@ -117,8 +146,8 @@ public final class Dispatcher {
     }
 
     private synchronized void makeReady(Sequence sequence) {
-        ready.add(sequence);
-        if (!closed && workers < concurrency && workers - busy.size() < ready.size()) {
+        (sequence.isRetry ? readyRetries : ready).add(sequence);
+        if (!closed && workers < concurrency && workers - busy.size() < ready.size() + readyRetries.size()) {
             workers++;
             threads.execute(this::work);
         }
@@ -138,28 +167,37 @@ public final class Dispatcher {
             } catch (RuntimeException | Error e) {
                 LoggerFactory.getLogger("io.rabbitoutbox").error("A worker failed", Errors.redacted(e));
             } finally {
-                finish(taken, unsettled);
+                finish(taken, messages.size(), unsettled);
             }
         }
     }
 
     /** Takes the next message, with as many others as can share its batch. Null ends the worker. */
     private synchronized @Nullable List<ReceivedMessage> take(List<Sequence> taken) {
-
-        if (closed || ready.isEmpty()) {
+        if (closed || !hasReady()) {
             workers--;
             return null;
         }
         busy.add(Thread.currentThread());
+        Deque<Sequence> line = nextLine();
         List<ReceivedMessage> messages = new ArrayList<>();
         do {
-            Sequence sequence = ready.removeFirst();
+            Sequence sequence = line.removeFirst();
             taken.add(sequence);
             while (!sequence.messages.isEmpty() && (messages.isEmpty() || canAdd(messages, sequence))) {
                 messages.add(sequence.messages.removeFirst());
             }
-        } while (!messages.isEmpty() && !ready.isEmpty() && canAdd(messages, ready.getFirst()));
+        } while (!messages.isEmpty() && !line.isEmpty() && canAdd(messages, line.getFirst()));
+        messagesTaken += messages.size();
         return messages;
+    }
+
+    /** A single worker takes from both lines in turn. */
+    private Deque<Sequence> nextLine() {
+        boolean retriesHaveRoom = concurrency == 1 ? !lastTakenWasRetry : workersOnRetries < concurrency / 2;
+        lastTakenWasRetry = ready.isEmpty() || (retriesHaveRoom && !readyRetries.isEmpty());
+        workersOnRetries += lastTakenWasRetry ? 1 : 0;
+        return lastTakenWasRetry ? readyRetries : ready;
     }
 
     private boolean canAdd(List<ReceivedMessage> batch, Sequence sequence) {
@@ -169,12 +207,14 @@ public final class Dispatcher {
                 && sequence.messages.getFirst().canBatch();
     }
 
-    private synchronized void finish(List<Sequence> taken, List<ReceivedMessage> unsettled) {
+    private synchronized void finish(List<Sequence> taken, int messages, List<ReceivedMessage> unsettled) {
+        messagesTaken -= messages;
+        workersOnRetries -= taken.get(0).isRetry ? 1 : 0;
         busy.remove(Thread.currentThread());
         Set<Sequence> paused = new LinkedHashSet<>();
         for (int i = unsettled.size() - 1; i >= 0; i--) {
             String key = unsettled.get(i).keyToWaitFor();
-            Sequence sequence = key == null ? new Sequence(null, null) : requireNonNull(byKey.get(key));
+            Sequence sequence = key == null ? new Sequence(null, null, false) : requireNonNull(byKey.get(key));
             sequence.messages.addFirst(unsettled.get(i));
             paused.add(sequence);
         }

@@ -48,9 +48,9 @@ public record MessageReader(
         String id = null;
         try {
             key = keyExtractor == null ? null : keyExtractor.apply(message);
-        } catch (RuntimeException | StackOverflowError e) {
+        } catch (Throwable e) {
             // Without a key nothing holds its followers back, so a retry would handle it out of order.
-            defects.add(Unprocessable.forGood(ParkCause.UNDECODABLE, "The key extractor failed", e));
+            defects.add(Unprocessable.forGood(ParkCause.UNDECODABLE, "The key extractor failed", ofMessage(e)));
         }
         try {
             id = idExtractor.apply(message);
@@ -59,9 +59,17 @@ public record MessageReader(
                 defects.add(Unprocessable.forGood(
                         ParkCause.NO_ID, "The message has no id that is text. Set message_id, or use idFrom.", null));
             }
-        } catch (RuntimeException | StackOverflowError e) {
-            defects.add(Unprocessable.forNow(ParkCause.NO_ID, "The id extractor failed", e));
+        } catch (Throwable e) {
+            defects.add(Unprocessable.forNow(ParkCause.NO_ID, "The id extractor failed", ofMessage(e)));
         }
         return new Received(message, id, key == null || key.isEmpty() ? null : key);
+    }
+
+    /** Kotlin throws checked exceptions undeclared. Only a lack of memory says nothing about the message. */
+    private static Throwable ofMessage(Throwable failure) {
+        if (failure instanceof OutOfMemoryError full) {
+            throw full;
+        }
+        return failure;
     }
 }

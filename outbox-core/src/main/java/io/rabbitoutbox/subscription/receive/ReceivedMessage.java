@@ -1,5 +1,7 @@
 package io.rabbitoutbox.subscription.receive;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
@@ -15,8 +17,8 @@ public final class ReceivedMessage {
         /** Whether it has been delivered so often that it may be what kills the process. */
         boolean isSuspect();
 
-        /** Whether it came from a hold, where it has waited for its key already. */
-        boolean isHeld();
+        /** The hold that it came from, if any, where it has waited for its key already. */
+        HoldStore.@Nullable Claimed hold();
 
         /** False once the origin has taken the message back. Later messages of its key are then taken back too. */
         boolean isLive();
@@ -33,8 +35,9 @@ public final class ReceivedMessage {
     private final Origin origin;
     private final @Nullable Route route;
     private @Nullable Unprocessable defect;
-    private boolean keptOutOfBatches;
+    private int unendedStarts;
     private boolean settled;
+    private boolean failed;
 
     ReceivedMessage(Received content, Origin origin, @Nullable Route route, @Nullable Unprocessable defect) {
         this.content = content;
@@ -58,7 +61,13 @@ public final class ReceivedMessage {
 
     /** The key whose earlier messages and whose hold this message must wait for. */
     public @Nullable String keyToWaitFor() {
-        return origin.isHeld() ? null : content.key();
+        return origin.hold() != null ? null : content.key();
+    }
+
+    /** Equal for messages that must keep their order: its hold, or else its key, or else itself. */
+    public Object sequence() {
+        Object hold = origin.hold();
+        return hold != null ? hold : requireNonNullElse(content.key(), this);
     }
 
     public boolean isLive() {
@@ -78,20 +87,26 @@ public final class ReceivedMessage {
         this.defect = defect;
     }
 
-    public void keepOutOfBatches() {
-        keptOutOfBatches = true;
+    /** How often the process is known to have died while handling it. */
+    public int unendedStarts() {
+        return unendedStarts;
+    }
+
+    public void setUnendedStarts(int starts) {
+        unendedStarts = starts;
     }
 
     public boolean canBatch() {
-        return route != null
-                && route.mode() == Route.Mode.BATCH
-                && defect == null
-                && !keptOutOfBatches
-                && !origin.isSuspect();
+        return route != null && route.mode() == Route.Mode.BATCH && defect == null && unendedStarts == 0;
     }
 
     public boolean isSettled() {
         return settled;
+    }
+
+    /** Whether it was settled by a retry or by parking. */
+    public boolean hasFailed() {
+        return failed;
     }
 
     public void acknowledge() {
@@ -102,10 +117,12 @@ public final class ReceivedMessage {
     public void retry(HoldStore.Retry retry) {
         origin.retry(content, retry);
         settled = true;
+        failed = true;
     }
 
     public void park(Parked parked) {
         origin.park(parked);
         settled = true;
+        failed = true;
     }
 }

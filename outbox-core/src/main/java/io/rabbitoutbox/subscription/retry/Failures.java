@@ -34,7 +34,7 @@ public final class Failures {
         int attempts = message.origin().failures() + 1;
         if (failure instanceof TransactionEnded ended) {
             // Another attempt could repeat work that stands.
-            meters.failed(message.content().message(), attempts, failure, null);
+            meters.failed(message.content(), attempts, failure, null);
             park(
                     message,
                     ParkCause.PERMANENT,
@@ -46,6 +46,9 @@ public final class Failures {
             retryOrPark(message, failure, delays, cause, Errors.describe(failure));
         } else if (defect.isPermanent() || ladder.isPermanent(defect) || isMalformed(defect)) {
             // No handler was tried, so this is no attempt.
+            if (defect.getCause() != null) {
+                meters.failed(message.content(), attempts, failure, null);
+            }
             park(message, defect.parkCause(), attempts - 1, defect.describe());
         } else {
             retryOrPark(message, failure, ladder.delays(), defect.parkCause(), defect.describe());
@@ -62,7 +65,7 @@ public final class Failures {
             ReceivedMessage message, Throwable failure, List<Duration> delays, ParkCause cause, String error) {
         int attempts = message.origin().failures() + 1;
         Duration delay = attempts <= delays.size() ? delays.get(attempts - 1) : null;
-        meters.failed(message.content().message(), attempts, failure, delay);
+        meters.failed(message.content(), attempts, failure, delay);
         if (delay == null) {
             park(message, cause, attempts, error);
         } else {

@@ -23,6 +23,10 @@ public final class HeldBatch {
         this.running = running;
     }
 
+    public HoldStore.Claimed claim() {
+        return claim;
+    }
+
     public HoldStore.Progress progress() {
         return new HoldStore.Progress(done, failed, retry, parked);
     }
@@ -40,8 +44,8 @@ public final class HeldBatch {
             }
 
             @Override
-            public boolean isHeld() {
-                return true;
+            public HoldStore.Claimed hold() {
+                return claim;
             }
 
             @Override

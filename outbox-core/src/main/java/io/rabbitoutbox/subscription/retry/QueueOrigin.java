@@ -9,6 +9,7 @@ import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A delivery from the broker. It is acknowledged only after its effect, its copy or its row is safe. */
 public record QueueOrigin(Incoming delivery, Destinations destinations) implements ReceivedMessage.Origin {
@@ -31,8 +32,8 @@ public record QueueOrigin(Incoming delivery, Destinations destinations) implemen
     }
 
     @Override
-    public boolean isHeld() {
-        return false;
+    public HoldStore.@Nullable Claimed hold() {
+        return null;
     }
 
     @Override

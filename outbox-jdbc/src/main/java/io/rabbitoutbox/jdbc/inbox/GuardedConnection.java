@@ -31,6 +31,9 @@ public final class GuardedConnection {
 
         /** Writes the mark, unless the inbox rows have it. */
         void mark() throws SQLException;
+
+        /** The handler is about to change its role, search path, schema or catalog. */
+        void sessionChanges();
     }
 
     /** These take SQL as their first argument, if that is a text. */
@@ -59,6 +62,7 @@ public final class GuardedConnection {
     private final Guarded guarded;
     private volatile boolean marked;
     private volatile boolean doubtful;
+    private volatile boolean metPassingFailure;
     private volatile boolean enqueued;
     private volatile boolean ended;
     private volatile @Nullable SQLException fatal;
@@ -81,6 +85,11 @@ public final class GuardedConnection {
     /** Whether the server has undone the transaction, or the handler has tried to end it through this connection. */
     boolean hasFailedFatally() {
         return fatal != null;
+    }
+
+    /** Whether this connection itself has broken or lost a race, as far as was seen here. */
+    boolean hasMetPassingFailure() {
+        return metPassingFailure;
     }
 
     boolean hasEnqueued() {
@@ -134,12 +143,25 @@ public final class GuardedConnection {
         return MAY_END.contains(name) && (target instanceof Connection || name.equals("unwrap"));
     }
 
+    private static boolean changesSession(String name, @Nullable Object @Nullable [] arguments) {
+        return TAKE_SQL.contains(name)
+                ? arguments != null && arguments[0] instanceof String sql && StatementStarts.changeSession(sql)
+                : name.equals("setSchema") || name.equals("setCatalog");
+    }
+
+    private void noteIfPassing(SQLException failure) {
+        if (SqlErrors.isPassing(failure)) {
+            metPassingFailure = true;
+        }
+    }
+
     private void mark() throws SQLException {
         throwIfFatal();
         doubtful = true;
         try {
             owner.mark();
         } catch (SQLException e) {
+            noteIfPassing(e);
             fatal = e;
             throw e;
         }
@@ -160,11 +182,16 @@ public final class GuardedConnection {
         } else if (!marked && mayEndTransaction(target, name, arguments)) {
             mark();
         }
+        if (changesSession(name, arguments)) {
+            doubtful = true;
+            owner.sessionChanges();
+        }
         Object result;
         try {
             result = Proxies.call(target, method, arguments);
         } catch (SQLException e) {
             doubtful = true;
+            noteIfPassing(e);
             if (SqlErrors.endsTransaction(e)) {
                 fatal = e;
             }

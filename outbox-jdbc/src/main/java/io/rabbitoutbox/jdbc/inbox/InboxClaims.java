@@ -2,9 +2,11 @@ package io.rabbitoutbox.jdbc.inbox;
 
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.H2Dialect;
+import io.rabbitoutbox.jdbc.sql.HomeSession;
 import io.rabbitoutbox.jdbc.sql.Lists;
 import io.rabbitoutbox.jdbc.sql.PlainSql;
 import io.rabbitoutbox.jdbc.sql.PostgresDialect;
+import io.rabbitoutbox.jdbc.sql.Session;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
@@ -28,8 +30,11 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
 
     /** A statement on an inbox row of the present transaction. */
     interface RowCheck {
-        boolean findsRow() throws SQLException;
+        boolean findsRow(InboxClaims claims) throws SQLException;
     }
+
+    /** A claim, and the session in which it found the tables. */
+    record InSession(InboxStore.Claim claim, Session session) {}
 
     /** Inserts the sorted ids that are absent, waiting for other transactions for as long as the server does. */
     public static InboxStore.Claim claim(Handle handle, Subscriber subscriber, List<String> ids) throws SQLException {
@@ -51,10 +56,20 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
                 (batch, id) -> batch.bind("subscription", subscriber.name()).bind("id", id));
     }
 
+    /** Runs the check in the session of the claim, which a handler may have left since. */
+    boolean check(HomeSession home, Session session, RowCheck check) throws SQLException {
+        return home.in(
+                session,
+                connection,
+                dialect,
+                (same, pinned) -> check.findsRow(new InboxClaims(same, pinned, subscriber)),
+                found -> found);
+    }
+
     /** Throws unless the check finds the inbox row. It is gone after a rollback, and on PostgreSQL an error fails it. */
-    static void verify(RowCheck check) throws SQLException {
+    void verify(RowCheck check) throws SQLException {
         try {
-            if (!check.findsRow()) {
+            if (!check.findsRow(this)) {
                 throw new SQLException("The transaction was rolled back while the handler went on", "25000");
             }
         } catch (SQLException e) {
@@ -73,13 +88,28 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
      */
     InboxStore.Claim claim(List<String> ids, List<String> keys, int waitSeconds, int mark) throws SQLException {
         List<List<String>> found = dialect instanceof PostgresDialect
-                ? insertInOneRoundTrip(ids, keys, waitSeconds, mark)
+                ? oneRoundTrip(ids, keys, mark).within(waitSeconds).readEach(connection, row -> row.text("found"))
                 : List.of(insertAbsent(ids, waitSeconds, mark), heldKeys(keys));
-        Set<String> fresh = new HashSet<>(found.get(0));
+        return claimOf(ids, found.get(0), keys.isEmpty() ? List.of() : found.get(1));
+    }
+
+    /** Claims ids for a caller whose session is not known, with no further round trip. */
+    InSession claimInSession(List<String> ids, int mark, HomeSession home) throws SQLException {
+        if (!(dialect instanceof PostgresDialect)) {
+            return new InSession(claim(ids, List.of(), 0, mark), home.ofCaller(connection, dialect));
+        }
+        List<List<String>> found =
+                oneRoundTrip(ids, List.of(), mark).add("session.read").readEach(connection, row -> row.text("found"));
+        return new InSession(claimOf(ids, found.get(0), List.of()), PostgresDialect.sessionOf(found.get(1)));
+    }
+
+    private InboxStore.Claim claimOf(List<String> ids, List<String> inserted, List<String> heldKeys)
+            throws SQLException {
+        Set<String> fresh = new HashSet<>(inserted);
         Map<String, Integer> marks =
                 marks(ids.stream().filter(id -> !fresh.contains(id)).toList());
         marks.values().removeIf(other -> other == NO_MARK);
-        return new InboxStore.Claim(fresh, keys.isEmpty() ? Set.of() : new HashSet<>(found.get(1)), marks.keySet());
+        return new InboxStore.Claim(fresh, new HashSet<>(heldKeys), marks.keySet());
     }
 
     /** Returns the mark of each of the ids that has a row. */
@@ -113,8 +143,7 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
         return true;
     }
 
-    private List<List<String>> insertInOneRoundTrip(List<String> ids, List<String> keys, int waitSeconds, int mark)
-            throws SQLException {
+    private PlainSql oneRoundTrip(List<String> ids, List<String> keys, int mark) {
         PlainSql claim = ids.size() == 1
                 ? dialect.plain("inbox.claim_one", subscriber.name(), ids.get(0), subscriber.retention(), mark)
                 : dialect.plain(
@@ -122,7 +151,7 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
         if (!keys.isEmpty()) {
             claim.add("inbox.claim_held_keys", subscriber.name(), keys.toArray(String[]::new));
         }
-        return claim.within(waitSeconds).readEach(connection, row -> row.text("found"));
+        return claim;
     }
 
     /** Tries all ids in one statement, and each by itself if one of them is there already. */

@@ -6,6 +6,8 @@ import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.NetworkTimeout;
+import io.rabbitoutbox.jdbc.sql.PostgresDialect;
+import io.rabbitoutbox.jdbc.sql.Session;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
 import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
@@ -48,6 +50,15 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
 
     private volatile boolean marked;
     private boolean lent;
+    private @Nullable Session home;
+    private volatile boolean sessionChanged;
+
+    /** Whether a failure before the commit was the transaction's own. It is null if there was none. */
+    private @Nullable Boolean lostByItself;
+
+    // These two are guarded by this object's monitor, so that the connection is not given back during an abort.
+    private boolean bodyHasEnded;
+    private boolean aborted;
 
     InboxTransaction(Database database, boolean managed) {
         this.database = database;
@@ -58,17 +69,34 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
         real = connection;
         guard = new GuardedConnection(connection, this);
         try (NetworkTimeout bound = NetworkTimeout.unlessSet(connection, HANDLER_STATEMENT_MILLIS)) {
-            try {
-                body.run(this);
-                guard().end();
-                checkWhole();
-            } catch (Throwable e) {
-                guard().end();
-                if (wasRolledBackByHandler(e)) {
-                    throw new TransactionEnded(e);
+            boolean bodyReturned = false;
+            try (Dialect.Restore session = this::restoreSession) {
+                try {
+                    try (Dialect.Restore end = this::endBody) {
+                        body.run(this);
+                    }
+                    bodyReturned = true;
+                    checkWhole();
+                } catch (Throwable e) {
+                    lostByItself = (bodyReturned && SqlErrors.isPassing(e)) || wasLost(e);
+                    throw e;
                 }
-                throw e;
             }
+        }
+    }
+
+    /** Whether running it again is likely to help. Another database's outage or deadlock looks alike, but is not. */
+    boolean deservesRerun(Throwable failure) {
+        return lostByItself != null ? lostByItself : SqlErrors.isPassing(failure);
+    }
+
+    /** A framework flushes the handler's writes in its commit, so that can hang too. */
+    @Override
+    public synchronized void abort() {
+        if (managed || !bodyHasEnded) {
+            aborted = true;
+            guard().end();
+            ConnectionAbort.run(real(), database);
         }
     }
 
@@ -76,6 +104,7 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
     boolean wasCommittedByHandler() {
         try {
             return handlerHadMarkedRows()
+                    && !isAborted()
                     && database.withHandle(handle -> seesMark(
                             new InboxClaims(handle.getConnection(), Dialect.of(handle), claims().subscriber())));
         } catch (OutboxException e) {
@@ -102,6 +131,7 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
         InboxStore.Claim stored;
         try (NetworkTimeout bound = NetworkTimeout.of(real(), Database.POLL_TIMEOUT_MILLIS)) {
             attempt = new InboxClaims(real(), database.dialect(real()), subscriber);
+            home = database.home().prepare(real(), attempt.dialect());
             stored = attempt.claim(
                     idValues.stored(), keyValues.stored(), CLAIM_SECONDS, marked ? mark : InboxClaims.NO_MARK);
         } catch (SQLException e) {
@@ -124,8 +154,17 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
     @Override
     public void mark() throws SQLException {
         if (!inserted.isEmpty() && !managed) {
-            claims().changeMark(inserted, InboxClaims.NO_MARK, mark);
+            atHome(rows -> rows.changeMark(inserted, InboxClaims.NO_MARK, mark));
             marked = true;
+        }
+    }
+
+    /** On PostgreSQL the last check undoes it with the commit, and a rollback undoes it too. */
+    @Override
+    public void sessionChanges() {
+        if (!(claims().dialect() instanceof PostgresDialect)) {
+            sessionChanged = true;
+            database.home().noteChange();
         }
     }
 
@@ -135,26 +174,68 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
         return guard().connection();
     }
 
-    private void checkWhole() throws SQLException {
-        guard().throwIfFatal();
-        if (!inserted.isEmpty() && marked) {
-            InboxClaims.verify(() -> claims().changeMark(inserted, mark, InboxClaims.NO_MARK));
-        } else if (!inserted.isEmpty() && guard().isDoubtful()) {
-            InboxClaims.verify(() -> !claims().marks(inserted.subList(0, 1)).isEmpty());
+    private synchronized void endBody() {
+        bodyHasEnded = true;
+        guard().end();
+    }
+
+    private synchronized boolean isAborted() {
+        return aborted;
+    }
+
+    /** A framework still has statements to run in the handler's session. */
+    private void restoreSession() throws SQLException {
+        if (sessionChanged && !managed) {
+            database.home().restore(real(), claims().dialect());
         }
     }
 
-    /** What the handler wrote after its own rollback may have been committed without the id. */
-    private boolean wasRolledBackByHandler(Throwable failure) {
-        if (!handlerHadMarkedRows() || guard().hasFailedFatally() || SqlErrors.isPassing(failure)) {
+    private void checkWhole() throws SQLException {
+        guard().throwIfFatal();
+        if (inserted.isEmpty() || !(marked || guard().isDoubtful())) {
+            return;
+        }
+        InboxClaims.RowCheck check = marked
+                ? rows -> rows.changeMark(inserted, mark, InboxClaims.NO_MARK)
+                : rows -> !rows.marks(inserted.subList(0, 1)).isEmpty();
+        if (claims().dialect() instanceof PostgresDialect postgres) {
+            new InboxClaims(real(), postgres.pinnedTo(requireNonNull(home), true), claims().subscriber()).verify(check);
+        } else {
+            claims().verify(rows -> atHome(check));
+        }
+    }
+
+    /**
+     * Whether this connection has broken or its transaction has lost a race. Where the handler's SQL was not all seen,
+     * the connection is asked.
+     *
+     * @throws TransactionEnded if the handler has rolled back, and so may have committed later writes without the id
+     */
+    private boolean wasLost(Throwable failure) throws SQLException {
+        boolean passing = SqlErrors.isPassing(failure);
+        if (passing && guard().hasMetPassingFailure()) {
+            return true;
+        } else if (!handlerHadMarkedRows() || guard().hasFailedFatally()) {
             return false;
         }
         try {
-            return !seesMark(claims());
+            if (passing && claims().dialect().hasJustCaused(real(), failure)) {
+                return true;
+            } else if (atHome(this::seesMark)) {
+                return false;
+            }
         } catch (SQLException e) {
-            // This is usual on PostgreSQL, where an error aborts the transaction.
-            return false;
+            // On PostgreSQL any error of this transaction has aborted it.
+            return "25P02".equals(e.getSQLState()) ? passing : SqlErrors.isPassing(e) || real().isClosed();
         }
+        if (SqlErrors.isConflict(failure)) {
+            return true;
+        }
+        throw new TransactionEnded(failure);
+    }
+
+    private boolean atHome(InboxClaims.RowCheck check) throws SQLException {
+        return claims().check(database.home(), requireNonNull(home), check);
     }
 
     private boolean handlerHadMarkedRows() {

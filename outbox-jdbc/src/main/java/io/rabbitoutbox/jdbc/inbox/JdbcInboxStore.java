@@ -2,9 +2,12 @@ package io.rabbitoutbox.jdbc.inbox;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.FirstRows;
 import io.rabbitoutbox.jdbc.sql.Lists;
+import io.rabbitoutbox.jdbc.sql.Session;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.OrderStore;
@@ -17,9 +20,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jdbi.v3.core.Handle;
@@ -59,7 +64,8 @@ public final class JdbcInboxStore implements InboxStore {
     @Override
     public void transact(Body body) throws Exception {
         InboxTransaction open = new InboxTransaction(database, managed);
-        try {
+        boolean restores = database.home().hasSeenChanges();
+        try (Dialect.Restore inHandler = database.home().enterHandler()) {
             transactions.inTransaction(connection -> open.run(connection, body));
         } catch (TransactionEnded e) {
             throw e;
@@ -68,10 +74,13 @@ public final class JdbcInboxStore implements InboxStore {
                 throw new TransactionEnded(e);
             } else if (e instanceof Error) {
                 throw e;
+            } else if (!open.hasClaimed() && !restores && database.home().mayExplain(e)) {
+                transact(body);
+                return;
             } else if (!open.hasClaimed()) {
                 throw SqlErrors.translate(e, database.tables());
             }
-            if (!(e instanceof TransientFailure) && SqlErrors.isPassing(e)) {
+            if (!(e instanceof TransientFailure) && open.deservesRerun(e)) {
                 throw new TransientFailure("The transaction must be run again", e);
             }
             throw e;
@@ -89,31 +98,45 @@ public final class JdbcInboxStore implements InboxStore {
         int mark = InboxClaims.newMark();
         runningMarks.add(mark);
         try {
-            if (!claimOrTakeOver(claims, ids, mark)) {
+            Session session = claimOrTakeOver(claims, ids, mark);
+            if (session == null) {
                 return false;
             }
             work.run();
-            InboxClaims.verify(() -> claims.changeMark(ids, mark, InboxClaims.NO_MARK));
+            claims.verify(same ->
+                    same.check(database.home(), session, rows -> rows.changeMark(ids, mark, InboxClaims.NO_MARK)));
             return true;
         } finally {
             runningMarks.remove(mark);
         }
     }
 
-    /** It takes over from work that committed by itself and did not finish, since there is no message to park. */
-    private boolean claimOrTakeOver(InboxClaims claims, List<String> ids, int mark) throws SQLException {
+    /**
+     * Returns the session of the claim, or null for a duplicate. It takes over from work that committed by itself and did
+     * not finish, since there is no message to park.
+     */
+    private @Nullable Session claimOrTakeOver(InboxClaims callers, List<String> ids, int mark) throws SQLException {
         try {
-            Claim claim = claims.claim(ids, List.of(), 0, mark);
-            if (claim.unfinished().isEmpty()) {
-                return !claim.fresh().isEmpty();
-            }
-            int earlier = claims.marks(ids).getOrDefault(ids.get(0), InboxClaims.NO_MARK);
-            return earlier != InboxClaims.NO_MARK
-                    && !runningMarks.contains(earlier)
-                    && claims.changeMark(ids, earlier, mark);
+            return database.home()
+                    .forCaller(callers.connection(), callers.dialect(), (connection, dialect) -> {
+                        InboxClaims claims = new InboxClaims(connection, dialect, callers.subscriber());
+                        InboxClaims.InSession found = claims.claimInSession(ids, mark, database.home());
+                        boolean claimed = found.claim().unfinished().isEmpty()
+                                ? !found.claim().fresh().isEmpty()
+                                : takeOver(claims, ids, mark);
+                        return claimed ? Optional.of(found.session()) : Optional.<Session>empty();
+                    })
+                    .orElse(null);
         } catch (SQLException e) {
             throw SqlErrors.explained(e, database.tables());
         }
+    }
+
+    private boolean takeOver(InboxClaims claims, List<String> ids, int mark) throws SQLException {
+        int earlier = claims.marks(ids).getOrDefault(ids.get(0), InboxClaims.NO_MARK);
+        return earlier != InboxClaims.NO_MARK
+                && !runningMarks.contains(earlier)
+                && claims.changeMark(ids, earlier, mark);
     }
 
     @Override
@@ -152,32 +175,51 @@ public final class JdbcInboxStore implements InboxStore {
     }
 
     @Override
-    public int unendedStarts(Subscriber subscriber, String id) {
-        return database.withHandle(handle -> handle.createQuery("suspect.starts")
-                .bind("subscription", subscriber.name())
-                .bind("id", Text.key(id))
-                .mapTo(int.class)
-                .findOne()
-                .orElse(0));
+    public Set<String> busy(Subscriber subscriber, Collection<String> ids) {
+        KeyValues values = new KeyValues(ids);
+        return values.originals(BusyIds.find(database, subscriber, values.stored()));
     }
 
     @Override
-    public void setUnendedStarts(Subscriber subscriber, String id, int starts) {
-        Map<String, Object> values = Map.of(
-                "subscription",
-                subscriber.name(),
-                "id",
-                Text.key(id),
-                "starts",
-                starts,
-                "retention",
-                subscriber.retention());
-        database.useTransaction(handle -> {
-            handle.createUpdate("suspect.delete").bindMap(values).execute();
-            if (starts > 0) {
-                handle.createUpdate("suspect.insert").bindMap(values).execute();
+    public Map<String, Integer> unendedStarts(Subscriber subscriber, Collection<String> ids) {
+        KeyValues values = new KeyValues(ids);
+        Map<String, Integer> starts = new HashMap<>();
+        database.withHandle(handle -> Lists.read(
+                        values.stored(),
+                        () -> handle.createQuery("suspect.starts").bind("subscription", subscriber.name()),
+                        row -> Map.entry(row.text("message_id"), row.integer("starts"))))
+                .forEach(row -> values.originals(List.of(row.getKey())).forEach(id -> starts.put(id, row.getValue())));
+        return starts;
+    }
+
+    @Override
+    public void setUnendedStarts(Subscriber subscriber, Collection<String> ids, int starts) {
+        List<String> stored = new KeyValues(ids).stored();
+        try {
+            database.useTransaction(handle -> {
+                Lists.deleteByKeys(
+                        handle,
+                        "inbox.delete outbox_suspect",
+                        stored.stream()
+                                .map(id -> List.of(subscriber.name(), id))
+                                .toList());
+                if (starts != 0 && !stored.isEmpty()) {
+                    Dialect.of(handle)
+                            .plain(
+                                    "suspect.insert",
+                                    stored.stream()
+                                            .map(id -> List.of(subscriber.name(), id, starts, subscriber.retention()))
+                                            .toList())
+                            .execute(handle.getConnection());
+                }
+            });
+        } catch (OutboxException e) {
+            if (!SqlErrors.hasDuplicate(e)) {
+                throw e;
             }
-        });
+            // A copy of one of the messages has just been noted, and this time the delete sees its row.
+            setUnendedStarts(subscriber, ids, starts);
+        }
     }
 
     @Override

@@ -5,7 +5,8 @@ import io.rabbitoutbox.jdbc.sql.MySqlDialect;
 import io.rabbitoutbox.jdbc.sql.PostgresDialect;
 import java.util.Locale;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.IntPredicate;
+import java.util.regex.Pattern;
 
 /** Finds the first words of the statements in an SQL text. It does not parse quotes, so it can find too many. */
 final class StatementStarts {
@@ -17,30 +18,52 @@ final class StatementStarts {
     private static final Set<String> TRANSACTION_CONTROL =
             Set.of("COMMIT", "END", "ROLLBACK", "ABORT", "PREPARE", "SAVEPOINT");
 
+    private static final Pattern SESSION_CHANGE =
+            Pattern.compile("(?i)USE\\b|RESET\\b|SET\\s+(SESSION\\s+)?(ROLE|SCHEMA|search_path)\\b");
+
+    /** Settings with a dot in their names are the application's own. */
+    private static final Pattern SET_CONFIG = Pattern.compile("(?i)set_config\\s*+\\(\\s*+(?!'\\w+\\.)");
+
     private StatementStarts() {}
+
+    /** Whether a handler's SQL shows that it may change the role, the search path or the catalog beyond its transaction. */
+    static boolean changeSession(String sql) {
+        if (sql.startsWith("SELECT set_config('rabbitoutbox.")) {
+            return false;
+        }
+        return ((sql.contains("set_config") || sql.contains("SET_CONFIG"))
+                        && SET_CONFIG.matcher(sql).find())
+                || !allMatch(
+                        sql,
+                        start -> !SESSION_CHANGE
+                                .matcher(sql)
+                                .region(start, sql.length())
+                                .lookingAt());
+    }
 
     /** Whether the SQL is sure to leave the transaction open, and the inbox rows in it as they are. */
     static boolean keepTransaction(String sql, Dialect dialect) {
         return allMatch(
                 sql,
                 dialect instanceof PostgresDialect
-                        ? word -> !TRANSACTION_CONTROL.contains(word)
-                        : PLAIN_STATEMENTS::contains);
+                        ? start -> !TRANSACTION_CONTROL.contains(wordAt(sql, start))
+                        : start -> PLAIN_STATEMENTS.contains(wordAt(sql, start)));
     }
 
-    /** Tests each word, in upper case. A comment that nests, or that MySQL executes, fails the test. */
-    private static boolean allMatch(String sql, Predicate<String> test) {
+    private static String wordAt(String sql, int start) {
+        int end = start;
+        while (end < sql.length() && Character.isLetter(sql.charAt(end))) {
+            end++;
+        }
+        return sql.substring(start, end).toUpperCase(Locale.ROOT);
+    }
+
+    /** Tests the position of each first word. A comment that nests, or that MySQL executes, fails the test. */
+    private static boolean allMatch(String sql, IntPredicate test) {
         int from = 0;
         do {
             int start = skipToWord(sql, from);
-            if (start < 0) {
-                return false;
-            }
-            int end = start;
-            while (end < sql.length() && Character.isLetter(sql.charAt(end))) {
-                end++;
-            }
-            if (start < sql.length() && !test.test(sql.substring(start, end).toUpperCase(Locale.ROOT))) {
+            if (start < 0 || (start < sql.length() && !test.test(start))) {
                 return false;
             }
             from = sql.indexOf(';', from) + 1;

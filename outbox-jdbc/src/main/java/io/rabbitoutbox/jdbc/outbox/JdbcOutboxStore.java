@@ -51,9 +51,11 @@ public final class JdbcOutboxStore implements OutboxStore {
             rows.add(row);
         }
         try {
-            PlainSql lastLock = lockKeys(transaction, dialect, messages, now);
-            MessageInserts.insert(
-                    transaction, dialect, lastLock, anyScheduled ? "enqueue.insert_scheduled" : "enqueue.insert", rows);
+            String insert = anyScheduled ? "enqueue.insert_scheduled" : "enqueue.insert";
+            database.home().forCaller(transaction, dialect, (connection, atHome) -> {
+                MessageInserts.insert(connection, atHome, lockKeys(connection, atHome, messages, now), insert, rows);
+                return rows;
+            });
         } catch (SQLException e) {
             throw SqlErrors.explained(e, dialect.tables());
         }
@@ -65,26 +67,30 @@ public final class JdbcOutboxStore implements OutboxStore {
     @Override
     public boolean cancel(Connection transaction, String id) throws SQLException {
         Dialect dialect = database.dialect(transaction);
-        String stored = Text.key(id);
-        record Found(long id, String messageId) {}
         try {
-            List<Long> ids = dialect
-                    .plain("cancel.find", stored)
-                    .read(transaction, row -> new Found(row.number("id"), row.text("message_id")))
-                    .stream()
-                    // A text collation may ignore trailing spaces.
-                    .filter(row -> row.messageId.equals(stored))
-                    .map(Found::id)
-                    .sorted()
-                    .toList();
-            int deleted = 0;
-            for (long row : ids) {
-                deleted += deleteScheduled(transaction, dialect, row);
-            }
-            return deleted > 0 && deleted == ids.size();
+            return database.home()
+                    .forCaller(transaction, dialect, (connection, atHome) -> cancel(connection, atHome, Text.key(id)));
         } catch (SQLException e) {
             throw SqlErrors.explained(e, dialect.tables());
         }
+    }
+
+    private static boolean cancel(Connection transaction, Dialect dialect, String stored) throws SQLException {
+        record Found(long id, String messageId) {}
+        List<Long> ids = dialect
+                .plain("cancel.find", stored)
+                .read(transaction, row -> new Found(row.number("id"), row.text("message_id")))
+                .stream()
+                // A text collation may ignore trailing spaces.
+                .filter(row -> row.messageId.equals(stored))
+                .map(Found::id)
+                .sorted()
+                .toList();
+        int deleted = 0;
+        for (long row : ids) {
+            deleted += deleteScheduled(transaction, dialect, row);
+        }
+        return deleted > 0 && deleted == ids.size();
     }
 
     /**

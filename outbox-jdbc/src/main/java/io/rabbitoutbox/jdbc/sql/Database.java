@@ -29,6 +29,7 @@ public final class Database {
 
     private final DataSource dataSource;
     private final PoolAccess pool;
+    private final HomeSession home = new HomeSession();
     private final Tables tables;
     private final PlainWork<?> checkTables;
     private volatile @Nullable Dialect dialect;
@@ -43,6 +44,10 @@ public final class Database {
         this.pool = new PoolAccess(dataSource);
         this.tables = tables;
         this.checkTables = checkTables;
+    }
+
+    public HomeSession home() {
+        return home;
     }
 
     public Tables tables() {
@@ -179,12 +184,28 @@ public final class Database {
                 setAutoCommit(connection, autoCommit);
             }) {
                 try {
-                    return work.run(connection, dialect(connection));
+                    return runAtHome(connection, work);
                 } catch (SQLException | RuntimeException e) {
                     dropIfReadOnly(connection, e);
                     throw e;
                 }
             }
+        }
+    }
+
+    private <T> T runAtHome(Connection connection, PlainWork<T> work) throws SQLException {
+        Dialect found = dialect(connection);
+        boolean restores = home.hasSeenChanges();
+        home.restore(connection, found);
+        try {
+            return work.run(connection, found);
+        } catch (SQLException | JdbiException e) {
+            if (restores || !home.mayExplain(e)) {
+                throw e;
+            }
+            rollBackIfOpen(connection);
+            setAutoCommit(connection, true);
+            return runAtHome(connection, work);
         }
     }
 

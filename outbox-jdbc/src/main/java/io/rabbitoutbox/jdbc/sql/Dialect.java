@@ -43,6 +43,12 @@ public abstract class Dialect {
         this.statements = new Statements(name, sql -> tables.rename(sql, this::quote));
     }
 
+    Dialect(Dialect original) {
+        this.name = original.name;
+        this.tables = original.tables;
+        this.statements = original.statements;
+    }
+
     /** The dialect of a handle that {@link Database} has opened. */
     public static Dialect of(Handle handle) {
         return JdbiHandles.dialect(handle.getConfig());
@@ -87,6 +93,29 @@ public abstract class Dialect {
     public boolean keepsIdsAboveRows() {
         return false;
     }
+
+    /** Changes the connection's session until it is changed again. */
+    abstract void enter(Connection connection, Session session) throws SQLException;
+
+    Session session(Connection connection) throws SQLException {
+        return plain("session.read")
+                .read(connection, row -> new Session(row.optionalText("role"), row.optionalText("place")))
+                .get(0);
+    }
+
+    /** The session's place, if the driver can tell it without asking the server. SQL may have changed it unnoticed. */
+    @Nullable
+    String placeKnownToDriver(Connection connection) throws SQLException {
+        return null;
+    }
+
+    /** The values for session.pin, if each plain statement is to run in a session of its own. */
+    List<Object> pin() {
+        return List.of();
+    }
+
+    /** Whether a failure that has left the connection's transaction usable was that of its last statement. */
+    public abstract boolean hasJustCaused(Connection connection, Throwable failure) throws SQLException;
 
     /** The schema's name as the catalogue has it. */
     public String schemaName(String schema) {

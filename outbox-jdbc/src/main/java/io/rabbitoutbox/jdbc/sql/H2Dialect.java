@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc.sql;
 
+import io.rabbitoutbox.runtime.Errors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -58,5 +59,22 @@ public final class H2Dialect extends Dialect {
     @Override
     public String schemaName(String schema) {
         return upperCase ? schema.toUpperCase(Locale.ROOT) : schema;
+    }
+
+    @Override
+    void enter(Connection connection, Session session) throws SQLException {
+        connection.setSchema(session.place());
+    }
+
+    @Override
+    String placeKnownToDriver(Connection connection) throws SQLException {
+        return connection.getSchema();
+    }
+
+    /** H2 keeps no record of it, so any error of H2 counts. */
+    @Override
+    public boolean hasJustCaused(Connection connection, Throwable failure) {
+        return Errors.chain(failure).stream()
+                .anyMatch(cause -> cause.getClass().getName().startsWith("org.h2."));
     }
 }

@@ -3,6 +3,7 @@ package io.rabbitoutbox.jdbc.sql;
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rabbitoutbox.runtime.Errors;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jdbi.v3.core.Handle;
@@ -106,7 +108,36 @@ public final class MySqlDialect extends Dialect {
 
     @Override
     public String quote(String schema) {
-        return '`' + schema + '`';
+        return '`' + schema.replace("`", "``") + '`';
+    }
+
+    /** The role comes first, since it may be what allows the database. */
+    @Override
+    void enter(Connection connection, Session session) throws SQLException {
+        Session present = session(connection);
+        if (!Objects.equals(present.role(), session.role())) {
+            execute(connection, "SET ROLE " + session.role());
+        }
+        String place = session.place();
+        if (place != null && !place.equals(present.place())) {
+            // The driver must know of the change, but may skip one that it wrongly takes for none.
+            connection.setCatalog(place);
+            execute(connection, "USE " + quote(place));
+        }
+    }
+
+    @Override
+    @Nullable
+    String placeKnownToDriver(Connection connection) throws SQLException {
+        String catalog = connection.getCatalog();
+        return catalog == null || catalog.isEmpty() ? null : catalog;
+    }
+
+    @Override
+    public boolean hasJustCaused(Connection connection, Throwable failure) throws SQLException {
+        List<Integer> codes = plain("statement.errors").read(connection, row -> row.integer("Code"));
+        return Errors.chain(failure).stream()
+                .anyMatch(cause -> cause instanceof SQLException e && codes.contains(e.getErrorCode()));
     }
 
     @Override

@@ -88,19 +88,28 @@ public final class PlainSql {
     }
 
     private <T> T run(Connection connection, boolean prepare, Result<T> result) throws SQLException {
-        if (!prepare) {
+        List<Object> pin = dialect.pin();
+        if (!prepare && pin.isEmpty()) {
             try (Statement statement = connection.createStatement()) {
                 return result.of(statement, statement.execute(sql));
             }
         }
-        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+        String text = pin.isEmpty()
+                ? sql
+                : String.join(
+                        ";\n",
+                        dialect.statements().get("session.pin"),
+                        sql,
+                        dialect.statements().get("session.unpin"));
+        try (PreparedStatement statement = connection.prepareStatement(text)) {
             if (timeoutSeconds > 0) {
                 statement.setQueryTimeout(timeoutSeconds);
             }
-            for (int i = 0; i < values.size(); i++) {
-                dialect.bind(statement, i + 1, values.get(i));
+            for (int i = 0; i < pin.size() + values.size(); i++) {
+                dialect.bind(statement, i + 1, i < pin.size() ? pin.get(i) : values.get(i - pin.size()));
             }
-            return result.of(statement, statement.execute());
+            boolean hasRows = statement.execute();
+            return result.of(statement, pin.isEmpty() ? hasRows : statement.getMoreResults());
         }
     }
 }

@@ -58,6 +58,15 @@ public final class SqlErrors {
         return MISSING_TABLE.contains(state(e));
     }
 
+    /** Whether a statement did not find its tables or may not use them, as under another role or schema. */
+    static boolean isOutOfReach(Throwable failure) {
+        return failure instanceof SetupException setup
+                ? setup.code() == SetupException.Code.TABLES_MISSING
+                        || setup.code() == SetupException.Code.DATABASE_REFUSED
+                : causes(failure)
+                        .anyMatch(e -> isMissingTable(e) || state(e).equals("42501") || e.getErrorCode() == 1142);
+    }
+
     /** Whether the same transaction may succeed if it is simply run again. */
     public static boolean isPassing(Throwable failure) {
         return isConflict(failure)

@@ -43,14 +43,11 @@ FROM outbox_held_message m WHERE message_id {in_list};
 UPDATE outbox_inbox SET expires_at = {now_plus :delay} WHERE subscription = :subscription AND message_id = :id;
 
 -- name: suspect.starts
-SELECT starts FROM outbox_suspect WHERE subscription = :subscription AND message_id = :id;
-
--- name: suspect.delete
-DELETE FROM outbox_suspect WHERE subscription = :subscription AND message_id = :id;
+SELECT message_id, starts FROM outbox_suspect WHERE subscription = :subscription AND message_id {in_list};
 
 -- name: suspect.insert
 INSERT INTO outbox_suspect (subscription, message_id, starts, expires_at)
-VALUES (:subscription, :id, :starts, {now_plus :retention});
+VALUES /*repeat*/ (?, ?, ?, {now_plus ?}) /*end*/;
 
 -- name: hold.create
 INSERT INTO outbox_subscription_hold (subscription, ordering_key) VALUES (:subscription, :key);

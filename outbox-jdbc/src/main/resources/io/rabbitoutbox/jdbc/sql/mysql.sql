@@ -51,6 +51,18 @@ SET @rabbitoutbox_wait = @@SESSION.wait_timeout, @rabbitoutbox_safe = @@SESSION.
 -- name: transaction.restore
 SET SESSION wait_timeout = @rabbitoutbox_wait, SESSION sql_safe_updates = @rabbitoutbox_safe;
 
+-- name: session.read
+-- MySQL gives its roles quoted, as SET ROLE takes them, and MariaDB gives one bare name or null.
+SELECT CASE WHEN VERSION() NOT LIKE '%MariaDB%' THEN {as_text CURRENT_ROLE()}
+    ELSE COALESCE(CONCAT('`', REPLACE({as_text CURRENT_ROLE()}, '`', '``'), '`'), 'NONE') END AS role,
+    {as_text DATABASE()} AS place;
+
+-- name: statement.errors
+SHOW ERRORS;
+
+-- name: statement.kill
+KILL QUERY <id>;
+
 -- name: enqueue.lock_keys
 -- This always changes the row. Locks do not reach across a cluster's nodes, but two changes of one row conflict.
 {latest}INSERT INTO outbox_key (ordering_key) VALUES /*repeat*/ (?) /*end*/ ON DUPLICATE KEY UPDATE used_at = {now};

@@ -37,6 +37,24 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 SELECT pg_advisory_xact_lock(hashtext('io.rabbitoutbox.migrate'));
 SET LOCAL lock_timeout = '400ms';
 
+-- name: session.read
+SELECT unnest(ARRAY[current_setting('role'), current_setting('search_path')]) AS found;
+
+-- name: session.enter
+SELECT set_config('role', ?, false), set_config('search_path', ?, false);
+
+-- name: session.pin
+-- This and the next go around a statement, in its round trip. Each setting is given twice, and then whether it is local.
+SELECT set_config('rabbitoutbox.role', current_setting('role'), true),
+    set_config('rabbitoutbox.path', current_setting('search_path'), true),
+    CASE WHEN current_setting('role') <> ? THEN set_config('role', ?, ?) END,
+    CASE WHEN current_setting('search_path') <> ? THEN set_config('search_path', ?, ?) END;
+
+-- name: session.unpin
+-- It returns no row.
+SELECT 1 WHERE set_config('role', current_setting('rabbitoutbox.role'), true)
+    || set_config('search_path', current_setting('rabbitoutbox.path'), true) IS NULL;
+
 -- name: enqueue.lock_keys
 -- The conflict locks the row even when the condition spares it a new version.
 INSERT INTO outbox_key AS k (ordering_key) VALUES /*repeat*/ (?) /*end*/
@@ -75,6 +93,9 @@ SELECT ?, unnest(CAST(? AS text[])), {now_plus ?}, ? ON CONFLICT DO NOTHING RETU
 -- This is cheaper to bind and to run than an array of one.
 INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished)
 SELECT ?, ?, {now_plus ?}, ? ON CONFLICT DO NOTHING RETURNING message_id AS found;
+
+-- name: inbox.give_up_at_once
+SET LOCAL lock_timeout = '2ms';
 
 -- name: inbox.claim_held_keys
 SELECT ordering_key AS found FROM outbox_subscription_hold WHERE subscription = ? AND ordering_key = ANY(?);

@@ -11,6 +11,7 @@ import io.rabbitoutbox.spi.Subscriber;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -117,17 +118,30 @@ interface InboxContract extends Fixture {
         }
     }
 
-    @Test
-    default void startsAreCountedUntilTheEndIsNoted() {
-        assertThat(inbox().unendedStarts(BILLING, id(0))).isZero();
-        List.of(1, 2, 2).forEach(starts -> inbox().setUnendedStarts(BILLING, id(0), starts));
-        inbox().setUnendedStarts(BILLING, id(1), 0);
-        inbox().setUnendedStarts(SHIPPING, id(0), 0);
+    @NoneOneAndMany
+    default void startsAreCountedUntilTheEndIsNoted(int count) {
+        List.of(1, -2, -2).forEach(starts -> inbox().setUnendedStarts(BILLING, ids(count), starts));
+        inbox().setUnendedStarts(SHIPPING, ids(count), 0);
 
-        assertThat(inbox().unendedStarts(BILLING, id(0))).isEqualTo(2);
-        assertThat(inbox().unendedStarts(SHIPPING, id(0))).isZero();
-        inbox().setUnendedStarts(BILLING, id(0), 0);
-        assertThat(inbox().unendedStarts(BILLING, id(0))).isZero();
+        assertThat(inbox().unendedStarts(BILLING, ids(count + 1)))
+                .isEqualTo(ids(count).stream().collect(Collectors.toMap(id -> id, id -> -2)));
+        assertThat(inbox().unendedStarts(SHIPPING, ids(count))).isEmpty();
+        inbox().setUnendedStarts(BILLING, ids(count), 0);
+        assertThat(inbox().unendedStarts(BILLING, ids(count))).isEmpty();
+    }
+
+    @NoneOneAndMany
+    default void busyIdsAreThoseOfOpenTransactions(int count) throws Exception {
+        List<String> open = first(count, List.of(id(1), id(MANY - 1)));
+        handle(BILLING, ids(1), List.of());
+
+        inbox().transact(transaction -> {
+            transaction.claim(BILLING, open, List.of());
+            assertSet(inbox().busy(BILLING, ids(MANY)), open);
+            assertThat(inbox().busy(SHIPPING, ids(count))).isEmpty();
+        });
+
+        assertThat(rows("outbox_inbox")).isEqualTo(1 + open.size());
     }
 
     @ParameterizedTest(name = "{0} rows")
@@ -135,12 +149,12 @@ interface InboxContract extends Fixture {
     default void purgeForgetsOnlyWhatHasOutlivedItsRetention(int count) throws Exception {
         Subscriber expired = new Subscriber("billing", SLACK.negated());
         handle(expired, ids(count), List.of());
-        inbox().setUnendedStarts(expired, id(0), 1);
+        inbox().setUnendedStarts(expired, ids(1), 1);
         handle(new Subscriber("billing", SLACK), List.of(id(count)), List.of());
 
         await().pollInSameThread().pollDelay(Duration.ZERO).until(() -> !inbox().purge());
 
         assertSet(unhandled(BILLING, ids(count + 1)), ids(count));
-        assertThat(inbox().unendedStarts(BILLING, id(0))).isZero();
+        assertThat(inbox().unendedStarts(BILLING, ids(1))).isEmpty();
     }
 }

@@ -20,7 +20,9 @@ public record HealthReport(String status, Map<String, String> details) {
         Map<String, String> details = new TreeMap<>();
         parts.forEach((name, health) -> details.put(
                 name,
-                Health.of(health.failures().stream().map(Advice::of).toList()).toString()));
+                Health.of(health.failures().stream().map(Advice::of).toList())
+                        .withWarnings(health.warnings())
+                        .toString()));
         return new HealthReport(parts.values().stream().allMatch(Health::isUp) ? "UP" : "DOWN", details);
     }
 }

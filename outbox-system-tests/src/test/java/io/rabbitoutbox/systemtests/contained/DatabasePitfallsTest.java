@@ -34,6 +34,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
@@ -103,12 +104,25 @@ class DatabasePitfallsTest {
                 "InnoDB deadlock", new SQLException("", "40001", 1213),
                 "snapshot isolation", new SQLException("", "HY000", 1020)));
         try (Service service = new Service(Engine.H2)) {
-            service.start(service.subscription(queue).retryDelays().onAny(Codec.text(), (delivery, transaction) -> {
-                SQLException race = races.remove(delivery.id());
-                if (race != null) {
-                    throw new IllegalStateException(race);
+            AtomicReference<SQLException> next = new AtomicReference<>();
+            DataSource pool = Watched.pool(service.pool, sql -> sql, method -> {
+                if (method.equals("nativeSQL") && next.get() != null) {
+                    throw next.get();
                 }
-            }));
+            });
+            JdbcStore store =
+                    JdbcStore.builder(pool).meterRegistry(service.meters).build();
+            service.start(Subscription.builder(queue, store, service.rabbit)
+                    .retryDelays()
+                    .concurrency(1)
+                    .onAny(Codec.text(), (delivery, transaction) -> {
+                        next.set(races.remove(delivery.id()));
+                        try {
+                            transaction.nativeSQL("");
+                        } catch (SQLException race) {
+                            throw new IllegalStateException(race);
+                        }
+                    }));
 
             for (String id : List.copyOf(races.keySet())) {
                 client.publish("", queue, PlainClient.withId(id), "");
@@ -200,7 +214,7 @@ class DatabasePitfallsTest {
     void aMessageThatThreeProcessesDiedOfIsParkedUnrunAndItsNeighbourIsHandled(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             service.execute(
-                    "INSERT INTO outbox_suspect VALUES (?, 'killer', 3, '2100-01-01'), (?, 'neighbour', 2, '2100-01-01')",
+                    "INSERT INTO outbox_suspect VALUES (?, 'killer', 3, '2100-01-01'), (?, 'neighbour', 1, '2100-01-01')",
                     queue,
                     queue);
             redeliver(service, "killer", "neighbour");
@@ -279,11 +293,6 @@ class DatabasePitfallsTest {
     /** Leaves messages in a classic queue as a consumer that died would. */
     private void redeliver(Service service, String... ids) throws Exception {
         service.rabbit.ports().declare(WorkQueue.classic(queue), false);
-        long last = 0;
-        for (String id : ids) {
-            client.publish("", queue, PlainClient.withId(id), "");
-            last = client.channel.basicGet(queue, false).getEnvelope().getDeliveryTag();
-        }
-        client.channel.basicNack(last, true, true);
+        client.leaveAsRedelivered(queue, List.of(ids));
     }
 }

@@ -256,20 +256,8 @@ class EndedTransactionTest {
         }
     }
 
-    /** With a framework's transactions, the library does not see the handler's SQL. */
     private Subscription.Builder subscription(Service service, boolean managed) {
-        if (!managed) {
-            return service.subscription(queue);
-        }
-        JdbcStore store = JdbcStore.builder(service.pool)
-                .meterRegistry(service.meters)
-                .handlerTransactions(work -> {
-                    try (Connection connection = service.begin()) {
-                        work.run(connection);
-                        connection.commit();
-                    }
-                })
-                .build();
+        JdbcStore store = managed ? service.storeWithManagedTransactions() : service.store;
         return Subscription.builder(queue, store, service.rabbit).retryDelays(ofMillis(50));
     }
 

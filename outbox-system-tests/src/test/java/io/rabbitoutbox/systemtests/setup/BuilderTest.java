@@ -41,6 +41,8 @@ class BuilderTest {
                         .retryDelays(FOREVER, FOREVER)
                         .retention(FOREVER)
                         .closeTimeout(ofSeconds(-1))
+                        .stallThreshold(Duration.ZERO)
+                        .handlerTimeout(ofSeconds(-1))
                         .ordered()
                         .withoutCollector()
                         .build(),
@@ -51,6 +53,8 @@ class BuilderTest {
                 "a retry delay is",
                 "retention is",
                 "closeTimeout",
+                "stallThreshold is",
+                "handlerTimeout is",
                 "no handler",
                 "needs its collector");
     }

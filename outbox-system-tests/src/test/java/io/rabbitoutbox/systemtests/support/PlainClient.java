@@ -87,6 +87,17 @@ public final class PlainClient implements AutoCloseable {
         channel.waitForConfirmsOrDie(Service.PATIENCE.toMillis());
     }
 
+    /** Leaves messages with these ids in an empty classic queue, as a consumer that died would. */
+    public void leaveAsRedelivered(String queue, List<String> ids) throws Exception {
+        long last = 0;
+        for (String id : ids) {
+            publish("", queue, withId(id), "");
+            last = channel.basicGet(queue, false).getEnvelope().getDeliveryTag();
+        }
+        channel.basicNack(last, true, true);
+        Service.eventually().until(() -> depth(queue) == ids.size());
+    }
+
     public static AMQP.BasicProperties.Builder withId(String id) {
         return new AMQP.BasicProperties.Builder().messageId(id);
     }

@@ -140,6 +140,19 @@ public final class Service implements AutoCloseable {
                 .closeTimeout(ofSeconds(5));
     }
 
+    /** A store on the same tables. With a framework's transactions, the library does not see a handler's SQL. */
+    public JdbcStore storeWithManagedTransactions() {
+        return JdbcStore.builder(pool)
+                .meterRegistry(meters)
+                .handlerTransactions(work -> {
+                    try (Connection connection = begin()) {
+                        work.run(connection);
+                        connection.commit();
+                    }
+                })
+                .build();
+    }
+
     public Relay start(Relay.Builder relay) {
         return own(relay.build()).start().awaitReady(PATIENCE);
     }
