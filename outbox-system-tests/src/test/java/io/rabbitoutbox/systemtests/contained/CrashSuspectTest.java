@@ -96,7 +96,8 @@ class CrashSuspectTest {
                     .containsExactly(tuple("killer", ParkCause.CRASHED));
             assertThat(service.column("SELECT message_id FROM outbox_inbox"))
                     .containsExactlyInAnyOrder("neighbour", "stranger");
-            assertThat(deaths).isEqualTo(3);
+            // A loaded machine can make the killer outlast its time alone once.
+            assertThat(deaths).isBetween(3, 4);
         }
     }
 

@@ -52,7 +52,11 @@ class HandlerSessionTest {
                             : JdbcStore.builder(service.pool)
                                     .meterRegistry(service.meters)
                                     .build();
-                    handleAll(service, store, way.getValue(), way.getKey() + (managed ? ", managed" : ""));
+                    handleAll(
+                            service,
+                            store,
+                            managed ? unseen(way.getValue()) : way.getValue(),
+                            way.getKey() + (managed ? ", managed" : ""));
                 }
             }
         }
@@ -77,6 +81,23 @@ class HandlerSessionTest {
 
             assertThat(service.rows("outbox_inbox WHERE unfinished = 0"))
                     .isEqualTo(ways(engine).size());
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    void aTenantsTablesOfTheSameNamesAreLeftAlone(Engine engine) throws Exception {
+        try (Service service = new Service(engine, pool -> pool.setMaximumPoolSize(1))) {
+            createTenant(service);
+            JdbcStore.builder(service.pool).schema(tenant).build().migrateWithoutFlyway();
+            Service.Work enter =
+                    ways(engine).get(engine == Engine.H2 || engine == Engine.POSTGRES ? "setSchema" : "setCatalog");
+
+            handleAll(service, service.store, enter, "own transactions");
+            handleAll(service, service.storeWithManagedTransactions(), unseen(enter), "managed");
+
+            assertThat(service.rows(tenant + ".outbox_inbox") + service.rows(tenant + ".outbox_message"))
+                    .isZero();
         }
     }
 
@@ -155,6 +176,11 @@ class HandlerSessionTest {
                         "function", sql("SELECT public.enter_tenant()"));
             default -> Map.of("setCatalog", transaction -> transaction.setCatalog(tenant), "USE", sql("USE $"));
         };
+    }
+
+    /** A framework's repositories use the connection without the library's guard. */
+    private static Service.Work unseen(Service.Work work) {
+        return transaction -> work.run(transaction.unwrap(Connection.class));
     }
 
     private Service.Work sql(String... statements) {

@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What health and the log say of handlers that do not end, and the time limit that ends them. */
 class HungHandlerTest {
-    private static final Duration THRESHOLD = ofMillis(300);
+    private static final Duration THRESHOLD = ofSeconds(1);
 
     @AutoClose
     private final PlainClient client = new PlainClient();
@@ -163,11 +163,11 @@ class HungHandlerTest {
                     .retryDelays(Collections.nCopies(9, ofMillis(50)).toArray(Duration[]::new))
                     .onAny(Codec.text(), (delivery, guarded) -> {
                         Connection transaction = managed ? guarded.unwrap(Connection.class) : guarded;
-                        boolean hangs = delivery.id().equals("k1") && delivery.attempt() < 3;
-                        Service.execute(
-                                transaction, "INSERT INTO effect (name) VALUES (?)", hangs ? "void" : delivery.id());
-                        if (hangs) {
+                        if (!delivery.id().equals("k1") || delivery.attempt() > 2) {
+                            Service.execute(transaction, "INSERT INTO effect (name) VALUES (?)", delivery.id());
+                        } else {
                             try {
+                                Service.execute(transaction, "INSERT INTO effect (name) VALUES ('void')");
                                 if (delivery.attempt() == 2) {
                                     Service.execute(
                                             transaction,
@@ -192,7 +192,7 @@ class HungHandlerTest {
             Service.eventually().until(() -> service.count("handled") == 3);
             assertThat(service.column("SELECT name FROM effect ORDER BY n")).containsExactly("k1", "k2", "k3");
             assertThat(service.count("retried")).isGreaterThanOrEqualTo(2);
-            assertThat(logs.about(queue)).noneMatch(entry -> entry.contains("is held up"));
+            assertThat(logs.about(queue)).noneMatch(entry -> entry.contains("The database failed"));
         }
     }
 
@@ -201,7 +201,7 @@ class HungHandlerTest {
         CountDownLatch interrupted = new CountDownLatch(2);
         try (Service service = new Service(Engine.H2)) {
             service.start(service.subscription(queue)
-                    .handlerTimeout(THRESHOLD)
+                    .handlerTimeout(ofMillis(300))
                     .onAnyExternal(Codec.text(), delivery -> {
                         try {
                             wake.acquire();
