@@ -49,11 +49,14 @@ public final class ThreadScheduler implements Scheduler {
         timer.allowCoreThreadTimeOut(true);
     }
 
-    /** One thread that is no daemon exists while there are clients, so that a main method may return after the start. */
+    /** One thread that is no daemon exists while there are clients, so that a main method may return after the start.
+     * A main method that dies instead must not leave a process that looks alive. */
     @Override
     public synchronized Runnable keepAlive(Client client) {
         if (clients.isEmpty()) {
             jvmMayEnd = new CompletableFuture<>();
+            Runnable stopWatching = MainThread.onDeath(this::letJvmEnd);
+            Future<?> unused = jvmMayEnd.thenRun(stopWatching);
             Thread keeper = daemon(jvmMayEnd::join, "outbox-keep-alive");
             keeper.setDaemon(false);
             keeper.start();
@@ -109,6 +112,11 @@ public final class ThreadScheduler implements Scheduler {
         if (clients.remove(client) && clients.isEmpty()) {
             jvmMayEnd.complete(true);
         }
+    }
+
+    private synchronized void letJvmEnd() {
+        clients.clear();
+        jvmMayEnd.complete(true);
     }
 
     private void start(long delayNanos, Runnable work) {

@@ -33,7 +33,7 @@ public interface Scheduler {
             @Nullable String queue,
             Supplier<Health> health) {}
 
-    /** Keeps the work going, and with it the JVM, until the returned action is first run. */
+    /** Keeps the work going, and with it the JVM, until the returned action is first run or the main thread dies. */
     Runnable keepAlive(Client client);
 
     /** The monotonic time, as from {@link System#nanoTime}. */

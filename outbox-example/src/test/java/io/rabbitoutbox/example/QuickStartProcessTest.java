@@ -30,6 +30,9 @@ class QuickStartProcessTest {
             JdbcDataSource h2 = new JdbcDataSource();
             h2.setURL("jdbc:h2:mem:program;DB_CLOSE_DELAY=-1");
             QuickStart.start(h2, System.getenv("BROKER"));
+            if (Boolean.getBoolean("fail")) {
+                throw new IllegalStateException("The rest of the start has failed");
+            }
         }
     }
 
@@ -46,6 +49,11 @@ class QuickStartProcessTest {
                     .untilAsserted(() -> assertThat(program.output()).contains("Hello"));
             await().during(ofSeconds(1)).until(() -> program.exitStatus().isEmpty());
         }
+    }
+
+    @Test
+    void aMainMethodThatDiesAfterTheStartEndsTheProcess() {
+        assertFails(List.of("-Dfail=true"), Servers.rabbit().uri(), "The rest of the start has failed");
     }
 
     @Test
