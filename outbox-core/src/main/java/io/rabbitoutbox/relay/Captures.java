@@ -18,6 +18,7 @@ import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.Unroutable;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +36,11 @@ import org.jspecify.annotations.Nullable;
 final class Captures {
     private static final int MAX_EXCHANGES = 1000;
     private static final Duration PERIOD = Duration.ofSeconds(2);
+
+    /** A question can cost the broker a channel, so hundreds in a row would slow the publishing down. */
+    private static final int CHECKS_AT_ONCE = 20;
+
+    private static final Duration PAUSE = Duration.ofMillis(250);
 
     private final QueueConsumer.Owner owner;
     private final StorePorts store;
@@ -57,10 +63,7 @@ final class Captures {
                 .distinct()
                 .toList();
         this.declared = new Collector(owner, store, sources, Captures::parked);
-        this.loop = new Loop(owner.broker().scheduler(), owner.name() + "-captures", () -> {
-            undeclared.values().forEach(Undeclared::check);
-            return undeclared.isEmpty() ? Loop.UNTIL_WOKEN : PERIOD.toNanos();
-        });
+        this.loop = new Loop(owner.broker().scheduler(), owner.name() + "-captures", this::checkSome);
     }
 
     void start() {
@@ -72,7 +75,9 @@ final class Captures {
     void published(String exchange) {
         if (!undeclared.containsKey(exchange) && isUndeclared.test(exchange) && undeclared.size() < MAX_EXCHANGES) {
             undeclared.putIfAbsent(exchange, new Undeclared(queuesOf(exchange)));
-            loop.wake();
+            if (undeclared.size() <= CHECKS_AT_ONCE) {
+                loop.wake();
+            }
         }
     }
 
@@ -84,6 +89,17 @@ final class Captures {
         declared.close(deadline);
         loop.stop(deadline);
         undeclared.values().forEach(exchange -> exchange.stopCollecting(deadline));
+    }
+
+    /** Those that have been due for longest come first. */
+    private long checkSome() {
+        long now = owner.broker().scheduler().nanoTime();
+        List<Undeclared> due = undeclared.values().stream()
+                .filter(exchange -> now - exchange.checkAt >= 0)
+                .sorted(Comparator.comparingLong(exchange -> exchange.checkAt - now))
+                .toList();
+        due.stream().limit(CHECKS_AT_ONCE).forEach(Undeclared::check);
+        return undeclared.isEmpty() ? Loop.UNTIL_WOKEN : (due.size() > CHECKS_AT_ONCE ? PAUSE : PERIOD).toNanos();
     }
 
     private static List<Source> queuesOf(String exchange) {
@@ -114,9 +130,7 @@ final class Captures {
         }
 
         void check() {
-            if (scheduler.nanoTime() - checkAt < 0) {
-                return;
-            }
+            checkAt = scheduler.nanoTime();
             List<BrokerPorts.Depth> depths = depths();
             if (depths.isEmpty()) {
                 checkAt = scheduler.nanoTime() + whileMissing.nextNanos();

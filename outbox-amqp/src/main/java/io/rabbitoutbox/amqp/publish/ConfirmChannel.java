@@ -25,7 +25,7 @@ import java.util.concurrent.TimeoutException;
 final class ConfirmChannel {
     /** Its methods are called on the connection's thread. */
     interface Listener {
-        void settled();
+        void settled(List<PendingPublish> publishes);
 
         void closed(List<PendingPublish> unconfirmed, ShutdownSignalException cause);
 
@@ -138,7 +138,8 @@ final class ConfirmChannel {
         if (!acked) {
             nacked();
         }
-        for (PendingPublish publish : take(tag, multiple)) {
+        List<PendingPublish> taken = take(tag, multiple);
+        for (PendingPublish publish : taken) {
             if (!acked) {
                 publish.end(Outcome.Kind.NACKED, "a queue refused it, as a full one does");
             } else if (publish.returned != null) {
@@ -147,7 +148,7 @@ final class ConfirmChannel {
                 publish.end(Outcome.Kind.CONFIRMED, "");
             }
         }
-        listener.settled();
+        listener.settled(taken);
     }
 
     private synchronized List<PendingPublish> take(long tag, boolean multiple) {

@@ -17,12 +17,13 @@ import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The publishes for one exchange. Each exchange has its own channel, so that one that is missing or forbidden fails no
- * other's messages. When a single message closes the channel, those in flight go again one at a time to find it.
+ * The publishes for one channel. An exchange that has its own fails no other's messages when it is missing or forbidden.
+ * When a single message closes the channel, those in flight go again one at a time to find it. When the broker closes a
+ * channel that several exchanges share, each of those in flight goes again on its exchange's own.
  */
 final class ExchangePublisher implements ConfirmChannel.Listener {
     /** For this long, a refusal of the whole exchange also fails further messages, so that each does not cost a channel. */
@@ -44,14 +45,18 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
 
     private final Deque<PendingPublish> waiting = new ConcurrentLinkedDeque<>();
     private final Queue<List<PendingPublish>> toResend = new ConcurrentLinkedQueue<>();
+    private final ExchangeHistory history;
     private final Runnable wake;
+    private final @Nullable Consumer<PendingPublish> handBack;
     private volatile @Nullable ConfirmChannel channel;
     private volatile @Nullable BrokerConnection channelsConnection;
     private volatile @Nullable Refusal refusal;
-    private volatile boolean existed;
 
-    ExchangePublisher(Runnable wake) {
+    /** Only a shared channel has somewhere to hand its publishes back to. */
+    ExchangePublisher(ExchangeHistory history, Runnable wake, @Nullable Consumer<PendingPublish> handBack) {
+        this.history = history;
         this.wake = wake;
+        this.handBack = handBack;
     }
 
     void add(PendingPublish publish) {
@@ -79,7 +84,7 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
     }
 
     /** Writes what it can, and says whether it stopped only to give others a turn. Only the publishing loop calls it. */
-    boolean write(BrokerConnection connection, BooleanSupplier mayOpenChannel) throws IOException {
+    boolean write(BrokerConnection connection, boolean mayOpenChannel) throws IOException {
         for (int writes = 0; writes < WRITES_PER_TURN; writes++) {
             ConfirmChannel current = usableChannel(connection);
             for (List<PendingPublish> again = toResend.poll(); again != null; again = toResend.poll()) {
@@ -93,9 +98,11 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
                 return false;
             } else if (!next.isWanted()) {
                 waiting.removeFirst();
+            } else if (handBack != null && history.wasRefused(next.exchange)) {
+                handBack.accept(waiting.removeFirst());
             } else if (refused != null && !refused.until.hasPassed()) {
                 refused.end(waiting.removeFirst());
-            } else if (current == null && mayOpenChannel.getAsBoolean()) {
+            } else if (current == null && mayOpenChannel) {
                 channelsConnection = connection;
                 channel = new ConfirmChannel(connection.openChannel(), this);
             } else if (current != null && current.admit(next)) {
@@ -116,8 +123,8 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
     }
 
     @Override
-    public void settled() {
-        existed = true;
+    public void settled(List<PendingPublish> publishes) {
+        publishes.forEach(publish -> history.note(publish.exchange, true));
         wake.run();
     }
 
@@ -131,11 +138,15 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
         String reason = BrokerErrors.describe(cause);
         if (requireNonNull(channelsConnection).dropIfLoginExpired(cause) || !BrokerErrors.isRefusal(cause)) {
             unconfirmed.forEach(publish -> publish.end(Outcome.Kind.UNKNOWN, "no confirm came: " + reason));
-        } else if (refusesExchange(cause)) {
-            Refusal refused = existed && BrokerErrors.code(cause) == AMQP.NOT_FOUND
+        } else if (handBack != null) {
+            unconfirmed.forEach(publish -> publish.resends++);
+            unconfirmed.forEach(handBack);
+        } else if (refusesExchange(cause) && !unconfirmed.isEmpty()) {
+            String exchange = unconfirmed.get(0).exchange;
+            Refusal refused = history.existed(exchange) && BrokerErrors.code(cause) == AMQP.NOT_FOUND
                     ? new Refusal(Outcome.Kind.NACKED, reason, Deadline.after(REBINDING))
                     : new Refusal(Outcome.Kind.REJECTED, reason, Deadline.after(REFUSAL_MEMORY));
-            existed = false;
+            history.note(exchange, false);
             refusal = refused;
             unconfirmed.forEach(refused::end);
         } else if (unconfirmed.size() == 1) {

@@ -35,10 +35,19 @@ import org.slf4j.LoggerFactory;
  */
 public final class PublishLoop {
     private static final int MAX_CHANNELS = 128;
+
+    /** Opening a channel costs as much as dozens of messages, so the exchanges beyond this many share a few. */
+    private static final int OWN_CHANNELS = 32;
+
+    private static final int SHARED_CHANNELS = 4;
     private static final Duration LIMIT_MEMORY = Duration.ofMinutes(10);
     private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    /** Who uses a channel: one exchange or, if that is null, those with this hash. */
+    private record Users(@Nullable String exchange, int hash) {}
+
+    private final ExchangeHistory history = new ExchangeHistory();
     private final Connector connector;
     private final Duration confirmTimeout;
     private final DelayChecks delayChecks;
@@ -48,7 +57,7 @@ public final class PublishLoop {
         return WATCH_NANOS;
     });
     private final Queue<PendingPublish> submitted = new ConcurrentLinkedQueue<>();
-    private final Map<String, ExchangePublisher> exchanges = new ConcurrentHashMap<>();
+    private final Map<Users, ExchangePublisher> exchanges = new ConcurrentHashMap<>();
     private final AtomicBoolean abandoned = new AtomicBoolean();
     private volatile @Nullable BrokerConnection connection;
 
@@ -96,9 +105,7 @@ public final class PublishLoop {
 
     private long step() {
         for (PendingPublish next = submitted.poll(); next != null; next = submitted.poll()) {
-            exchanges
-                    .computeIfAbsent(next.exchange, name -> new ExchangePublisher(loop::wake))
-                    .add(next);
+            publisherFor(next).add(next);
         }
         if (abandoned.getAndSet(false)) {
             exchanges.values().forEach(ExchangePublisher::dropUnwanted);
@@ -107,11 +114,16 @@ public final class PublishLoop {
         int wanted = limitForgottenAt.hasPassed() ? MAX_CHANNELS : channelsWithinLimit;
         int allowed = current.client().getChannelMax();
         maxChannels = allowed == 0 ? wanted : Math.min(wanted, allowed);
+        long open = exchanges.values().stream()
+                .filter(ExchangePublisher::hasChannel)
+                .count();
         boolean more = false;
         try {
             for (ExchangePublisher exchange : exchanges.values()) {
                 if (blocked == null) {
-                    more |= exchange.write(current, this::mayOpenChannel);
+                    boolean had = exchange.hasChannel();
+                    more |= exchange.write(current, had || open < maxChannels);
+                    open += !had && exchange.hasChannel() ? 1 : 0;
                 }
             }
             current.flush();
@@ -130,12 +142,22 @@ public final class PublishLoop {
         return more ? 0 : IDLE_NANOS;
     }
 
-    private boolean mayOpenChannel() {
-        return exchanges.size() <= maxChannels
-                || exchanges.values().stream()
-                                .filter(ExchangePublisher::hasChannel)
-                                .count()
-                        < maxChannels;
+    private void enqueue(PendingPublish publish) {
+        submitted.add(publish);
+        loop.wake();
+    }
+
+    private ExchangePublisher publisherFor(PendingPublish publish) {
+        Users own = new Users(publish.exchange, 0);
+        ExchangePublisher known = exchanges.get(own);
+        if (known != null) {
+            return known;
+        } else if (exchanges.size() < OWN_CHANNELS || publish.resends > 0 || history.wasRefused(publish.exchange)) {
+            return exchanges.computeIfAbsent(own, users -> new ExchangePublisher(history, loop::wake, null));
+        }
+        return exchanges.computeIfAbsent(
+                new Users(null, Math.floorMod(publish.exchange.hashCode(), SHARED_CHANNELS)),
+                users -> new ExchangePublisher(history, loop::wake, this::enqueue));
     }
 
     private boolean evictIdle(BrokerConnection current) {
@@ -248,8 +270,7 @@ public final class PublishLoop {
         }
 
         private void submit(String exchange, Message message, Consumer<Outcome> callback) {
-            submitted.add(new PendingPublish(exchange, message, () -> wanted, callback));
-            loop.wake();
+            enqueue(new PendingPublish(exchange, message, () -> wanted, callback));
         }
     }
 }

@@ -52,7 +52,7 @@ class ConfirmChannelTest implements ConfirmChannel.Listener {
     }
 
     @Override
-    public void settled() {}
+    public void settled(List<PendingPublish> publishes) {}
 
     @Override
     public void closed(List<PendingPublish> unconfirmed, ShutdownSignalException cause) {}

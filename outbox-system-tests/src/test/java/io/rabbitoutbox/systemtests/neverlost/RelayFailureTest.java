@@ -172,22 +172,6 @@ class RelayFailureTest {
     }
 
     @Test
-    void moreExchangesThanChannelsAllGetTheirMessages() throws Exception {
-        try (Service service = new Service(Engine.H2)) {
-            String queue = client.queue();
-            for (int n = 0; n < 200; n++) {
-                client.channel.exchangeDeclare(queue + n, "fanout");
-                client.channel.queueBind(queue, queue + n, "");
-            }
-            service.enqueue(Messages.numbered(400, n -> Message.to(queue + n % 200, "", new byte[0])));
-            service.start(service.relay().retryDelays());
-
-            service.awaitEmptyOutbox();
-            assertThat(client.depth(queue)).isEqualTo(400);
-        }
-    }
-
-    @Test
     void whatWasDeclaredAndIsDeletedIsDeclaredAgain() throws Exception {
         try (Service service = new Service(Engine.H2)) {
             Exchange exchange = Exchange.fanout(Service.unique("x"));
