@@ -45,6 +45,12 @@
   <subpackage name="(example|systemtests|benchmarks)" regex="true" strategyOnMismatch="allowed">
     <disallow pkg="io\.rabbitoutbox\.(spi|text|validation|json|runtime|enqueue|observe|declare|consume)" regex="true"/>
     <disallow class="io\.rabbitoutbox\.(relay|subscription|jdbc|amqp|sidecar)\.[a-z]+\..*" regex="true"/>
+    <!-- They count the ids that a relay's polls cover, since no server counts the deleted rows that it walks over. -->
+    <subpackage name="bounded">
+      <file name="Reads|ScanCostTest" regex="true">
+        <allow pkg="io.rabbitoutbox.spi"/>
+      </file>
+    </subpackage>
     <!-- It takes the confirms out of the broker's port, to show that the crash suite notices. -->
     <subpackage name="crash">
       <file name="Sabotage">

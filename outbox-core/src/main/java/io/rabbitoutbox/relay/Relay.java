@@ -13,10 +13,12 @@ import io.rabbitoutbox.declare.ExchangeDescriptions;
 import io.rabbitoutbox.relay.lease.Admission;
 import io.rabbitoutbox.relay.lease.Leases;
 import io.rabbitoutbox.relay.publish.PublishSettings;
+import io.rabbitoutbox.relay.publish.RelayCallbacks;
 import io.rabbitoutbox.relay.publish.RelayMeters;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Lifecycle;
 import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.runtime.MemoryBudget;
 import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Publisher;
@@ -42,7 +44,8 @@ import org.jspecify.annotations.Nullable;
  * Publishes the messages of an outbox, and deletes each only when the broker has confirmed it and not returned it.
  *
  * <p>Run one in every instance of a service: they share the outbox's partitions, and those without one stand by. A
- * relay borrows a few connections for short statements, and keeps the JVM alive until it is closed. It is thread-safe.
+ * relay borrows a few connections for short statements, and keeps the JVM alive until it is closed or the main
+ * thread dies of an exception. It is thread-safe.
  */
 public final class Relay implements AutoCloseable {
     private static final Duration LEAVE_GRACE = Duration.ofSeconds(2);
@@ -76,15 +79,22 @@ public final class Relay implements AutoCloseable {
                 .filter(exchange -> exchange.unroutable() == Unroutable.DISCARD)
                 .map(Exchange::name)
                 .collect(Collectors.toUnmodifiableSet());
-        PublishSettings settings = new PublishSettings(builder.retryDelays, discarding, store.maxPayloadBytes());
+        PublishSettings settings =
+                new PublishSettings(builder.retryDelays, discarding, store.maxPayloadBytes(), MemoryBudget.PROCESS);
         Admission admission =
                 new Admission(scheduler, store, () -> requireNonNull(connection).destination());
         leases = new Leases(
-                scheduler, name + "-lease", store, admission, builder.partitions, this::canPublish, this::leaseChanged);
-        RelayLoop.Context context = new RelayLoop.Context(
-                leases::current, leases::refused, broker::openPublisher, declarer::redeclare, captures::published);
-        relayLoop =
-                new RelayLoop(scheduler, name, store.relay(), store.pool(), new RelayMeters(store), settings, context);
+                scheduler, name + "-lease", store, admission, builder.partitions, this::canPublish, this::wake);
+        RelayCallbacks callbacks = new RelayCallbacks(
+                leases::current,
+                leases::refused,
+                broker::openPublisher,
+                this::wake,
+                declarer::redeclare,
+                captures::published,
+                scheduler.executor(name + "-background", Duration.ZERO));
+        relayLoop = new RelayLoop(
+                scheduler, name, store.relay(), store.pool(), new RelayMeters(store), settings, callbacks);
         housekeeping = new Housekeeping(scheduler, name, store, () -> leases.current() != null);
         lifecycle = new Lifecycle("Relay " + Text.quote(store.name()), scheduler, this::failures);
     }
@@ -123,7 +133,7 @@ public final class Relay implements AutoCloseable {
         return this;
     }
 
-    /** Whether it could publish now. A standby is healthy. This does no I/O. */
+    /** Whether it could publish now, and has moved a message within 30 s if any is due. A standby is healthy. This does no I/O. */
     public Health health() {
         return lifecycle.health();
     }
@@ -152,7 +162,7 @@ public final class Relay implements AutoCloseable {
         return publisher != null && publisher.isConnected() && declarer.isAnswered();
     }
 
-    private void leaseChanged() {
+    private void wake() {
         relayLoop.loop().wake();
     }
 
@@ -161,7 +171,7 @@ public final class Relay implements AutoCloseable {
                 requireNonNull(connection).failure(),
                 declarer.loop().failure(),
                 leases.failure(),
-                relayLoop.loop().failure(),
+                relayLoop.loop().failure().or(relayLoop::stall),
                 captures.failure());
     }
 

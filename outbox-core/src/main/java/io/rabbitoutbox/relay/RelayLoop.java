@@ -2,23 +2,22 @@ package io.rabbitoutbox.relay;
 
 import static java.util.Objects.requireNonNullElseGet;
 
+import io.rabbitoutbox.relay.hold.LockedRows;
 import io.rabbitoutbox.relay.publish.PublishSettings;
 import io.rabbitoutbox.relay.publish.RelayCallbacks;
 import io.rabbitoutbox.relay.publish.RelayMeters;
 import io.rabbitoutbox.relay.scan.PollTiming;
 import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.DatabasePool;
 import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.Scheduler;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Executor;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,33 +30,20 @@ final class RelayLoop {
     private static final int STEPS_IN_A_ROW = 8;
     private static final Duration LAST_DELETE = Duration.ofMillis(500);
 
-    /**
-     * What the loop needs from the rest of the relay.
-     *
-     * @param lease gives null while the relay owns no partition
-     * @param redeclare is told that an exchange or a binding may be missing
-     * @param published is told the exchange of each confirmed message
-     */
-    record Context(
-            Supplier<@Nullable Lease> lease,
-            Runnable leaseRefused,
-            Supplier<Publisher> publishers,
-            Runnable redeclare,
-            Consumer<String> published) {}
-
     private final Scheduler scheduler;
     private final RelayStore store;
     private final DatabasePool pool;
     private final PublishSettings settings;
-    private final Context context;
-    private final Executor background;
+    private final RelayCallbacks callbacks;
     private final RelayMeters meters;
     private final PollTiming timing;
+    private final Progress progress;
     private final Loop loop;
 
     /** Confirmed rows outlive their session, so that a database outage does not send them again. */
     private @Nullable Runnable deleteLeftovers;
 
+    private @Nullable LockedRows locks;
     private volatile @Nullable RelaySession session;
     private volatile @Nullable Deadline closing;
     private volatile boolean closed;
@@ -69,20 +55,24 @@ final class RelayLoop {
             DatabasePool pool,
             RelayMeters meters,
             PublishSettings settings,
-            Context context) {
+            RelayCallbacks callbacks) {
         this.scheduler = scheduler;
         this.store = store;
         this.pool = pool;
         this.meters = meters;
         this.settings = settings;
-        this.context = context;
-        this.background = scheduler.executor(name + "-background", Duration.ZERO);
+        this.callbacks = callbacks;
+        this.progress = new Progress(scheduler::nanoTime);
         this.timing = new PollTiming(scheduler::nanoTime);
         this.loop = new Loop(scheduler, name, this::step);
     }
 
     Loop loop() {
         return loop;
+    }
+
+    Optional<Throwable> stall() {
+        return progress.failure();
     }
 
     void written(boolean committed) {
@@ -107,12 +97,19 @@ final class RelayLoop {
 
     /** Does what is due, and returns the nanoseconds until more may be. */
     long step() {
+        progress.stepStarts();
         try {
             return closed ? Loop.UNTIL_WOKEN : pool.waitingOnce(this::relayWhileDue);
         } catch (RuntimeException | Error e) {
+            RelaySession failed = session;
+            if (deleteLeftovers != null || (failed != null && failed.hasRowsInFlight())) {
+                progress.waitsBecause(Errors.summary(e));
+            }
             endSession();
             closed = closing != null;
             throw e;
+        } finally {
+            progress.stepEnds();
         }
     }
 
@@ -127,7 +124,7 @@ final class RelayLoop {
 
     private long relay() {
         Deadline deadline = closing;
-        Lease lease = context.lease.get();
+        Lease lease = callbacks.lease().get();
         RelaySession current = session;
         if (current != null && (current.isSpent() || !current.lease().equals(lease))) {
             endSession();
@@ -151,15 +148,12 @@ final class RelayLoop {
 
     private RelaySession startSession(Lease lease) {
         store.requireRisingIds();
-        RelayCallbacks callbacks = new RelayCallbacks(
-                () -> lease.equals(context.lease.get()),
-                context.leaseRefused,
-                loop::wake,
-                context.redeclare,
-                context.published,
-                background);
-        RelaySession started =
-                new RelaySession(store, context.publishers.get(), lease, settings, meters, timing, callbacks);
+        LockedRows known = locks;
+        if (known == null || !known.lease().equals(lease)) {
+            known = new LockedRows(store, lease, timing::now);
+            locks = known;
+        }
+        RelaySession started = new RelaySession(store, known, settings, meters, timing, progress, callbacks);
         session = started;
         return started;
     }
@@ -169,7 +163,7 @@ final class RelayLoop {
         session = null;
         if (current != null) {
             List<Long> confirmed = current.close();
-            deleteLeftovers = confirmed.isEmpty() ? null : () -> store.delete(current.lease(), confirmed);
+            deleteLeftovers = confirmed.isEmpty() ? null : () -> current.delete(confirmed);
         }
     }
 

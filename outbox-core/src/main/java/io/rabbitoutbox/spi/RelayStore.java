@@ -8,12 +8,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The relay's view of the outbox. A row is <em>fresh</em>, <em>scheduled</em>, or in a <em>hold</em>. A hold is a line
- * of rows that wait: one failed message, or all waiting messages of one ordering key. No operation waits for a writer.
+ * of rows that wait: one failed message, or all waiting messages of one ordering key. No read waits for a writer,
+ * and a delete or a record soon gives up with {@link RowsLocked}.
  */
 public interface RelayStore {
     /** Stands for "in no hold". */
@@ -52,9 +52,26 @@ public interface RelayStore {
     /**
      * Who may still commit an id up to the highest one.
      *
-     * @param open the transactions that could write to the outbox after the id was seen
+     * @param open the transactions that could write to the outbox after the id was seen, each with a text that changes no
+     *     later than its rows become visible
      */
-    record Writers(long highestId, Set<String> open) {}
+    record Writers(long highestId, Map<String, String> open) {}
+
+    /** Up to an id, these are the only fresh rows that can still commit. Some may have done so. */
+    record Written(long upTo, List<Long> ids) {}
+
+    /**
+     * What the rows that must wait have in common.
+     *
+     * @param routes each is an exchange, a space and a routing key
+     */
+    record Obstacles(List<String> keys, List<String> exchanges, List<String> routes) {}
+
+    /** The rows that a search has found, how far it came, and whether it stopped at its limit. */
+    record Ahead(List<Long> ids, long searchedUpTo, boolean full) {}
+
+    /** A row that another transaction has locked. */
+    record Locked(long id, @Nullable String orderingKey, boolean fresh) {}
 
     /** The next scheduled message. */
     record NextScheduled(Instant dueAt, Instant now) implements Due {}
@@ -126,6 +143,18 @@ public interface RelayStore {
 
     /** The open writers, with the highest id above the given one, or empty if this database cannot tell now. */
     Optional<Writers> writers(long aboveId);
+
+    /** The lease's fresh rows in the sorted ranges, uncommitted ones too, or empty if this database cannot tell now. */
+    Optional<Written> written(Lease lease, List<Range> ranges, int limit);
+
+    /**
+     * Searches the lease's fresh rows from an id on, in id order, for those that meet no obstacle. It leaves a row out
+     * if its key has an earlier fresh one, from the position on, that the search has not found. Its cost is not bounded.
+     */
+    Ahead ahead(Lease lease, long position, long from, Obstacles obstacles, int limit);
+
+    /** Those of the rows that another transaction has locked. */
+    List<Locked> locked(List<Long> ids);
 
     /** The content of those rows that still exist. */
     Map<Long, Content> load(List<Long> ids);

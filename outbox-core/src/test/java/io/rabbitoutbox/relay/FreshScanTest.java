@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -25,14 +26,14 @@ class FreshScanTest {
         }
     };
     private final FreshScan scan =
-            new FreshScan(store, new Lease("relay", 1, Map.of(0, 0L), 1), () -> clock, background::add);
+            new FreshScan(store, new Lease("relay", 1, Map.of(0, 0L), 1), () -> clock, background::add, () -> {});
 
     @Test
     void readsCoverAGapOnlyWhileItsWriterIsOpen() {
         store.openWriters.add("has drawn id 101");
         Stream.of(100L, 102L, 130L)
                 .forEach(id -> store.rows.put(id, new ModelOutbox.Stored(id, Message.to("", "", new byte[0]), false)));
-        assertThat(scan.next().rows()).hasSize(3);
+        assertThat(scan.next(1000).rows()).hasSize(3);
 
         assertThat(rangesAfterASecond())
                 .contains(new RelayStore.Range(101, 101))
@@ -46,7 +47,7 @@ class FreshScanTest {
     @Test
     void idsThatStartAgainAreFoundByAReadThatNoPollWaitsFor() {
         store.rows.put(99L, new ModelOutbox.Stored(99, Message.to("", "", new byte[0]), false));
-        assertThat(scan.next().rows()).hasSize(1);
+        assertThat(scan.next(1000).rows()).hasSize(1);
         store.rows.clear();
         scan.forget(List.of(99L));
         store.rows.put(1L, new ModelOutbox.Stored(1, Message.to("", "", new byte[0]), false));
@@ -56,12 +57,31 @@ class FreshScanTest {
         }
         assertThat(background).hasSize(1).allSatisfy(Runnable::run);
 
-        assertThat(scan.next().rows()).extracting(RelayStore.Row::id).containsExactly(1L);
+        assertThat(scan.next(1000).rows()).extracting(RelayStore.Row::id).containsExactly(1L);
+    }
+
+    @Test
+    void theGapsOfAnOldWriterLeaveTheReadsAndItsRowsStillComeBeforeLaterOnes() {
+        store.openWriters.add("old");
+        LongStream.rangeClosed(1, 100).forEach(n -> commit(2 * n));
+        assertThat(scan.next(1000).rows()).hasSize(100);
+        rangesAfterASecond();
+        rangesAfterASecond();
+
+        assertThat(rangesAfterASecond()).hasSize(1);
+        store.openWriters.clear();
+        LongStream.of(1, 199, 201).forEach(this::commit);
+
+        assertThat(scan.next(1000).rows()).extracting(RelayStore.Row::id).containsExactly(1L, 199L, 201L);
+    }
+
+    private void commit(long id) {
+        store.rows.put(id, new ModelOutbox.Stored(id, Message.to("", "", new byte[0]), false));
     }
 
     private List<RelayStore.Range> rangesAfterASecond() {
         clock += TimeUnit.SECONDS.toNanos(1);
-        assertThat(scan.next().rows()).isEmpty();
+        assertThat(scan.next(1000).rows()).isEmpty();
         return asked.get(asked.size() - 1);
     }
 }

@@ -7,6 +7,8 @@ import io.rabbitoutbox.spi.DatabasePool;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.RowsLocked;
+import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -20,6 +22,7 @@ import java.util.TreeMap;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The outbox's tables in memory. Before and after each operation the rest of the world gets a turn. */
 class ModelOutbox implements RelayStore, DatabasePool {
@@ -52,6 +55,9 @@ class ModelOutbox implements RelayStore, DatabasePool {
     final NavigableMap<Long, Stored> rows = new TreeMap<>();
     final List<Stored> parked = new ArrayList<>();
     final Set<String> openWriters = new HashSet<>();
+    final NavigableMap<Long, Stored> uncommitted = new TreeMap<>();
+    final Set<Long> locked = new HashSet<>();
+    boolean showsWritten;
     long lastId;
     long epoch;
 
@@ -109,9 +115,51 @@ class ModelOutbox implements RelayStore, DatabasePool {
 
     @Override
     public Optional<Writers> writers(long aboveId) {
-        return atomically(() -> Optional.of(
-                        new Writers(Math.max(aboveId, rows.isEmpty() ? 0 : rows.lastKey()), Set.copyOf(openWriters)))
+        return atomically(() -> Optional.of(new Writers(
+                        Math.max(aboveId, rows.isEmpty() ? 0 : rows.lastKey()),
+                        openWriters.stream().collect(Collectors.toMap(name -> name, name -> ""))))
                 .filter(writers -> knowsWriters));
+    }
+
+    @Override
+    public Optional<Written> written(Lease lease, List<Range> ranges, int limit) {
+        return atomically(() -> Optional.of(new Written(
+                        lastId,
+                        Stream.concat(rows.keySet().stream(), uncommitted.keySet().stream())
+                                .sorted()
+                                .toList()))
+                .filter(written -> showsWritten));
+    }
+
+    /** Any row may be missed, and the obstacles decide only which. */
+    @Override
+    public Ahead ahead(Lease lease, long position, long from, Obstacles obstacles, int limit) {
+        return atomically(() -> {
+            Set<String> behindOthers = new HashSet<>();
+            List<Long> ids = new ArrayList<>();
+            for (Stored row : rows.tailMap(position).values()) {
+                String key = row.message.orderingKey();
+                boolean meetsNone = row.id >= from
+                        && (key == null || !obstacles.keys().contains(key))
+                        && !obstacles.routes().contains("x " + row.message.routingKey());
+                if (row.holdId == NO_HOLD && meetsNone && !behindOthers.contains(key)) {
+                    ids.add(row.id);
+                } else if (row.holdId == NO_HOLD && key != null) {
+                    behindOthers.add(key);
+                }
+            }
+            return new Ahead(ids, lastId, false);
+        });
+    }
+
+    @Override
+    public List<Locked> locked(List<Long> ids) {
+        return atomically(() -> ids.stream()
+                .filter(id -> locked.contains(id) && rows.containsKey(id))
+                .distinct()
+                .map(rows::get)
+                .map(row -> new Locked(row.id, row.message.orderingKey(), row.holdId == NO_HOLD))
+                .toList());
     }
 
     @Override
@@ -123,7 +171,10 @@ class ModelOutbox implements RelayStore, DatabasePool {
 
     @Override
     public void delete(Lease lease, List<Long> ids) {
-        atomically(() -> rows.keySet().removeAll(Set.copyOf(ids)));
+        atomically(() -> {
+            requireUnlocked(ids);
+            return rows.keySet().removeAll(Set.copyOf(ids));
+        });
     }
 
     @Override
@@ -190,7 +241,15 @@ class ModelOutbox implements RelayStore, DatabasePool {
         throw new AssertionError("A session does not purge");
     }
 
+    private void requireUnlocked(List<Long> ids) {
+        if (ids.stream().anyMatch(id -> locked.contains(id) && rows.containsKey(id))) {
+            throw new RowsLocked(new SQLException());
+        }
+    }
+
     private void apply(Changes changes) {
+        changes.joining().values().forEach(this::requireUnlocked);
+        requireUnlocked(changes.parked().stream().map(Park::rowId).toList());
         for (NewHold hold : changes.created()) {
             assertThat(holdOn(hold.orderingKey())).as("a second hold on a key").isEqualTo(NO_HOLD);
             assertThat(holds.put(hold.id(), new Hold(hold.orderingKey()))).isNull();

@@ -4,37 +4,24 @@ import static io.rabbitoutbox.relay.publish.InFlight.KEY_ROWS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.relay.publish.PublishSettings;
-import io.rabbitoutbox.relay.publish.RelayMeters;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outcome;
-import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.Publisher;
-import io.rabbitoutbox.spi.Scheduler;
-import io.rabbitoutbox.spi.StorePorts;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
 
 /**
- * Two relays under seeded interleavings of commits, broker outcomes, database failures, crashes, takeovers and an
+ * Two relays under seeded interleavings of commits, broker outcomes, database failures, crashes, takeovers, locks and an
  * operator. A relay that has lost its lease is never told by its own clock, so only the store's checks protect the order.
  */
 class RelayPropertyTest {
@@ -48,14 +35,13 @@ class RelayPropertyTest {
             assertThatCode(world::run).as("seed " + seed).doesNotThrowAnyException();
         }
         assertThat(events)
-                .containsKeys("commit", "rollback", "takeover", "crash", "outage", "replay", "discard", "duplicate");
+                .containsKeys(
+                        "commit", "rollback", "takeover", "crash", "outage", "replay", "discard", "duplicate", "lock");
     }
 
     private static final class World {
         private static final int TURNS = 400;
         private static final int KEYS = 3;
-
-        private record InFlight(Message message, Consumer<Outcome> callback) {}
 
         private record Writer(String name, String key, List<ModelOutbox.Stored> rows) {}
 
@@ -64,7 +50,7 @@ class RelayPropertyTest {
         private final ModelOutbox store;
         private final List<Owner> owners;
         private final List<Writer> writers = new ArrayList<>();
-        private final List<InFlight> inFlight = new ArrayList<>();
+        private final List<ModelRelay.Publish> inFlight = new ArrayList<>();
         private final Set<String> committed = new HashSet<>();
         private final Set<String> arrived = new HashSet<>();
         private final Set<String> discarded = new HashSet<>();
@@ -82,6 +68,7 @@ class RelayPropertyTest {
             this.random = new Random(new SplittableRandom(seed).nextLong());
             this.events = events;
             this.store = new ModelOutbox(() -> clock, this::duringStatement, random.nextBoolean());
+            store.showsWritten = random.nextBoolean();
             this.owners = List.of(new Owner(), new Owner());
             this.failurePercent = 10 + random.nextInt(70);
         }
@@ -92,6 +79,7 @@ class RelayPropertyTest {
                 turn();
             }
             healed = true;
+            store.locked.clear();
             List.copyOf(writers).forEach(writer -> end(writer, true));
             for (int i = 0; i < 2000 && !store.isEmpty(); i++) {
                 List.copyOf(store.parked).forEach(row -> store.unpark(row, true));
@@ -131,6 +119,11 @@ class RelayPropertyTest {
                 end(any(writers), random.nextInt(6) > 0);
             } else if (draw < 58 && !inFlight.isEmpty()) {
                 answer();
+            } else if (draw == 94 && !store.rows.isEmpty()) {
+                note("lock");
+                store.locked.add(any(List.copyOf(store.rows.keySet())));
+            } else if (draw == 95) {
+                store.locked.clear();
             } else if (draw == 96 && !store.parked.isEmpty()) {
                 ModelOutbox.Stored row = any(store.parked);
                 boolean replay = random.nextInt(4) > 0;
@@ -154,14 +147,17 @@ class RelayPropertyTest {
             if (key != null && writers.stream().anyMatch(writer -> key.equals(writer.key))) {
                 return;
             }
+            // Other writers' rollbacks leave gaps, which are closed early while a writer stays open.
+            store.lastId += random.nextInt(4) == 0 ? 3000 : 0;
             Writer writer = new Writer("w" + store.lastId, key, new ArrayList<>());
-            for (int rows = random.nextInt(300) == 0 ? KEY_ROWS + 40 : 1 + random.nextInt(2); rows > 0; rows--) {
+            for (int rows = random.nextInt(100) == 0 ? KEY_ROWS + 200 : 1 + random.nextInt(2); rows > 0; rows--) {
                 long id = ++store.lastId;
                 Message message = Message.to("x", "r" + random.nextInt(2), new byte[0])
                         .withId("m" + id)
                         .withOrderingKey(key);
                 writer.rows.add(new ModelOutbox.Stored(id, message, random.nextInt(5) == 0));
             }
+            writer.rows.forEach(row -> store.uncommitted.put(row.id, row));
             writers.add(writer);
             store.openWriters.add(writer.name);
         }
@@ -169,6 +165,7 @@ class RelayPropertyTest {
         private void end(Writer writer, boolean commit) {
             note(commit ? "commit" : "rollback");
             writers.remove(writer);
+            writer.rows.forEach(row -> store.uncommitted.remove(row.id));
             store.openWriters.remove(writer.name);
             for (ModelOutbox.Stored row : commit ? writer.rows : List.<ModelOutbox.Stored>of()) {
                 store.rows.put(row.id, row);
@@ -180,14 +177,14 @@ class RelayPropertyTest {
         }
 
         private void answer() {
-            InFlight publish = inFlight.remove(random.nextInt(inFlight.size()));
+            ModelRelay.Publish publish = inFlight.remove(random.nextInt(inFlight.size()));
             Outcome.Kind kind = healed || random.nextInt(100) >= failurePercent
                     ? Outcome.Kind.CONFIRMED
                     : any(List.of(Outcome.Kind.values()));
             if (kind == Outcome.Kind.CONFIRMED || (kind == Outcome.Kind.UNKNOWN && random.nextBoolean())) {
-                arrive(publish.message.id());
+                arrive(publish.message().id());
             }
-            publish.callback.accept(new Outcome(kind, kind.name(), 0, 0));
+            publish.answer(kind);
         }
 
         private void arrive(String id) {
@@ -214,36 +211,24 @@ class RelayPropertyTest {
 
         /** One relay. The test decides when its real loop takes a step. */
         private final class Owner {
-            private final RelayMeters meters = new RelayMeters(new StorePorts(
-                    "model",
-                    new CompositeMeterRegistry(),
-                    null,
-                    0,
-                    null,
-                    null,
-                    null,
-                    null,
-                    null,
-                    null,
-                    null,
-                    null,
-                    null,
-                    null));
-            private Lease lease;
-            private RelayProcess process = new RelayProcess();
+            private ModelRelay process = newProcess();
             private boolean inStep;
 
             void takeOver() {
                 if (!inStep) {
                     note("takeover");
-                    lease = new Lease("relay", 1, Map.of(0, ++store.epoch), 1);
+                    process.lease = new Lease("relay", 1, Map.of(0, ++store.epoch), 1);
                 }
             }
 
+            /** A process that has crashed takes no more steps, and publishes no more for want of a lease. */
             void crash() {
                 if (!inStep) {
                     note("crash");
-                    process = new RelayProcess();
+                    ModelRelay crashed = process;
+                    process = newProcess();
+                    process.lease = crashed.lease;
+                    crashed.lease = null;
                 }
             }
 
@@ -261,69 +246,10 @@ class RelayPropertyTest {
                 }
             }
 
-            /** A process that has crashed takes no more steps, and publishes no more for want of a lease. */
-            private final class RelayProcess {
-                private final PublishSettings settings =
-                        new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20);
-                private final RelayLoop.Context context = new RelayLoop.Context(
-                        () -> equals(process) ? lease : null, () -> lease = null, Wire::new, () -> {}, exchange -> {});
-                private final RelayLoop loop =
-                        new RelayLoop(new Clock(), "relay", store, store, meters, settings, context);
+            /** With little memory its reads are short, and so it falls behind and looks ahead. */
+            private ModelRelay newProcess() {
+                return new ModelRelay(store, () -> clock, random.nextBoolean() ? 64 << 20 : 1 << 20, inFlight::add);
             }
-        }
-
-        /** The world's time. Slow reads run at once, and no loop is started. */
-        private final class Clock implements Scheduler {
-            @Override
-            public long nanoTime() {
-                return clock;
-            }
-
-            @Override
-            public Executor executor(String name, Duration delay) {
-                return Runnable::run;
-            }
-
-            @Override
-            public Task task(String name, LongSupplier pass) {
-                return null;
-            }
-
-            @Override
-            public Runnable keepAlive(Client client) {
-                throw new AssertionError("Nothing is started");
-            }
-
-            @Override
-            public boolean await(long nanos, BooleanSupplier condition) {
-                throw new AssertionError("Nothing is closed");
-            }
-        }
-
-        /** What has been handed over can still arrive after its relay has gone. */
-        private final class Wire implements Publisher {
-            @Override
-            public void publish(Outgoing outgoing, Consumer<Outcome> callback) {
-                inFlight.add(new InFlight(outgoing.message(), callback));
-            }
-
-            @Override
-            public void retry(Message message, String queue, Duration delay, int failures, Consumer<Outcome> callback) {
-                throw new AssertionError("A relay has no rungs");
-            }
-
-            @Override
-            public boolean isConnected() {
-                return true;
-            }
-
-            @Override
-            public Optional<Throwable> failure() {
-                return Optional.empty();
-            }
-
-            @Override
-            public void close() {}
         }
     }
 }

@@ -3,6 +3,7 @@ package io.rabbitoutbox.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.jdbc.sql.Dialect;
+import io.rabbitoutbox.jdbc.sql.Tables;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.spi.HoldStore;
@@ -18,10 +19,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
 import org.jdbi.v3.core.Jdbi;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -68,7 +69,7 @@ class PollCostTest {
                             + series)) {
                 Dialect.execute(connection, sql);
             }
-            assertThat(store.relay().writers(0).map(RelayStore.Writers::open).orElse(Set.of()))
+            assertThat(store.relay().writers(0).map(RelayStore.Writers::open).orElse(Map.of()))
                     .as("a reader is no writer")
                     .isEmpty();
 
@@ -87,6 +88,30 @@ class PollCostTest {
             assertThat(costs.get("fresh")).isGreaterThanOrEqualTo(10);
             costs.values().removeIf(rows -> rows < ROWS / 10);
             assertThat(costs).as("polls that read a backlog").isEmpty();
+        }
+    }
+
+    /** No counter shows the deleted rows that a scan of a whole index walks over. */
+    @Test
+    void mysqlReadsRangesOfAnOutboxThatLooksEmpty() throws SQLException {
+        try (Database database = Servers.mysql().newDatabase();
+                Connection connection = database.connect()) {
+            OneConnection.migratedStore(connection);
+            Dialect mysql = new io.rabbitoutbox.jdbc.sql.Database(null, new Tables(null, Tables.DEFAULT_PREFIX), null)
+                    .dialectNamed("mysql");
+            for (String statement : List.of("relay.next_scheduled", "relay.written")) {
+                List<String> access = mysql.plain("EXPLAIN FORMAT=TRADITIONAL "
+                                + mysql.statements().get(statement))
+                        .define("since", "IS NOT NULL")
+                        .define("owned", "")
+                        .define("from", 1)
+                        .define("below", 9000)
+                        .define("ranges", "m.id IN (1) OR m.id BETWEEN 8000 AND 10000")
+                        .define("limit", 1000)
+                        .read(connection, row -> row.text("type"));
+
+                assertThat(access).as(statement).containsExactly("range");
+            }
         }
     }
 

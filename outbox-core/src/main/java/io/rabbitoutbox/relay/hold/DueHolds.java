@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
@@ -34,11 +35,14 @@ public final class DueHolds {
     private static final long OPERATOR_POLL_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long MIN_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+    private static final Duration LOCKED_PAUSE = Duration.ofSeconds(2);
+    private static final String LOCKED = "another transaction has locked its row";
     private static final String TAKEN_OVER = "Another relay has taken over";
 
     private final RelayStore store;
     private final Lease lease;
     private final InFlight inFlight;
+    private final LockedRows locks;
     private final LongSupplier clock;
 
     /** The lane that was served last is at the end. */
@@ -46,10 +50,11 @@ public final class DueHolds {
 
     private boolean discovered;
 
-    public DueHolds(RelayStore store, Lease lease, InFlight inFlight, LongSupplier clock) {
+    public DueHolds(RelayStore store, Lease lease, InFlight inFlight, LockedRows locks, LongSupplier clock) {
         this.store = store;
         this.lease = lease;
         this.inFlight = inFlight;
+        this.locks = locks;
         this.clock = clock;
         lane(RelayStore.READY_LANE).roundSize = DestinationBackoff.MAX_ROUND;
     }
@@ -142,7 +147,7 @@ public final class DueHolds {
     }
 
     private void read(DestinationBackoff lane, NavigableMap<Long, RelayStore.DueHold> due) {
-        RelayStore.Changes empties = new RelayStore.Changes();
+        RelayStore.Changes unsent = new RelayStore.Changes();
         int budget = Math.min(ROUND_ROWS, room());
         while (!due.isEmpty() && budget >= PAGE_ROWS) {
             long fromId = due.values().stream()
@@ -154,6 +159,7 @@ public final class DueHolds {
                 // The new owner may have parked a head, and these would be its followers.
                 throw new OutboxException(TAKEN_OVER);
             }
+            Set<Long> locked = locks.among(page);
             budget -= page.size();
             long cutHold = page.size() == PAGE_ROWS ? page.get(PAGE_ROWS - 1).holdId() : Long.MAX_VALUE;
             Map<Long, List<RelayStore.Row>> byHold =
@@ -163,19 +169,23 @@ public final class DueHolds {
                 List<RelayStore.Row> rows = byHold.get(hold.id());
                 if (rows == null) {
                     // If the hold is not empty after all, its rows are below the head, so look from the start.
-                    empties.releasedIfEmpty().add(hold.id());
-                    empties.states().add(RelayStore.HoldState.ready(hold.id(), 0));
+                    unsent.releasedIfEmpty().add(hold.id());
+                    unsent.states().add(RelayStore.HoldState.ready(hold.id(), 0));
+                } else if (rows.stream().anyMatch(row -> locked.contains(row.id()))) {
+                    unsent.states()
+                            .add(new RelayStore.HoldState(
+                                    hold.id(), lane.id, LOCKED_PAUSE, hold.headId(), hold.attempts(), LOCKED));
                 } else {
                     admit(lane, hold, rows, hold.id() != cutHold);
                 }
                 lane.servedUpTo = due.isEmpty() ? 0 : hold.id();
             }
         }
-        if (!empties.isEmpty()) {
-            if (!store.record(lease, empties)) {
+        if (!unsent.isEmpty()) {
+            if (!store.record(lease, unsent)) {
                 throw new OutboxException(TAKEN_OVER);
             }
-            empties.states().forEach(state -> expectReady(lane, state));
+            unsent.states().forEach(state -> expectReady(lane, state));
         }
     }
 
@@ -196,9 +206,10 @@ public final class DueHolds {
         inFlight.admit(sequence, rows);
     }
 
+    /** One page is allowed whatever the memory, or fresh rows could keep all holds waiting. */
     private int room() {
-        return HELD_ROWS
-                - lanes.values().stream().mapToInt(DestinationBackoff::rows).sum();
+        int rows = lanes.values().stream().mapToInt(DestinationBackoff::rows).sum();
+        return Math.min(HELD_ROWS - rows, Math.max(rows == 0 ? PAGE_ROWS : 0, inFlight.rowsThatFit()));
     }
 
     private DestinationBackoff lane(int id) {

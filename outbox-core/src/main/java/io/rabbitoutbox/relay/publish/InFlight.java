@@ -2,6 +2,7 @@ package io.rabbitoutbox.relay.publish;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Publisher;
@@ -28,39 +29,46 @@ public final class InFlight {
     public static final int KEY_ROWS = 256;
 
     private static final int DELETE_ROWS = 1000;
-    private static final long LARGE_BYTES = 8 << 20;
+
+    /** Recording more at once would keep the relay from its reads for too long. */
+    private static final int ENDED_AT_ONCE = 512;
 
     private final Publisher publisher;
+    private final Lease lease;
     private final PublishSettings settings;
     private final RelayMeters meters;
     private final RelayCallbacks callbacks;
+    private final RowMemory memory;
     private final Map<String, KeySequence> byKey = new HashMap<>();
     private final Set<Long> activeHolds = new HashSet<>();
     private final Deque<KeySequence> unloaded = new ArrayDeque<>();
+    private final Deque<KeySequence> undecoded = new ArrayDeque<>();
     private final List<Long> confirmed = new ArrayList<>();
     private final List<KeySequence> ended = new ArrayList<>();
     private int sequences;
-    private long largeBytes;
     private boolean startAgain;
     private boolean closed;
 
-    public InFlight(Publisher publisher, PublishSettings settings, RelayMeters meters, RelayCallbacks callbacks) {
+    public InFlight(
+            Publisher publisher, Lease lease, PublishSettings settings, RelayMeters meters, RelayCallbacks callbacks) {
         this.publisher = publisher;
+        this.lease = lease;
         this.settings = settings;
         this.meters = meters;
         this.callbacks = callbacks;
+        this.memory = new RowMemory(settings.memory());
     }
 
-    /** Takes fresh rows in id order. Those that must wait in a hold go into the changes, and their ids are returned. */
-    public List<Long> admit(List<RelayStore.Row> rows, RelayStore.Changes changes) {
-        List<Long> diverted = new ArrayList<>();
+    /** Takes fresh rows in id order. Those that must wait in a hold go into the changes, and are returned. */
+    public List<RelayStore.Row> admit(List<RelayStore.Row> rows, RelayStore.Changes changes) {
+        List<RelayStore.Row> diverted = new ArrayList<>();
         for (RelayStore.Row row : rows) {
             long holdId = row.holdId() != RelayStore.NO_HOLD ? row.holdId() : admit(row, loaded(row), changes);
             if (holdId != RelayStore.NO_HOLD) {
                 changes.joining()
                         .computeIfAbsent(holdId, id -> new ArrayList<>())
                         .add(row.id());
-                diverted.add(row.id());
+                diverted.add(row);
             }
         }
         return diverted;
@@ -68,7 +76,9 @@ public final class InFlight {
 
     /** Takes the first rows of a hold. */
     public void admit(KeySequence sequence, List<RelayStore.Row> rows) {
-        rows.forEach(row -> sequence.rows.add(loaded(row)));
+        for (RelayStore.Row row : rows) {
+            append(sequence, loaded(row));
+        }
         synchronized (this) {
             activeHolds.add(sequence.holdId);
             sequences++;
@@ -84,24 +94,29 @@ public final class InFlight {
         return sequences == 0 && confirmed.isEmpty();
     }
 
+    public synchronized boolean hasEnded() {
+        return !ended.isEmpty();
+    }
+
     public synchronized boolean mustStartAgain() {
         return startAgain;
     }
 
     /**
-     * Hands over the ended sequences. The confirmed rows come too when there are enough, and always with those sequences.
+     * Hands over ended sequences. The confirmed rows come too when there are enough, and always with those sequences.
      * They stay here until they are {@link #deleted}.
      */
     public synchronized Results results(boolean deleteIsDue) {
         boolean delete = deleteIsDue || !ended.isEmpty() || confirmed.size() >= DELETE_ROWS;
-        Results results = new Results(delete ? List.copyOf(confirmed) : List.of(), List.copyOf(ended));
-        for (KeySequence sequence : ended) {
+        List<KeySequence> first = ended.subList(0, Math.min(ENDED_AT_ONCE, ended.size()));
+        Results results = new Results(delete ? List.copyOf(confirmed) : List.of(), List.copyOf(first));
+        for (KeySequence sequence : first) {
             sequences--;
             activeHolds.remove(sequence.holdId);
             byKey.remove(sequence.key, sequence);
             sequence.rows.forEach(this::release);
         }
-        ended.clear();
+        first.clear();
         return results;
     }
 
@@ -112,13 +127,7 @@ public final class InFlight {
     /** The sequences whose large head should be loaded now: what fits the budget, or one if nothing else is loaded. */
     public synchronized List<KeySequence> awaitingContent() {
         List<KeySequence> taken = new ArrayList<>();
-        while (!unloaded.isEmpty()) {
-            LoadedRow head = unloaded.getFirst().head();
-            if (largeBytes > 0 && largeBytes + head.bytes > LARGE_BYTES) {
-                break;
-            }
-            head.budgeted = true;
-            largeBytes += head.bytes;
+        while (!unloaded.isEmpty() && memory.tryFetch(unloaded.getFirst().head())) {
             taken.add(unloaded.removeFirst());
         }
         return taken;
@@ -131,20 +140,40 @@ public final class InFlight {
                 // Another owner has sent it or parked it, and only the tables can say which.
                 stopPublishing();
             } else {
-                sequence.head().decode(content, settings.maxPayloadBytes());
-                advance(sequence);
+                sequence.head().content = content;
+                undecoded.add(sequence);
             }
         }
+    }
+
+    /** Decodes and publishes one row that has waited for memory, and says whether it could. */
+    public synchronized boolean decodeNext() {
+        if (undecoded.isEmpty() || !memory.tryDecode(undecoded.getFirst().head(), settings.maxPayloadBytes())) {
+            return false;
+        }
+        advance(undecoded.removeFirst());
+        return true;
+    }
+
+    /** How many more rows the memory budget has room for. */
+    public synchronized int rowsThatFit() {
+        return memory.rowsThatFit();
     }
 
     /** Ignores all further outcomes, and returns the confirmed rows that are not deleted yet. */
     public synchronized List<Long> close() {
         closed = true;
+        memory.close();
         return List.copyOf(confirmed);
     }
 
     private LoadedRow loaded(RelayStore.Row row) {
-        return new LoadedRow(row, settings.maxPayloadBytes());
+        return new LoadedRow(row, settings.maxPayloadBytes(), memory::fitsDecoded);
+    }
+
+    private void append(KeySequence sequence, LoadedRow row) {
+        sequence.rows.add(row);
+        memory.add(row);
     }
 
     /** Returns the hold that the row must join instead, if any. */
@@ -153,14 +182,14 @@ public final class InFlight {
         KeySequence sequence = key == null ? null : byKey.get(key);
         if (sequence == null) {
             sequence = new KeySequence(key);
-            sequence.rows.add(loaded);
+            append(sequence, loaded);
             if (key != null) {
                 byKey.put(key, sequence);
             }
             sequences++;
             advance(sequence);
         } else if (!sequence.isHeld() && sequence.rows.size() < KEY_ROWS) {
-            sequence.rows.add(loaded);
+            append(sequence, loaded);
         } else if (!sequence.isHeld()) {
             sequence.hold(row.id(), changes);
             changes.states().add(RelayStore.HoldState.ready(sequence.holdId, sequence.head().id));
@@ -177,9 +206,9 @@ public final class InFlight {
         } else if (head == null || head.defect != null) {
             end(sequence);
         } else if (head.outgoing == null) {
-            unloaded.add(sequence);
+            (head.content == null ? unloaded : undecoded).add(sequence);
             callbacks.wake().run();
-        } else if (!startAgain && callbacks.leaseIsCurrent().getAsBoolean()) {
+        } else if (!startAgain && lease.equals(callbacks.lease().get())) {
             publisher.publish(head.outgoing, outcome -> settle(sequence, outcome));
         } else {
             stopPublishing();
@@ -235,12 +264,8 @@ public final class InFlight {
     }
 
     private void release(LoadedRow loaded) {
-        if (loaded.budgeted) {
-            loaded.budgeted = false;
-            largeBytes -= loaded.bytes;
-            if (!unloaded.isEmpty() && largeBytes <= LARGE_BYTES / 2) {
-                callbacks.wake().run();
-            }
+        if ((memory.release(loaded) && !unloaded.isEmpty()) || !undecoded.isEmpty()) {
+            callbacks.wake().run();
         }
     }
 

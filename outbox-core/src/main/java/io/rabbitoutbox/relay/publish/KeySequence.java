@@ -42,6 +42,11 @@ public final class KeySequence {
         return holdId != RelayStore.NO_HOLD;
     }
 
+    /** Whether it has ended for another reason than that the broker's confirm did not come. */
+    public boolean wasAnswered() {
+        return failure == null || failure.kind() != Outcome.Kind.UNKNOWN;
+    }
+
     public List<Long> ids() {
         return rows.stream().map(loaded -> loaded.id).toList();
     }

@@ -1,19 +1,25 @@
 package io.rabbitoutbox.relay.publish;
 
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.Publisher;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What the work under one lease needs from its relay.
+ * What the relay's loop and its sessions need from the rest of the relay.
  *
+ * @param lease gives null while the relay owns no partition
  * @param wake asks for a step soon
+ * @param redeclare is told that an exchange or a binding may be missing
  * @param published is told the exchange of each confirmed message
  * @param background runs reads that may be slow
  */
 public record RelayCallbacks(
-        BooleanSupplier leaseIsCurrent,
+        Supplier<@Nullable Lease> lease,
         Runnable leaseRefused,
+        Supplier<Publisher> publishers,
         Runnable wake,
         Runnable redeclare,
         Consumer<String> published,

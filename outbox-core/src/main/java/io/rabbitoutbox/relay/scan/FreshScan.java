@@ -3,14 +3,13 @@ package io.rabbitoutbox.relay.scan;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,66 +21,112 @@ public final class FreshScan {
     private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.relay.Relay");
     private static final int MAX_IN_FLIGHT = 4096;
     private static final int PAGE_ROWS = 1000;
-    private static final long BUSY_PROBE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final long IDLE_PROBE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final int MAX_LEFT = 20_000;
 
     private final RelayStore store;
     private final Lease lease;
     private final LongSupplier clock;
+    private final Executor background;
+    private final Runnable wake;
     private final IdResetCheck resetCheck;
 
     /** The rows that were read and may still be fresh in the table. Their number is bounded, and with it the memory. */
     private final NavigableSet<Long> taken = new TreeSet<>();
 
-    private IdGaps gaps = new IdGaps();
-    private long noOpenWriterUpTo = -1;
-    private long highestSeen;
-    private RelayStore.@Nullable Writers awaitedWriters;
-    private long probedAt;
+    /** Those of them that wait for a lock, and of which only the id is in memory. */
+    private final Set<Long> left = new HashSet<>();
 
-    public FreshScan(RelayStore store, Lease lease, LongSupplier clock, Executor background) {
+    private IdGaps gaps = new IdGaps();
+    private GapCloser closer;
+    private LookAhead lookAhead;
+    private long highestSeen;
+
+    public FreshScan(RelayStore store, Lease lease, LongSupplier clock, Executor background, Runnable wake) {
         this.store = store;
         this.lease = lease;
         this.clock = clock;
-        this.probedAt = clock.getAsLong() - IDLE_PROBE_NANOS;
+        this.background = background;
+        this.wake = wake;
         this.resetCheck = new IdResetCheck(store, lease, clock, background);
+        this.closer = new GapCloser(store, lease, clock, gaps);
+        this.lookAhead = new LookAhead(store, lease, clock, background, wake);
+    }
+
+    public LookAhead lookAhead() {
+        return lookAhead;
     }
 
     public boolean hasRoom() {
-        return MAX_IN_FLIGHT - taken.size() >= PAGE_ROWS / 2;
+        return room() >= PAGE_ROWS / 2 && !hasLeftTooMany();
+    }
+
+    public boolean hasLeftTooMany() {
+        return left.size() >= MAX_LEFT;
     }
 
     /** Whether it is sure that nothing has been written since the last read, not even a scheduled message. */
     public boolean isQuiet() {
         rescanIfIdsWereReset();
         // Where gaps never close, one waiting row would make this a wasted statement for good.
-        List<RelayStore.Range> ranges = gaps.ranges();
-        return noOpenWriterUpTo >= 0
-                && ranges.size() == 1
-                && store.isEmptyFrom(ranges.get(0).from());
+        return closer.knowsWriters() && gaps.ranges().size() == 1 && store.isEmptyFrom(gaps.position());
     }
 
-    public Page next() {
+    public Page next(int mostRows) {
         rescanIfIdsWereReset();
-        probe();
-        int limit = Math.min(PAGE_ROWS, MAX_IN_FLIGHT - taken.size());
-        List<RelayStore.Row> rows = read(gaps.rangesWithOverlap(), limit);
+        closer.beforeRead(highestSeen);
+        int limit = Math.min(Math.min(PAGE_ROWS, mostRows), room());
+        List<RelayStore.Row> rows;
+        do {
+            rows = read(gaps.rangesWithOverlap(), limit);
+        } while (closer.hasReopened(highestSeen));
         if (rows.stream().anyMatch(row -> !gaps.contains(row.id()))) {
             startAgain();
             rows = read(gaps.ranges(), limit);
         }
         boolean full = rows.size() == limit;
-        gaps.read(rows, full, noOpenWriterUpTo);
+        gaps.seen(rows);
+        closer.afterRead(full ? rows.get(limit - 1).id() : Long.MAX_VALUE);
         for (RelayStore.Row row : rows) {
             taken.add(row.id());
             highestSeen = Math.max(highestSeen, row.id());
         }
+        if (!full) {
+            lookAhead.caughtUp();
+        }
         return new Page(rows, full);
+    }
+
+    /** The rows that the look-ahead has found. They have room of their own, and the gaps are read too, for their keys. */
+    public List<RelayStore.Row> ahead(int mostRows) {
+        List<Long> ids = mostRows == 0 || room() < 0 || hasLeftTooMany() ? List.of() : lookAhead.poll(gaps.position());
+        if (ids.isEmpty() || ids.get(ids.size() - 1) < gaps.position()) {
+            return List.of();
+        }
+        List<RelayStore.Row> rows = read(gaps.gapsAnd(ids), Math.min(PAGE_ROWS, mostRows));
+        if (closer.hasReopened(highestSeen)) {
+            return List.of();
+        }
+        rows.forEach(row -> taken.add(row.id()));
+        return rows;
+    }
+
+    /** This row stays in the table for now, and is not to be read again. */
+    public void leave(long id) {
+        if (taken.contains(id)) {
+            left.add(id);
+        }
     }
 
     /** These rows are no longer fresh in the table. */
     public void forget(List<Long> ids) {
-        ids.forEach(taken::remove);
+        for (Long id : ids) {
+            taken.remove(id);
+            left.remove(id);
+        }
+    }
+
+    private int room() {
+        return MAX_IN_FLIGHT - taken.size() + left.size();
     }
 
     private List<RelayStore.Row> read(List<RelayStore.Range> ranges, int limit) {
@@ -90,32 +135,12 @@ public final class FreshScan {
         return store.fresh(lease, ranges, skipped, limit);
     }
 
-    /** No row can still commit below an id once all transactions that were writing when it was seen have ended. */
-    private void probe() {
-        long now = clock.getAsLong();
-        if (now - probedAt < (gaps.ranges().size() > 1 ? BUSY_PROBE_NANOS : IDLE_PROBE_NANOS)) {
-            return;
-        }
-        probedAt = now;
-        long known = Math.max(highestSeen, noOpenWriterUpTo);
-        store.writers(known).ifPresent(writers -> {
-            RelayStore.Writers waiting = awaitedWriters;
-            noOpenWriterUpTo = Math.max(noOpenWriterUpTo, 0);
-            if (writers.open().isEmpty()) {
-                noOpenWriterUpTo = writers.highestId();
-                awaitedWriters = null;
-            } else if (waiting == null || Collections.disjoint(waiting.open(), writers.open())) {
-                noOpenWriterUpTo = waiting == null ? noOpenWriterUpTo : waiting.highestId();
-                awaitedWriters = writers;
-            }
-        });
-    }
-
     private void rescanIfIdsWereReset() {
         long id = resetCheck.poll(taken);
         if (id != 0
                 && !gaps.contains(id)
-                && !read(List.of(new RelayStore.Range(id, id)), 1).isEmpty()) {
+                && !read(List.of(new RelayStore.Range(id, id)), 1).isEmpty()
+                && !closer.hasReopened(highestSeen)) {
             startAgain();
         }
     }
@@ -124,8 +149,8 @@ public final class FreshScan {
         LOG.warn("The outbox has a row below the ids already relayed, so it is read from the start again");
         store.requireRisingIds();
         gaps = new IdGaps();
-        noOpenWriterUpTo = -1;
+        closer = new GapCloser(store, lease, clock, gaps);
+        lookAhead = new LookAhead(store, lease, clock, background, wake);
         highestSeen = 0;
-        awaitedWriters = null;
     }
 }

@@ -4,9 +4,8 @@ import io.rabbitoutbox.spi.RelayStore;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The ids that may still turn up as fresh rows. Ids are drawn at insert but appear at commit, so a read must cover the
@@ -17,8 +16,6 @@ final class IdGaps {
     static final List<RelayStore.Range> EVERYTHING = List.of(new RelayStore.Range(1, Long.MAX_VALUE));
 
     private static final int OVERLAP = 16;
-    private static final int MAX_GAPS = 256;
-    private static final int MAX_GAPS_THAT_NEVER_CLOSE = 16;
 
     private List<RelayStore.Range> ranges = EVERYTHING;
 
@@ -45,63 +42,90 @@ final class IdGaps {
         return ranges.get(at).from() <= id && id <= ranges.get(at).to();
     }
 
-    /**
-     * Takes in the result of a read of the ranges.
-     *
-     * @param full whether the read stopped at its limit, and so says nothing of later ids
-     * @param endedUpTo before the read began, every id up to this was known to be committed or abandoned; negative if the
-     *     database cannot tell
-     */
-    void read(List<RelayStore.Row> rows, boolean full, long endedUpTo) {
-        long closedUpTo = full ? Math.min(endedUpTo, rows.get(rows.size() - 1).id()) : endedUpTo;
+    /** The first id of the open-ended range. */
+    long position() {
+        return ranges.get(ranges.size() - 1).from();
+    }
+
+    long idsUpTo(long id) {
+        return ranges.stream()
+                .mapToLong(range -> Math.max(0, Math.min(id, range.to()) - range.from() + 1))
+                .sum();
+    }
+
+    /** Takes out the rows that a read of the ranges has found. */
+    void seen(List<RelayStore.Row> rows) {
         List<RelayStore.Range> left = new ArrayList<>();
         int next = 0;
         for (RelayStore.Range range : ranges) {
-            long from = Math.max(range.from(), closedUpTo + 1);
+            long from = range.from();
             for (; next < rows.size() && rows.get(next).id() <= range.to(); next++) {
                 long seen = rows.get(next).id();
                 if (from < seen) {
                     left.add(new RelayStore.Range(from, seen - 1));
                 }
-                from = Math.max(from, seen + 1);
+                from = seen + 1;
             }
             if (from <= range.to()) {
                 left.add(new RelayStore.Range(from, range.to()));
             }
         }
-        ranges = endedUpTo < 0 ? mergeOldest(left) : mergeNearest(left);
+        ranges = left;
     }
 
-    /** If the database cannot tell that a gap stays empty, it never closes. So the old ones become one range that reaches back to the start. */
-    private static List<RelayStore.Range> mergeOldest(List<RelayStore.Range> ranges) {
-        int excess = ranges.size() - MAX_GAPS_THAT_NEVER_CLOSE;
-        if (excess > 0) {
-            ranges.set(
-                    excess,
-                    new RelayStore.Range(
-                            ranges.get(0).from(), ranges.get(excess).to()));
-            ranges.subList(0, excess).clear();
+    /** Takes out all ids up to one, except the given ones. */
+    void close(long upTo, List<Long> except) {
+        if (ranges.get(0).from() <= upTo) {
+            ranges = union(Stream.concat(
+                    except.stream().filter(id -> id <= upTo && contains(id)).map(id -> new RelayStore.Range(id, id)),
+                    ranges.stream()
+                            .filter(range -> range.to() > upTo)
+                            .map(range -> new RelayStore.Range(Math.max(range.from(), upTo + 1), range.to()))));
         }
-        return ranges;
+    }
+
+    void reopen(RelayStore.Range range) {
+        ranges = union(Stream.concat(Stream.of(range), ranges.stream()));
+    }
+
+    /** The gaps, and of the ids beyond them only the given ones. */
+    List<RelayStore.Range> gapsAnd(List<Long> ids) {
+        return union(Stream.concat(
+                ranges.stream().limit(ranges.size() - 1L),
+                ids.stream().filter(id -> id >= position()).map(id -> new RelayStore.Range(id, id))));
+    }
+
+    /** For gaps that never close. The old ones become one range that reaches back to the start. */
+    void mergeOldest(int most) {
+        int excess = ranges.size() - most;
+        if (excess > 0) {
+            reopen(new RelayStore.Range(ranges.get(0).from(), ranges.get(excess).to()));
+        }
     }
 
     /** Merging takes in the ids between two gaps again, so choose where those are fewest. */
-    private static List<RelayStore.Range> mergeNearest(List<RelayStore.Range> ranges) {
-        int excess = ranges.size() - MAX_GAPS;
-        if (excess <= 0) {
-            return ranges;
+    void mergeNearest(int most) {
+        int excess = ranges.size() - most;
+        if (excess > 0) {
+            Stream<RelayStore.Range> between = IntStream.range(1, ranges.size())
+                    .mapToObj(i -> new RelayStore.Range(
+                            ranges.get(i - 1).to() + 1, ranges.get(i).from() - 1))
+                    .sorted(Comparator.comparingLong(range -> range.to() - range.from()))
+                    .limit(excess);
+            ranges = union(Stream.concat(ranges.stream(), between));
         }
-        Set<Integer> joinedToPrevious = IntStream.range(1, ranges.size())
-                .boxed()
-                .sorted(Comparator.comparingLong(
-                        i -> ranges.get(i).from() - ranges.get(i - 1).to()))
-                .limit(excess)
-                .collect(Collectors.toSet());
-        List<RelayStore.Range> merged = new ArrayList<>();
-        for (int i = 0; i < ranges.size(); i++) {
-            RelayStore.Range first = joinedToPrevious.contains(i) ? merged.remove(merged.size() - 1) : ranges.get(i);
-            merged.add(new RelayStore.Range(first.from(), ranges.get(i).to()));
-        }
-        return merged;
+    }
+
+    private static List<RelayStore.Range> union(Stream<RelayStore.Range> parts) {
+        List<RelayStore.Range> union = new ArrayList<>();
+        parts.sorted(Comparator.comparingLong(RelayStore.Range::from)).forEachOrdered(part -> {
+            int last = union.size() - 1;
+            if (last < 0 || union.get(last).to() < part.from() - 1) {
+                union.add(part);
+            } else if (union.get(last).to() < part.to()) {
+                union.set(last, new RelayStore.Range(union.get(last).from(), part.to()));
+            }
+        });
+        return union;
     }
 }

@@ -27,6 +27,12 @@ public final class Database {
         T run(Connection connection, Dialect dialect) throws SQLException;
     }
 
+    private enum Mode {
+        STATEMENTS,
+        TRANSACTION,
+        IMPATIENT_TRANSACTION
+    }
+
     private final DataSource dataSource;
     private final PoolAccess pool;
     private final HomeSession home = new HomeSession();
@@ -93,7 +99,7 @@ public final class Database {
 
     /** Runs statements that need not be atomic together, with no transaction where that is safe. */
     public <T> T withHandle(HandleCallback<T, SQLException> work) {
-        return run(NETWORK_TIMEOUT_MILLIS, false, onHandle(work));
+        return run(NETWORK_TIMEOUT_MILLIS, Mode.STATEMENTS, onHandle(work));
     }
 
     /** Like {@link #withHandle}, for polls and heartbeats, which must soon give up a connection that has gone silent. */
@@ -104,17 +110,22 @@ public final class Database {
     /** Work that has run out of time may only be slow, so it is run once more with the full time. */
     public <T> T pollPlain(PlainWork<T> work) {
         try {
-            return run(POLL_TIMEOUT_MILLIS, false, work);
+            return run(POLL_TIMEOUT_MILLIS, Mode.STATEMENTS, work);
         } catch (OutboxException e) {
             if (Errors.chain(e).stream().noneMatch(SocketTimeoutException.class::isInstance)) {
                 throw e;
             }
-            return run(NETWORK_TIMEOUT_MILLIS, false, work);
+            return run(NETWORK_TIMEOUT_MILLIS, Mode.STATEMENTS, work);
         }
     }
 
     public <T> T inTransaction(HandleCallback<T, SQLException> work) {
-        return run(NETWORK_TIMEOUT_MILLIS, true, onHandle(work));
+        return run(NETWORK_TIMEOUT_MILLIS, Mode.TRANSACTION, onHandle(work));
+    }
+
+    /** Like {@link #inTransaction}, for work that must not wait for another transaction's locks for over a second. */
+    public <T> T inImpatientTransaction(HandleCallback<T, SQLException> work) {
+        return run(NETWORK_TIMEOUT_MILLIS, Mode.IMPATIENT_TRANSACTION, onHandle(work));
     }
 
     public void useTransaction(HandleConsumer<SQLException> work) {
@@ -150,13 +161,13 @@ public final class Database {
         };
     }
 
-    private <T> T run(int timeoutMillis, boolean atomic, PlainWork<T> work) {
+    private <T> T run(int timeoutMillis, Mode mode, PlainWork<T> work) {
         return borrow(timeoutMillis, (connection, found) -> {
-            if (autoCommitSuffices(connection, found) && !atomic) {
+            if (autoCommitSuffices(connection, found) && mode == Mode.STATEMENTS) {
                 return work.run(connection, found);
             }
             // The rollback comes before the dialect's restore, which on H2 would commit.
-            try (Dialect.Restore settings = found.begin(connection);
+            try (Dialect.Restore settings = found.begin(connection, mode == Mode.IMPATIENT_TRANSACTION);
                     Dialect.Restore open = () -> rollBackIfOpen(connection)) {
                 T result = work.run(connection, found);
                 connection.commit();

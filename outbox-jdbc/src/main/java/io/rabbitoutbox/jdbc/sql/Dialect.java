@@ -80,8 +80,12 @@ public abstract class Dialect {
     /** Throws {@link SetupException} if this server cannot keep the guarantees. */
     abstract void check(Connection connection) throws SQLException;
 
-    /** Starts a READ COMMITTED transaction of our own on a connection in auto-commit mode. */
-    abstract Restore begin(Connection connection) throws SQLException;
+    /**
+     * Starts a READ COMMITTED transaction of our own on a connection in auto-commit mode.
+     *
+     * @param impatient whether it waits at most a second for a lock
+     */
+    abstract Restore begin(Connection connection, boolean impatient) throws SQLException;
 
     /** Runs migrations while no other process does, on a connection in auto-commit mode. */
     public abstract void exclusively(Connection connection, Exclusive work) throws SQLException;

@@ -33,6 +33,8 @@ public final class MySqlDialect extends Dialect {
             .withZone(ZoneOffset.UTC);
     private static final int NOT_SUPPORTED = 1235;
 
+    private volatile boolean takesAllWrites;
+
     MySqlDialect(Tables tables) {
         super("mysql", tables);
         // A script is written without asking a server, so it has the prefix in a comment that only MariaDB 11.4 and
@@ -58,14 +60,23 @@ public final class MySqlDialect extends Dialect {
                     "Set binlog_format to ROW or MIXED.");
         }
         statements().define("latest", settings.containsKey("innodb_snapshot_isolation") ? WITHOUT_SNAPSHOT : "");
+        takesAllWrites = !"ON".equals(settings.get("wsrep_on"))
+                && !"OFF".equals(settings.get("group_replication_single_primary_mode"))
+                && "1".equals(settings.get("auto_increment_increment"));
+    }
+
+    /** False on a node of a cluster, whose rows can come from transactions that it does not see until they commit. */
+    public boolean takesAllWrites() {
+        return takesAllWrites;
     }
 
     @Override
-    Restore begin(Connection connection) throws SQLException {
-        plain("transaction.begin").execute(connection);
+    Restore begin(Connection connection, boolean impatient) throws SQLException {
+        plain(impatient ? "transaction.begin_impatient" : "transaction.begin").execute(connection);
         connection.setAutoCommit(false);
         execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
-        return () -> plain("transaction.restore").execute(connection);
+        return () -> plain(impatient ? "transaction.restore_impatient" : "transaction.restore")
+                .execute(connection);
     }
 
     @Override

@@ -77,9 +77,9 @@ public final class PostgresDialect extends Dialect {
     }
 
     @Override
-    Restore begin(Connection connection) throws SQLException {
+    Restore begin(Connection connection, boolean impatient) throws SQLException {
         connection.setAutoCommit(false);
-        plain("transaction.begin").execute(connection);
+        plain(impatient ? "transaction.begin_impatient" : "transaction.begin").execute(connection);
         return () -> {};
     }
 

@@ -16,6 +16,9 @@ USE INDEX ($1)
 -- name: server.settings
 SELECT SETTING_VALUE FROM INFORMATION_SCHEMA.SETTINGS WHERE SETTING_NAME = 'WRITE_DELAY' AND DATABASE_PATH() IS NOT NULL;
 
+-- name: transaction.lock_timeout
+SELECT LOCK_TIMEOUT() AS millis;
+
 -- name: session.read
 SELECT NULL AS role, CURRENT_SCHEMA AS place;
 

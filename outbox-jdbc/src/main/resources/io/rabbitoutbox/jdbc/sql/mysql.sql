@@ -41,7 +41,8 @@ DELETE m FROM JSON_TABLE(CONVERT(:ids USING utf8mb4), '$[*]' COLUMNS (id BIGINT 
 STRAIGHT_JOIN $1 m FORCE INDEX (PRIMARY) ON m.id = ids.id;
 
 -- name: server.settings
-SHOW VARIABLES WHERE Variable_name IN ('version', 'log_bin', 'binlog_format', 'innodb_snapshot_isolation');
+SHOW VARIABLES WHERE Variable_name IN ('version', 'log_bin', 'binlog_format', 'innodb_snapshot_isolation',
+    'wsrep_on', 'group_replication_single_primary_mode', 'auto_increment_increment');
 
 -- name: transaction.begin
 -- Safe updates would refuse the deletes that join a list of ids.
@@ -50,6 +51,12 @@ SET @rabbitoutbox_wait = @@SESSION.wait_timeout, @rabbitoutbox_safe = @@SESSION.
 
 -- name: transaction.restore
 SET SESSION wait_timeout = @rabbitoutbox_wait, SESSION sql_safe_updates = @rabbitoutbox_safe;
+
+-- name: transaction.begin_impatient
+{transaction.begin}, @rabbitoutbox_locks = @@SESSION.innodb_lock_wait_timeout, SESSION innodb_lock_wait_timeout = 1;
+
+-- name: transaction.restore_impatient
+{transaction.restore}, SESSION innodb_lock_wait_timeout = @rabbitoutbox_locks;
 
 -- name: session.read
 -- MySQL gives its roles quoted, as SET ROLE takes them, and MariaDB gives one bare name or null.
@@ -87,6 +94,16 @@ FROM outbox_message m FORCE INDEX (outbox_message_line)
 LEFT JOIN outbox_relay_hold h ON h.ordering_key = m.ordering_key
 WHERE m.hold_id IS NULL AND m.deliver_at IS NULL AND {server_run} = <server_run> <owned>
     AND m.id >= <from> AND (<ranges>) AND m.id + 0 NOT IN (<skipped>)
+ORDER BY m.id LIMIT <limit>;
+
+-- name: relay.table_users
+-- This counts the running statements of all logins, and needs no privilege but one on the table.
+SHOW OPEN TABLES WHERE LOWER(`Table`) = {as_text :table} AND LOWER(`Database`) = LOWER(COALESCE({as_text :schema}, DATABASE()));
+
+-- name: relay.written
+-- It selects a column that is not in the index for the reason that relay.next_scheduled does.
+SELECT m.id, m.created_at FROM outbox_message m FORCE INDEX (outbox_message_line)
+WHERE m.hold_id IS NULL AND m.deliver_at IS NULL <owned> AND m.id >= <from> AND m.id + 0 < <below> AND (<ranges>)
 ORDER BY m.id LIMIT <limit>;
 
 -- name: relay.delete_keys

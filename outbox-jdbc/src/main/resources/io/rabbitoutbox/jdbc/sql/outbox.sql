@@ -32,6 +32,19 @@ m.id, {slot} AS slot, {bytes} AS bytes,
 -- This has no parameter, so it is planned for the table's present size and needs no planner settings.
 SELECT id FROM outbox_message WHERE id >= <from> ORDER BY id LIMIT 1;
 
+-- name: relay.ahead
+-- This and the next read nearly every row of a range, which is fastest by the primary key.
+SELECT m.id, m.ordering_key FROM outbox_message m {primary}
+WHERE m.id >= :from AND (m.ordering_key IS NULL OR m.ordering_key NOT IN (<keys>)) AND m.exchange NOT IN (<exchanges>)
+    AND CONCAT(m.exchange, ' ', m.routing_key) NOT IN (<routes>) AND m.hold_id IS NULL AND m.deliver_at IS NULL <owned>
+ORDER BY m.id LIMIT :limit;
+
+-- name: relay.first_of_keys
+SELECT m.ordering_key, MIN(m.id) AS id FROM outbox_message m {primary}
+WHERE m.id BETWEEN :from AND :to AND m.ordering_key IN (<keys>) AND m.id + 0 NOT IN (<ids>)
+    AND m.hold_id IS NULL AND m.deliver_at IS NULL
+GROUP BY m.ordering_key;
+
 -- name: relay.load
 SELECT id, {message_columns}, {id_seed} FROM outbox_message m WHERE id {in_list};
 
@@ -49,7 +62,8 @@ WHERE m.hold_id {in_list} AND m.deliver_at IS NULL AND m.id >= :from
 ORDER BY m.hold_id, {fixed m.deliver_at,} m.id LIMIT :limit;
 
 -- name: relay.next_scheduled
-SELECT m.deliver_at, {now} AS db_time FROM outbox_message m {index outbox_message_line}
+-- The column that is not in the index keeps MySQL from scanning all of that, deleted rows too, when the table looks empty.
+SELECT m.deliver_at, m.created_at, {now} AS db_time FROM outbox_message m {index outbox_message_line}
 WHERE m.hold_id IS NULL AND m.deliver_at <since> ORDER BY {fixed m.hold_id,} m.deliver_at, m.id LIMIT 1;
 
 -- name: relay.lock_due
@@ -103,7 +117,10 @@ WHERE h.id {in_list}
     AND (SELECT m.id FROM outbox_message m {index outbox_message_line} WHERE m.hold_id = h.id LIMIT 1) IS NULL;
 
 -- name: relay.existing_rows
-SELECT id FROM outbox_message WHERE id {in_list};
+SELECT id, ordering_key, hold_id FROM outbox_message WHERE id {in_list};
+
+-- name: relay.lock_free_rows
+SELECT id FROM outbox_message {primary} WHERE id {in_list} FOR UPDATE SKIP LOCKED;
 
 -- name: relay.park
 -- The database copies the rows, since one may be too large to load or impossible to decode.

@@ -31,6 +31,12 @@ SELECT version() AS version, current_setting('server_encoding') AS encoding;
 SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 {planner}, set_config('idle_in_transaction_session_timeout', '{idle_seconds}s', true);
 
+-- name: impatient
+set_config('lock_timeout', '200ms', true)
+
+-- name: transaction.begin_impatient
+{transaction.begin}, {impatient};
+
 -- name: migration.lock
 -- The timeout is below the default deadlock_timeout, so that the migration gives way before a writer is made to.
 SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
@@ -75,14 +81,16 @@ WHERE {server_run} = ? ORDER BY m.id LIMIT ?;
 
 -- name: relay.writers
 -- An inserter has this lock before it draws an id, and the snapshot is taken before the locks are listed.
-SELECT (SELECT max(id) FROM outbox_message WHERE id > :above) AS highest_id, l.virtualtransaction, l.pid
+-- A transaction loses its xid at the moment that its rows become visible, which is before it gives up its locks.
+SELECT (SELECT max(id) FROM outbox_message WHERE id > :above) AS highest_id, l.virtualtransaction, l.pid,
+    (SELECT CAST(a.backend_xid AS text) FROM pg_stat_get_activity(l.pid) a WHERE a.pid = l.pid) AS xid
 FROM (SELECT 1) one
 LEFT JOIN pg_locks l ON l.relation = CAST(:table AS regclass) AND l.mode = 'RowExclusiveLock'
     AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database());
 
 -- name: relay.delete_confirmed
 -- A delete that a crash undoes only causes a duplicate, so it need not wait for the disk.
-{planner}, set_config('synchronous_commit', 'off', true);
+{planner}, set_config('synchronous_commit', 'off', true), {impatient};
 DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ?;
 
 -- name: inbox.claim

@@ -3,8 +3,10 @@ package io.rabbitoutbox.jdbc.contract;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.temporal.ChronoUnit.MICROS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.jdbc.admin.Timetable.Kind;
 import io.rabbitoutbox.jdbc.admin.Timetable.Wait;
 import io.rabbitoutbox.parking.ParkCause;
@@ -17,8 +19,10 @@ import io.rabbitoutbox.spi.RelayStore.Park;
 import io.rabbitoutbox.spi.RelayStore.Range;
 import io.rabbitoutbox.spi.RelayStore.Row;
 import io.rabbitoutbox.spi.RelayStore.Writers;
+import io.rabbitoutbox.spi.RowsLocked;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -26,7 +30,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -93,8 +96,82 @@ interface RelayContract extends Fixture {
                     .isEqualTo(postgres ? Optional.of(tuple(highest, 1)) : Optional.empty());
             writer.rollback();
             assertThat(relay().writers(0))
-                    .isEqualTo(postgres ? Optional.of(new Writers(highest, Set.of())) : Optional.empty());
+                    .isEqualTo(postgres ? Optional.of(new Writers(highest, Map.of())) : Optional.empty());
         }
+    }
+
+    @NoneOneAndMany
+    default void onlyInnoDbShowsUncommittedRowsAndOnlyToThatRead(int count) throws SQLException {
+        List<Long> ids = enqueue(count);
+        Lease lease = lease();
+        List<Range> all = List.of(new Range(1, Long.MAX_VALUE));
+        try (Connection writer = pool().getConnection()) {
+            boolean innoDb = writer.getMetaData().getDatabaseProductName().startsWith("M");
+            writer.setAutoCommit(false);
+            insert(writer, List.of(message(0)));
+
+            Optional<RelayStore.Written> written = relay().written(lease, all, ALL);
+
+            assertThat(written.map(found -> found.ids().size()))
+                    .isEqualTo(innoDb ? Optional.of(count + 1) : Optional.empty());
+            written.ifPresent(found -> {
+                assertThat(found.upTo()).isGreaterThanOrEqualTo(found.ids().get(count));
+                assertThat(relay().written(lease, all, 1))
+                        .contains(new RelayStore.Written(found.ids().get(0), first(1, found.ids())));
+            });
+            assertThat(relay().written(new Lease("", 1, lease.epochs(), lease.serverRun() + 1), all, ALL))
+                    .isEmpty();
+            assertThat(rowIds(fresh(lease))).isEqualTo(ids);
+            writer.rollback();
+        }
+    }
+
+    @NoneOneAndMany
+    default void aheadPassesObstaclesButNoEarlierRowOfAKey(int count) {
+        Message good = Message.to("good", "é", new byte[0]).withId("id");
+        Message missing = Message.to("missing", "", new byte[0]).withId("id");
+        enqueue(count, n -> switch (n % 3) {
+            case 0 -> missing.withOrderingKey("behind ");
+            case 1 -> good.withOrderingKey("hot");
+            default -> Message.to("good", "fullé", new byte[0]).withId("id");
+        });
+        List<Long> ids = enqueue(
+                        5,
+                        n -> n == 4
+                                ? missing.withOrderingKey("free")
+                                : good.withOrderingKey(n == 0 ? "behind " : n == 1 ? null : "free"))
+                .subList(count, count + 5);
+        RelayStore.Obstacles obstacles =
+                new RelayStore.Obstacles(List.of("hot"), List.of("missing"), List.of("good fullé"));
+        Lease lease = lease();
+
+        assertThat(relay().ahead(lease, 1, 1, obstacles, 10))
+                .isEqualTo(new RelayStore.Ahead(ids.subList(count == 0 ? 0 : 1, 4), ids.get(4), false));
+        assertThat(relay().ahead(lease, ids.get(0), ids.get(0), obstacles, 2))
+                .isEqualTo(new RelayStore.Ahead(first(2, ids), ids.get(1), true));
+        assertThat(relay().ahead(lease, 1, ids.get(3), obstacles, 10).ids()).isEmpty();
+    }
+
+    @Test
+    default void writesGiveUpOnLockedRowsWhichAreThenListed() throws SQLException {
+        List<Long> ids = enqueue(MANY);
+        Lease lease = lease();
+        Changes park = new Changes();
+        park.parked().add(new Park(ids.get(1), RelayStore.NO_HOLD, ParkCause.INVALID, 1, "bad"));
+        try (Connection operator = pool().getConnection();
+                Statement statement = operator.createStatement()) {
+            operator.setAutoCommit(false);
+            statement.execute("DELETE FROM outbox_message WHERE id = " + ids.get(1));
+
+            assertThatThrownBy(() -> relay().delete(lease, ids)).isInstanceOf(RowsLocked.class);
+            assertThatThrownBy(() -> relay().record(lease, park)).isInstanceOf(RowsLocked.class);
+            assertThat(relay().locked(inLongList(ids)))
+                    .containsExactly(new RelayStore.Locked(ids.get(1), key(1), true));
+            operator.rollback();
+        }
+
+        assertThat(relay().locked(ids)).isEmpty();
+        assertThat(timetable().outboxIds()).isEqualTo(ids);
     }
 
     @NoneOneAndMany

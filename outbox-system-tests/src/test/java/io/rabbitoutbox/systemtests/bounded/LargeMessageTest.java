@@ -18,6 +18,7 @@ import io.rabbitoutbox.systemtests.support.Watched;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -47,6 +48,29 @@ class LargeMessageTest {
                     .extracting(parked -> parked.error().substring(0, 18))
                     .containsExactlyInAnyOrder(
                             "headers holds more", "headers holds more", "headers is not val", "the row is 7000000");
+        }
+    }
+
+    /** The first half is small enough to come with the relay's reads, and some of those wait behind their keys. */
+    @Test
+    void aRelaysRowsWithManySmallHeadersFitASmallHeap() throws Exception {
+        int rows = Math.min(10_000, Integer.getInteger("backlog", 5000));
+        String object = "{\"a\":1,\"b\":\"c\"},";
+        try (Service service = new Service(Engine.POSTGRES)) {
+            service.execute(
+                    "INSERT INTO outbox_message (exchange, routing_key, ordering_key, payload, headers)"
+                            + " SELECT '', ?, CASE WHEN MOD(n, 4) = 0 THEN 'k' || MOD(n, 100) END,"
+                            + " CAST(repeat('x', CASE WHEN n > ? THEN 300 ELSE 0 END) AS bytea), ?"
+                            + " FROM generate_series(1, ?) n",
+                    client.queue(queue, Map.of("x-max-length", 0)),
+                    rows / 2,
+                    "{\"h\":[" + object.repeat(240) + "0]}",
+                    rows);
+
+            SmallHeap.run(SmallHeapRelay.class, service);
+
+            assertThat(service.rows("outbox_message") + service.rows("outbox_parked"))
+                    .isZero();
         }
     }
 
