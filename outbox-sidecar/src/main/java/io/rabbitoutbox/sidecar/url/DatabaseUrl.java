@@ -90,7 +90,8 @@ public final class DatabaseUrl {
                                 ? name.equals(known.name)
                                 : name.equalsIgnoreCase(known.name)));
             }
-        } catch (SQLException e) {
+        } catch (SQLException | RuntimeException e) {
+            // A driver's parser throws more than it declares, and may quote the URL.
             throw unknownForm();
         }
         if (!unknown.isEmpty()) {

@@ -66,7 +66,7 @@ final class ServerUrl {
     /** Refuses anything but host names and ports, since a driver would quote the rest, which may be of a password. */
     static String checkedHosts(String hosts) {
         for (String host : hosts.split(",", -1)) {
-            if (!HOST.matcher(host).matches()) {
+            if (host.isEmpty() || !HOST.matcher(host).matches()) {
                 throw malformed();
             }
         }
