@@ -18,6 +18,8 @@
     <!-- For the tests' JVMs, which end before the optimising compiler would pay for itself. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <spring-boot3.version>3.5.16</spring-boot3.version>
+    <!-- That of Boot 3, which the test kit compiles against. -->
+    <spring-framework.version>6.2.19</spring-framework.version>
     <spring-boot4.version>4.2.0</spring-boot4.version>
   </properties>
 

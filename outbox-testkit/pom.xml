@@ -23,6 +23,25 @@
       <artifactId>outbox-jdbc</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- Used only where the service has them. -->
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>${spring-framework.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <version>${spring-framework.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-tx</artifactId>
+      <version>${spring-framework.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>io.rabbitoutbox</groupId>
       <artifactId>outbox-dev-servers</artifactId>

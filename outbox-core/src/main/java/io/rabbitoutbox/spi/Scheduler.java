@@ -36,6 +36,9 @@ public interface Scheduler {
     /** Keeps the work going, and with it the JVM, until the returned action is first run or the main thread dies. */
     Runnable keepAlive(Client client);
 
+    /** Is told why an attempt at a subscription's messages failed. The subscription deals with the failure itself. */
+    default void attemptFailed(String subscription, Throwable failure) {}
+
     /** The monotonic time, as from {@link System#nanoTime}. */
     long nanoTime();
 

@@ -1,6 +1,12 @@
 package io.rabbitoutbox.subscription;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
+
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.validation.Problems;
 
 /**
  * A message for a handler.
@@ -18,6 +24,20 @@ public final class Delivery<T> {
         this.payload = payload;
         this.message = message;
         this.attempt = attempt;
+    }
+
+    /** A first attempt at a message of a type, for a test that calls a handler itself. */
+    public static <T> Delivery<T> of(MessageType<T> type, T payload) {
+        return of(type.message(payload), payload, 1);
+    }
+
+    /** Any attempt at any message, for such a test. An id is generated if the message has none. */
+    public static <T> Delivery<T> of(Message message, T payload, int attempt) {
+        new Problems("Delivery")
+                .checkRange("attempt", attempt, 1, Integer.MAX_VALUE)
+                .throwIfAny();
+        String id = requireNonNullElseGet(message.id(), MessageIds::next);
+        return new Delivery<>(id, requireNonNull(payload, "payload"), message.withId(id), attempt);
     }
 
     /** The id by which duplicates are dropped. It makes a good idempotency key for outside services. */

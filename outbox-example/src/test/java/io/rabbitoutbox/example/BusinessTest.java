@@ -32,7 +32,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,8 +82,8 @@ class BusinessTest {
     void startServices() {
         ordersTables = Jdbi.create(ordersPool);
         stockTables = Jdbi.create(stockPool);
-        empty(ordersTables, "orders");
-        empty(stockTables, "reservations");
+        ordersTables.useHandle(handle -> handle.execute("DELETE FROM orders"));
+        stockTables.useHandle(handle -> handle.execute("DELETE FROM reservations"));
         stockTables.useHandle(handle -> handle.execute("UPDATE stock SET available = 1000"));
         orders = new OrderService(ordersTables, JdbcStore.of(hooked(DataSource.class, ordersPool)), "", TIME_TO_PAY);
         StockService stock = new StockService(JdbcStore.of(stockPool), this::askOrders, "", CHECK_AFTER);
@@ -94,6 +93,7 @@ class BusinessTest {
         stock.relay(kit.broker()).build().start();
         timeouts = orders.subscription(kit.broker()).build().start();
         ordersRelay = orders.relay(kit.broker()).build().start();
+        kit.reset();
     }
 
     @AfterParameterizedClassInvocation
@@ -176,6 +176,7 @@ class BusinessTest {
     @Test
     void aCheckWithoutAnAnswerReleasesNothing() {
         ordersAnswer = false;
+        kit.allowFailures(IllegalStateException.class);
         kit.deliver("stock", EVENTS.placed().message(ORDER));
         kit.advance(ofDays(1));
         assertThat(kit.parked()).extracting(ParkedMessage::cause).containsExactly(ParkCause.EXHAUSTED);
@@ -264,11 +265,6 @@ class BusinessTest {
         return stockTables.withHandle(handle -> handle.select("SELECT state FROM reservations WHERE order_id = ?", id)
                 .mapTo(Reservation.class)
                 .one());
-    }
-
-    private static void empty(Jdbi tables, String own) {
-        Stream.of(own, "outbox_message", "outbox_inbox", "outbox_parked")
-                .forEach(table -> tables.useHandle(handle -> handle.execute("DELETE FROM " + table)));
     }
 
     private static DataSource newDatabase(String engine) {

@@ -33,12 +33,14 @@ final class ManualScheduler implements Scheduler {
     private final Queue<Work> work = new ConcurrentLinkedQueue<>();
     private final AtomicLong now = new AtomicLong();
     private final Consumer<Runnable> aroundTasks;
+    private final Accidents accidents;
 
     /**
      * @param onStart is told of each started client, and returns what to run when that is closed
      * @param aroundTasks is given each run of the repeated tasks to carry out
      */
-    ManualScheduler(Function<Client, Runnable> onStart, Consumer<Runnable> aroundTasks) {
+    ManualScheduler(Function<Client, Runnable> onStart, Consumer<Runnable> aroundTasks, Accidents accidents) {
+        this.accidents = accidents;
         this.onStart = onStart;
         this.aroundTasks = aroundTasks;
     }
@@ -49,6 +51,11 @@ final class ManualScheduler implements Scheduler {
         Runnable onClose = onStart.apply(client);
         await(Long.MAX_VALUE, () -> client.health().get().isUp());
         return onClose;
+    }
+
+    @Override
+    public void attemptFailed(String subscription, Throwable failure) {
+        accidents.attemptFailed(subscription, failure);
     }
 
     @Override

@@ -25,6 +25,10 @@ final class MemoryQueue {
         unacked.add(new Entry(message, failures));
     }
 
+    void clear() {
+        unacked.clear();
+    }
+
     Receiver consume(Consumer<Incoming> sink) {
         Listener listener = new Listener(sink);
         listeners.add(listener);

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.testkit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
@@ -23,7 +25,10 @@ import java.util.stream.Collectors;
  * database. Build them with {@link #broker()} and start them as usual. Nothing then happens until the test calls {@link
  * #flush}, {@link #advance} or {@link #deliver}.
  *
- * <p>It sees only what has been committed. It is not thread-safe, starts no threads and needs no closing.
+ * <p>A call that moves messages throws {@link AssertionError} if a handler has failed, and any call that reads the tables
+ * throws {@link IllegalStateException} inside a Spring transaction, since the kit sees only what has been committed.
+ *
+ * <p>It is not thread-safe, starts no threads and needs no closing.
  */
 public final class OutboxTestKit {
     private static final int MAX_ROUNDS = 200;
@@ -31,7 +36,8 @@ public final class OutboxTestKit {
     private final List<Message> history = new ArrayList<>();
     private final Timeline timeline = new Timeline();
     private final Services services = new Services(timeline, history::add);
-    private final ManualScheduler scheduler = new ManualScheduler(services::add, services::lookAround);
+    private final Accidents accidents = new Accidents();
+    private final ManualScheduler scheduler = new ManualScheduler(services::add, services::lookAround, accidents);
     private final Routing routing = new Routing();
     private final MemoryBroker broker = new MemoryBroker(routing, timeline, scheduler);
 
@@ -63,12 +69,41 @@ public final class OutboxTestKit {
     }
 
     /**
+     * Lets attempts fail with this kind of exception, or with one that it has caused, and returns this. Their messages
+     * then climb the ladder as in production. A message that has no handler or cannot be decoded fails with an {@link
+     * OutboxException}.
+     */
+    public OutboxTestKit allowFailures(Class<? extends Throwable> type) {
+        accidents.allowFailures(requireNonNull(type, "type"));
+        return this;
+    }
+
+    /** Lets the test call the kit inside a Spring transaction, whose own messages it will not see, and returns this. */
+    public OutboxTestKit allowOpenTransaction() {
+        accidents.allowTransaction();
+        return this;
+    }
+
+    /**
+     * Deletes all messages and inbox rows from its stores' tables and its broker, and takes back what was allowed. Relays,
+     * subscriptions and {@link #acceptAll} stay, and so do your own tables.
+     */
+    public void reset() {
+        routing.queues().forEach(MemoryQueue::clear);
+        timeline.clear();
+        services.clear();
+        history.clear();
+        accidents.reset();
+    }
+
+    /**
      * Publishes and handles all that is due, and all that this leads to, without moving time.
      *
      * @throws IllegalStateException if handlers keep sending each other messages
      * @throws OutboxException with what holds up a relay or a subscription
      */
     public void flush() {
+        accidents.requireNoTransaction();
         int rounds = 0;
         while (rounds < MAX_ROUNDS) {
             long published = broker.published();
@@ -77,6 +112,7 @@ public final class OutboxTestKit {
             if (broker.published() > published) {
                 rounds++;
             } else if (!handled) {
+                accidents.throwFailure();
                 return;
             }
         }
@@ -102,13 +138,13 @@ public final class OutboxTestKit {
     }
 
     /**
-     * Puts a message in one subscription's queue, with no delay, and runs that subscription alone. A handler that throws
-     * does not fail this call: its message climbs the ladder.
+     * Puts a message in one subscription's queue, with no delay, and runs that subscription alone.
      *
      * @return the message's id, which is generated if it has none
      * @throws IllegalArgumentException if no such subscription runs
      */
     public String deliver(String subscription, Message message) {
+        accidents.requireNoTransaction();
         String id = message.id() == null ? MessageIds.next() : message.id();
         String queue = services.queueOf(subscription);
         MemoryQueue work = routing.queue(new Source(Source.Kind.WORK, queue));
@@ -116,6 +152,7 @@ public final class OutboxTestKit {
         services.look();
         handle(List.of(work, routing.queue(new Source(Source.Kind.DUE, queue))));
         services.look();
+        accidents.throwFailure();
         return id;
     }
 
@@ -126,6 +163,7 @@ public final class OutboxTestKit {
 
     /** All that has been enqueued, whether it has been published or not, with its id and its delay or delivery time. */
     public List<Message> enqueued() {
+        accidents.requireNoTransaction();
         services.requireStore();
         services.look();
         return List.copyOf(history);
@@ -172,6 +210,7 @@ public final class OutboxTestKit {
 
     /** What is parked in all stores. To replay or discard it, use {@link Parking} and then {@link #flush}. */
     public List<ParkedMessage> parked() {
+        accidents.requireNoTransaction();
         services.requireStore();
         return services.parked();
     }

@@ -65,6 +65,10 @@ final class Services {
         }
     }
 
+    void clear() {
+        stores.values().forEach(WatchedStore::clear);
+    }
+
     void look() {
         stores.values().forEach(store -> store.look(enqueued));
     }

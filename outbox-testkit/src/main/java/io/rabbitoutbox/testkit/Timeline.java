@@ -20,6 +20,10 @@ final class Timeline {
         alarms.computeIfAbsent(now.plus(delay), due -> new ArrayList<>()).add(action);
     }
 
+    void clear() {
+        alarms.clear();
+    }
+
     Optional<Duration> nextDue() {
         return Optional.ofNullable(alarms.ceilingKey(now));
     }

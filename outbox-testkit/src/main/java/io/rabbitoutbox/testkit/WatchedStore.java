@@ -71,6 +71,10 @@ final class WatchedStore {
         return nextDue;
     }
 
+    void clear() {
+        timetable.clear();
+    }
+
     List<ParkedMessage> parked() {
         return Parking.of(store).list(ParkedFilter.all(), Integer.MAX_VALUE);
     }

@@ -15,6 +15,7 @@ import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.ParkCause;
@@ -94,7 +95,7 @@ class DeliveryTest {
                 .build()
                 .start();
 
-        kit.deliver("reader", written("a"));
+        kit.allowFailures(IOException.class).deliver("reader", written("a"));
         kit.assertNotEnqueued(ERASED);
         kit.advance(ofSeconds(1));
         kit.assertEnqueued(ERASED, new Note("a"));
@@ -105,6 +106,7 @@ class DeliveryTest {
         service.relay().build().start();
         service.reader().build().start();
 
+        kit.allowFailures(OutboxException.class);
         kit.deliver("reader", Message.to(NOTES, WRITTEN.name(), "{".getBytes(UTF_8)));
         kit.deliver("reader", ERASED.message(new Note("a")));
         service.enqueue(ERASED.message(new Note("b")), Message.to("mistyped", "key", new byte[0]));

@@ -64,7 +64,7 @@ class TimeTest {
                     written("now").withOrderingKey("b"),
                     Message.to(strict, "nobody", new byte[0]));
 
-            service.kit.advance(ofMinutes(25));
+            service.kit.allowFailures(IOException.class).advance(ofMinutes(25));
             assertThat(service.handled).containsExactly("now");
             service.kit.advance(ofMinutes(30));
             assertThat(service.handled).containsExactly("now", "rung");
@@ -94,7 +94,7 @@ class TimeTest {
                     .build()
                     .start();
 
-            service.kit.deliver("reader", written("a"));
+            service.kit.allowFailures(IOException.class).deliver("reader", written("a"));
             service.kit.advance(ofMillis(4999));
             assertThat(attempts).containsExactly(1);
             service.kit.advance(ofMillis(1));

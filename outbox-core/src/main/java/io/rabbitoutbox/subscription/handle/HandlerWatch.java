@@ -43,6 +43,7 @@ public final class HandlerWatch {
     private static final int NAMED_IN_HEALTH = 5;
     private static final int FRAMES_IN_HEALTH = 20;
 
+    private final Scheduler scheduler;
     private final String subscription;
     private final Duration threshold;
     private final DatabasePool pool;
@@ -64,6 +65,7 @@ public final class HandlerWatch {
             Duration threshold,
             DatabasePool pool,
             BooleanSupplier workIsBlocked) {
+        this.scheduler = scheduler;
         this.subscription = subscription;
         this.threshold = threshold;
         this.pool = pool;
@@ -110,6 +112,11 @@ public final class HandlerWatch {
     /** A worker has taken up work, or an attempt has ended. */
     void moved() {
         movedAt = System.nanoTime();
+    }
+
+    /** An attempt has failed by a fault of its handlers or its messages. */
+    void failed(Attempt attempt) {
+        scheduler.attemptFailed(subscription, attempt.failure());
     }
 
     Attempt.Result run(Attempt attempt) {

@@ -217,6 +217,7 @@ public final class Processor {
     /** Even a smaller batch could repeat work that stands. Of one key only the first is parked, and holds the others back. */
     private List<ReceivedMessage> parkWhatHandlersGot(Attempt attempt) {
         outages.succeeded();
+        watch.failed(attempt);
         Set<Object> sequences = new HashSet<>();
         List<ReceivedMessage> left = new ArrayList<>();
         boolean allParked = true;
@@ -240,6 +241,7 @@ public final class Processor {
     /** A batch is halved until the bad message fails alone, so that no other spends an attempt. */
     private List<ReceivedMessage> splitOrFail(Attempt attempt, Set<Object> putOff) {
         outages.succeeded();
+        watch.failed(attempt);
         List<ReceivedMessage> messages = attempt.messages();
         if (messages.size() == 1) {
             failures.settle(messages.get(0), attempt.failure());

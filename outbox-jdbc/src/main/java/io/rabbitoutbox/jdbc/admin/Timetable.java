@@ -7,7 +7,7 @@ import io.rabbitoutbox.spi.Due;
 import java.time.Instant;
 import java.util.List;
 
-/** Lets the test kit see and move what waits in the tables. Its reads are not bounded, so nothing else may use it. */
+/** Lets the test kit see, move and delete what is in the tables. Its reads are not bounded, so nothing else may use it. */
 public final class Timetable {
     /** What waits. */
     public enum Kind {
@@ -21,6 +21,15 @@ public final class Timetable {
 
     /** A row that waits for a time on the database's clock. */
     public record Wait(Kind kind, long id, Instant dueAt, Instant now) implements Due {}
+
+    private static final List<String> TABLES_OF_MESSAGES = List.of(
+            "outbox_message",
+            "outbox_relay_hold",
+            "outbox_held_message",
+            "outbox_subscription_hold",
+            "outbox_inbox",
+            "outbox_suspect",
+            "outbox_parked");
 
     private final Database database;
 
@@ -53,5 +62,13 @@ public final class Timetable {
     public List<Long> outboxIds() {
         return database.withHandle(handle ->
                 handle.createQuery("timetable.outbox_ids").mapTo(long.class).list());
+    }
+
+    /** Deletes all messages and inbox rows, and keeps what running relays and subscriptions have recorded of themselves. */
+    public void clear() {
+        for (String table : TABLES_OF_MESSAGES) {
+            database.useTransaction(
+                    handle -> handle.createUpdate("timetable.clear " + table).execute());
+        }
     }
 }

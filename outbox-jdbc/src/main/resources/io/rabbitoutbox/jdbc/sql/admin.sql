@@ -130,5 +130,8 @@ UPDATE outbox_message SET deliver_at = :dueAt WHERE id = :id;
 -- name: timetable.move_hold
 UPDATE $1 SET due_at = :dueAt WHERE id = :id;
 
+-- name: timetable.clear
+DELETE FROM $1;
+
 -- name: timetable.outbox_ids
 SELECT id FROM outbox_message ORDER BY id;

@@ -46,4 +46,17 @@ interface TimetableContract extends Fixture {
 
         assertThat(moved).isEqualTo(4);
     }
+
+    @Test
+    default void clearLeavesNothingThatWaits() {
+        enqueue(1);
+        holdEachFreshRow(lease(), HOUR);
+        enqueue(1, n -> message(n).withDelay(HOUR));
+        holdKey(0, HOUR);
+
+        timetable().clear();
+
+        assertThat(timetable().waits()).isEmpty();
+        assertThat(timetable().outboxIds()).isEmpty();
+    }
 }
