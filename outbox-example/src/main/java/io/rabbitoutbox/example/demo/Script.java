@@ -95,7 +95,7 @@ final class Script {
         place(DUPLICATED, true);
         until("the order to be reserved", () -> reservation(DUPLICATED) != null);
         long before = shop.counted("duplicate");
-        shop.send(shop.events.placed().message(DUPLICATED).withId(announcementOf(DUPLICATED)));
+        shop.send(shop.events.placed().message(DUPLICATED));
         until("the inbox to drop the duplicate", () -> shop.counted("duplicate") > before);
         report("Duplicate delivery", "dropped by the inbox");
     }
@@ -104,7 +104,7 @@ final class Script {
         Parking parking = Parking.of(shop.stockSite.store());
         ParkedFilter exhausted =
                 ParkedFilter.all().withCause(ParkCause.EXHAUSTED).withMessageId(announcementOf(POISON));
-        shop.send(shop.events.placed().message(POISON).withId(announcementOf(POISON)));
+        shop.send(shop.events.placed().message(POISON));
         until("the poison message to be parked", () -> parking.count(exhausted) == 1);
         report(
                 "Poison message",
