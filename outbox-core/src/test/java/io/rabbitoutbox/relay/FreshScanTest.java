@@ -75,6 +75,48 @@ class FreshScanTest {
         assertThat(scan.next(1000).rows()).extracting(RelayStore.Row::id).containsExactly(1L, 199L, 201L);
     }
 
+    @Test
+    void aSearchThatStartedBeforeGapsWereReopenedLetsNoRowOvertakeItsKey() {
+        store.openWriters.add("old");
+        commit(5001);
+        assertThat(scan.next(1000).rows()).hasSize(1);
+        rangesAfterASecond();
+        rangesAfterASecond();
+        assertThat(rangesAfterASecond()).hasSize(1);
+        store.openWriters.clear();
+        LongStream.rangeClosed(1, 5000).forEach(this::commit);
+        Message keyed = Message.to("", "", new byte[0]).withOrderingKey("k");
+        LongStream.of(4000, 6000).forEach(id -> store.rows.put(id, new ModelOutbox.Stored(id, keyed, false)));
+        startSearch();
+
+        assertThat(scan.next(1000).rows()).last().returns(1000L, RelayStore.Row::id);
+        background.remove(0).run();
+
+        assertThat(scan.ahead(1000)).isEmpty();
+    }
+
+    @Test
+    void aSearchFollowsAtOnceOnlyIfTheLastHasBroughtNewRows() {
+        commit(1);
+        startSearch();
+        background.remove(0).run();
+        assertThat(scan.ahead(1000)).hasSize(1);
+
+        assertThat(scan.ahead(1000)).isEmpty();
+        background.remove(0).run();
+        assertThat(scan.ahead(1000)).as("the same row is found, and is taken").isEmpty();
+        scan.ahead(1000);
+
+        assertThat(background).isEmpty();
+    }
+
+    private void startSearch() {
+        background.clear();
+        LongStream.range(0, 1000).forEach(n -> scan.lookAhead().held("busy"));
+        assertThat(scan.ahead(1000)).isEmpty();
+        assertThat(background).hasSize(1);
+    }
+
     private void commit(long id) {
         store.rows.put(id, new ModelOutbox.Stored(id, Message.to("", "", new byte[0]), false));
     }

@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +63,7 @@ class ModelOutbox implements RelayStore, DatabasePool {
     long epoch;
 
     private final Map<Long, Hold> holds = new TreeMap<>();
+    private final Map<String, Long> holdsByKey = new HashMap<>();
     private final LongSupplier clock;
     private final Runnable world;
     private final boolean knowsWriters;
@@ -100,9 +102,10 @@ class ModelOutbox implements RelayStore, DatabasePool {
 
     @Override
     public List<Row> fresh(Lease lease, List<Range> ranges, List<Long> skipped, int limit) {
+        Set<Long> skip = new HashSet<>(skipped);
         return atomically(() -> ranges.stream()
                 .flatMap(range -> rows.subMap(range.from(), true, range.to(), true).values().stream())
-                .filter(row -> row.holdId == NO_HOLD && !skipped.contains(row.id))
+                .filter(row -> row.holdId == NO_HOLD && !skip.contains(row.id))
                 .limit(limit)
                 .map(row -> read(row, holdOn(row.message.orderingKey())))
                 .toList());
@@ -218,8 +221,9 @@ class ModelOutbox implements RelayStore, DatabasePool {
 
     @Override
     public List<Row> held(List<Long> holdIds, long fromId, int limit) {
+        Set<Long> wanted = new HashSet<>(holdIds);
         return atomically(() -> rows.tailMap(fromId).values().stream()
-                .filter(row -> holdIds.contains(row.holdId))
+                .filter(row -> wanted.contains(row.holdId))
                 .sorted(Comparator.comparingLong(row -> row.holdId))
                 .limit(limit)
                 .map(row -> read(row, row.holdId))
@@ -253,6 +257,7 @@ class ModelOutbox implements RelayStore, DatabasePool {
         for (NewHold hold : changes.created()) {
             assertThat(holdOn(hold.orderingKey())).as("a second hold on a key").isEqualTo(NO_HOLD);
             assertThat(holds.put(hold.id(), new Hold(hold.orderingKey()))).isNull();
+            holdsByKey.put(hold.orderingKey(), hold.id());
         }
         changes.joining()
                 .forEach((hold, ids) ->
@@ -267,9 +272,12 @@ class ModelOutbox implements RelayStore, DatabasePool {
                 orphaned.add(park.holdId());
             }
         }
-        changes.releasedIfEmpty().stream()
-                .filter(id -> rows.values().stream().noneMatch(row -> row.holdId == id))
-                .forEach(holds::remove);
+        if (!changes.releasedIfEmpty().isEmpty()) {
+            Set<Long> empty = new HashSet<>(changes.releasedIfEmpty());
+            rows.values().forEach(row -> empty.remove(row.holdId));
+            holds.keySet().removeAll(empty);
+            holdsByKey.values().removeAll(empty);
+        }
         changes.states().stream().filter(state -> holds.containsKey(state.id())).forEach(this::set);
         orphaned.forEach(this::resume);
     }
@@ -287,11 +295,7 @@ class ModelOutbox implements RelayStore, DatabasePool {
     }
 
     private long holdOn(String key) {
-        return holds.entrySet().stream()
-                .filter(hold -> key != null && key.equals(hold.getValue().key))
-                .map(Map.Entry::getKey)
-                .findAny()
-                .orElse(NO_HOLD);
+        return key == null ? NO_HOLD : holdsByKey.getOrDefault(key, NO_HOLD);
     }
 
     private static Row read(Stored row, long holdId) {

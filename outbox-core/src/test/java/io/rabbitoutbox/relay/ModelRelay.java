@@ -48,8 +48,8 @@ final class ModelRelay {
     final RelayLoop loop;
     Lease lease;
 
-    /** Slow reads run at once. */
-    ModelRelay(ModelOutbox store, LongSupplier clock, long memoryBytes, Consumer<Publish> broker) {
+    ModelRelay(
+            ModelOutbox store, LongSupplier clock, long memoryBytes, Consumer<Publish> broker, Executor slowReads) {
         PublishSettings settings =
                 new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20, new MemoryBudget(memoryBytes));
         RelayCallbacks callbacks = new RelayCallbacks(
@@ -59,7 +59,7 @@ final class ModelRelay {
                 () -> {},
                 () -> {},
                 exchange -> {},
-                Runnable::run);
+                slowReads);
         loop = new RelayLoop(new Clock(clock), "relay", store, store, METERS, settings, callbacks);
     }
 

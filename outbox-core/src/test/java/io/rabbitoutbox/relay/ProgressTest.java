@@ -31,7 +31,7 @@ class ProgressTest {
             super.delete(lease, ids);
         }
     };
-    private final ModelRelay relay = new ModelRelay(store, () -> clock, 64 << 20, unanswered::add);
+    private final ModelRelay relay = new ModelRelay(store, () -> clock, 64 << 20, unanswered::add, Runnable::run);
 
     ProgressTest() {
         relay.lease = new Lease("relay", 1, Map.of(0, 0L), 1);

@@ -43,6 +43,9 @@ class RelayPropertyTest {
         private static final int TURNS = 400;
         private static final int KEYS = 3;
 
+        /** More rows than a key may have in flight, and more than the largest page. */
+        private static final List<Integer> LARGE_TRANSACTIONS = List.of(KEY_ROWS + 200, 1100);
+
         private record Writer(String name, String key, List<ModelOutbox.Stored> rows) {}
 
         private final Random random;
@@ -51,6 +54,7 @@ class RelayPropertyTest {
         private final List<Owner> owners;
         private final List<Writer> writers = new ArrayList<>();
         private final List<ModelRelay.Publish> inFlight = new ArrayList<>();
+        private final List<Runnable> slowReads = new ArrayList<>();
         private final Set<String> committed = new HashSet<>();
         private final Set<String> arrived = new HashSet<>();
         private final Set<String> discarded = new HashSet<>();
@@ -86,6 +90,9 @@ class RelayPropertyTest {
                 while (!inFlight.isEmpty()) {
                     answer();
                 }
+                if (!slowReads.isEmpty() && random.nextBoolean()) {
+                    finishSlowRead();
+                }
                 clock += TimeUnit.MILLISECONDS.toNanos(200);
                 owners.forEach(Owner::step);
             }
@@ -119,6 +126,8 @@ class RelayPropertyTest {
                 end(any(writers), random.nextInt(6) > 0);
             } else if (draw < 58 && !inFlight.isEmpty()) {
                 answer();
+            } else if (draw >= 88 && draw < 94 && !slowReads.isEmpty()) {
+                finishSlowRead();
             } else if (draw == 94 && !store.rows.isEmpty()) {
                 note("lock");
                 store.locked.add(any(List.copyOf(store.rows.keySet())));
@@ -150,7 +159,8 @@ class RelayPropertyTest {
             // Other writers' rollbacks leave gaps, which are closed early while a writer stays open.
             store.lastId += random.nextInt(4) == 0 ? 3000 : 0;
             Writer writer = new Writer("w" + store.lastId, key, new ArrayList<>());
-            for (int rows = random.nextInt(100) == 0 ? KEY_ROWS + 200 : 1 + random.nextInt(2); rows > 0; rows--) {
+            int size = random.nextInt(100) == 0 ? any(LARGE_TRANSACTIONS) : 1 + random.nextInt(2);
+            for (int rows = size; rows > 0; rows--) {
                 long id = ++store.lastId;
                 Message message = Message.to("x", "r" + random.nextInt(2), new byte[0])
                         .withId("m" + id)
@@ -173,6 +183,14 @@ class RelayPropertyTest {
                 if (writer.key != null) {
                     previous.put(row.message.id(), lastOfKey.put(writer.key, row.message.id()));
                 }
+            }
+        }
+
+        private void finishSlowRead() {
+            try {
+                slowReads.remove(0).run();
+            } catch (OutboxException e) {
+                note("failed slow read");
             }
         }
 
@@ -248,7 +266,8 @@ class RelayPropertyTest {
 
             /** With little memory its reads are short, and so it falls behind and looks ahead. */
             private ModelRelay newProcess() {
-                return new ModelRelay(store, () -> clock, random.nextBoolean() ? 64 << 20 : 1 << 20, inFlight::add);
+                long memory = random.nextBoolean() ? 64 << 20 : 1 << 20;
+                return new ModelRelay(store, () -> clock, memory, inFlight::add, slowReads::add);
             }
         }
     }

@@ -103,9 +103,10 @@ public final class FreshScan {
             return List.of();
         }
         List<RelayStore.Row> rows = read(gaps.gapsAnd(ids), Math.min(PAGE_ROWS, mostRows));
-        if (closer.hasReopened(highestSeen)) {
+        if (rows.isEmpty() || closer.hasReopened(highestSeen)) {
             return List.of();
         }
+        lookAhead.broughtNewRows();
         rows.forEach(row -> taken.add(row.id()));
         return rows;
     }

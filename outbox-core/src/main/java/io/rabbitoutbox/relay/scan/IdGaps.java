@@ -42,7 +42,7 @@ final class IdGaps {
         return ranges.get(at).from() <= id && id <= ranges.get(at).to();
     }
 
-    /** The first id of the open-ended range. */
+    /** The first id of the open-ended range. It goes back when a reopened or merged range joins that one. */
     long position() {
         return ranges.get(ranges.size() - 1).from();
     }

@@ -46,6 +46,7 @@ public final class LookAhead {
     private volatile boolean running;
 
     private List<Long> found = List.of();
+    private long positionAtSearch;
     private long goOnFrom;
     private long dueAt;
     private long restartAt;
@@ -94,13 +95,24 @@ public final class LookAhead {
         }
         List<Long> ids = found;
         found = List.of();
+        if (position < positionAtSearch) {
+            // The scan has gone back, and the search has not looked there for earlier rows of its keys.
+            ids = List.of();
+            goOnFrom = 0;
+        }
         if (ids.isEmpty() && held >= ENOUGH_HELD && clock.getAsLong() - dueAt >= 0) {
             RelayStore.Obstacles obstacles =
                     new RelayStore.Obstacles(List.copyOf(keys), List.copyOf(exchanges), List.copyOf(routes));
+            positionAtSearch = position;
             running = true;
             background.execute(() -> search(position, obstacles));
         }
         return ids;
+    }
+
+    /** The last search has brought rows that were not taken yet, so the next needs no pause. */
+    void broughtNewRows() {
+        dueAt = clock.getAsLong();
     }
 
     private void search(long position, RelayStore.Obstacles obstacles) {
@@ -115,7 +127,7 @@ public final class LookAhead {
             long end = clock.getAsLong();
             long took = Math.max(PAUSE_NANOS, end - start);
             restartAt = restarts ? end + RESTART_PAUSE_FACTOR * took : restartAt;
-            dueAt = ahead == null ? end + RESTART_PAUSE_FACTOR * took : end + (found.isEmpty() ? took : 0);
+            dueAt = ahead == null ? end + RESTART_PAUSE_FACTOR * took : end + took;
             running = false;
             wake.run();
         }
