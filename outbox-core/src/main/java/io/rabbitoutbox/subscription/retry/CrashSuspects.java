@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
  *   <li>3: not at all, since it is parked.
  * </ul>
  *
- * <p>A message that runs alone gets company after a while, and a death from then on proves nothing. Its number is
- * then negative and counts such deaths, each of which gives it more time alone.
+ * <p>When a message has run alone for a while, other handlers may start, and a death from then on proves nothing. Its
+ * number is then negative and counts such deaths, each of which gives it more time alone.
  */
 public final class CrashSuspects {
     private static final int RUNS_ALONE = 2;
-    private static final int GUILTY = 3;
+    private static final int IS_PARKED = 3;
     private static final Duration FIRST_TIME_ALONE = Duration.ofSeconds(5);
 
     /** A death ends the handlers of all subscriptions, so they share this. */
@@ -75,7 +75,7 @@ public final class CrashSuspects {
         if (admitted.isEmpty()) {
             return false;
         }
-        if (starts >= GUILTY) {
+        if (starts >= IS_PARKED) {
             batch.get(0)
                     .setDefect(Unprocessable.forGood(
                             ParkCause.CRASHED,
@@ -86,13 +86,13 @@ public final class CrashSuspects {
         try (HandlerGate.Pass pass = admitted.get();
                 Note note = new Note(suspectIds(batch))) {
             if (alone) {
-                int deathsInCompany = Math.max(0, -starts);
+                int deathsBesideOthers = Math.max(0, -starts);
                 GATE.limit(
                         pass,
-                        FIRST_TIME_ALONE.multipliedBy(1L << Math.min(2 * deathsInCompany, 16)),
-                        () -> note.lowerTo(-deathsInCompany - 1));
+                        FIRST_TIME_ALONE.multipliedBy(1L << Math.min(2 * deathsBesideOthers, 16)),
+                        () -> note.lowerTo(-deathsBesideOthers - 1));
             }
-            note.write(batch, alone ? GUILTY : starts + 1);
+            note.write(batch, alone ? IS_PARKED : starts + 1);
             work.run();
         }
         return true;

@@ -18,7 +18,7 @@ final class HandlerGate {
     /** Its holder may run handlers until it is closed. */
     final class Pass implements AutoCloseable {
         private @Nullable Deadline aloneUntil;
-        private Runnable beforeCompany = () -> {};
+        private Runnable beforeOthersEnter = () -> {};
 
         @Override
         public void close() {
@@ -26,19 +26,19 @@ final class HandlerGate {
         }
     }
 
-    private final Duration firstPatience;
+    private final Duration firstWait;
     private final Set<Pass> inside = new HashSet<>();
 
     /** Those that were still inside when a wait ran out. Until they have left, another wait would be in vain. */
     private final Set<Pass> slow = new HashSet<>();
 
-    private Duration patience;
+    private Duration nextWait;
     private @Nullable Pass closedFor;
 
-    /** The patience is how long it stays closed for running handlers to end. It doubles until that suffices. */
-    HandlerGate(Duration patience) {
-        this.firstPatience = patience;
-        this.patience = patience;
+    /** The wait is how long it stays closed for running handlers to end. It doubles until that suffices. */
+    HandlerGate(Duration firstWait) {
+        this.firstWait = firstWait;
+        this.nextWait = firstWait;
     }
 
     Pass enter() {
@@ -55,9 +55,9 @@ final class HandlerGate {
     }
 
     /** After this time, the first one that waits at the gate runs the action and opens it. */
-    synchronized void limit(Pass alone, Duration time, Runnable beforeCompany) {
+    synchronized void limit(Pass alone, Duration time, Runnable beforeOthersEnter) {
         alone.aloneUntil = Deadline.after(time);
-        alone.beforeCompany = beforeCompany;
+        alone.beforeOthersEnter = beforeOthersEnter;
         notifyAll();
     }
 
@@ -75,7 +75,7 @@ final class HandlerGate {
                 }
             }
             try {
-                overdue.beforeCompany.run();
+                overdue.beforeOthersEnter.run();
             } finally {
                 openBeside(overdue);
             }
@@ -97,12 +97,12 @@ final class HandlerGate {
 
     private boolean closeFor(Pass pass) {
         closedFor = pass;
-        Deadline deadline = Deadline.after(patience);
+        Deadline deadline = Deadline.after(nextWait);
         while (!inside.isEmpty() && !deadline.hasPassed()) {
             awaitChange(deadline.nanosLeft());
         }
         if (inside.isEmpty()) {
-            patience = firstPatience;
+            nextWait = firstWait;
             return inside.add(pass);
         }
         LoggerFactory.getLogger("io.rabbitoutbox")
@@ -110,7 +110,7 @@ final class HandlerGate {
                         "A message that may have killed the process must run alone, and waits for {} slow handlers to end",
                         inside.size());
         slow.addAll(inside);
-        patience = patience.multipliedBy(2);
+        nextWait = nextWait.multipliedBy(2);
         closedFor = null;
         notifyAll();
         return false;

@@ -43,7 +43,7 @@ class HandlerGateTest {
     }
 
     @Test
-    void oneThatIsSlowAloneGetsCompanyButOnlyAfterThatHasBeenNotedOnce() {
+    void othersStartBesideOneThatIsSlowAloneButOnlyAfterThatHasBeenNotedOnce() {
         List<Boolean> closedWhenNoted = new ArrayList<>();
         HandlerGate.Pass alone = gate.enterAlone().orElseThrow();
         gate.limit(alone, ofMillis(20), () -> closedWhenNoted.add(gate.isClosed()));

@@ -86,7 +86,7 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
     }
 
     /** Whether running it again is likely to help. Another database's outage or deadlock looks alike, but is not. */
-    boolean deservesRerun(Throwable failure) {
+    boolean rerunMayHelp(Throwable failure) {
         return lostByItself != null ? lostByItself : SqlErrors.isPassing(failure);
     }
 

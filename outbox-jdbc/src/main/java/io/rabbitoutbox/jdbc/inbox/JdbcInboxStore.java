@@ -80,7 +80,7 @@ public final class JdbcInboxStore implements InboxStore {
             } else if (!open.hasClaimed()) {
                 throw SqlErrors.translate(e, database.tables());
             }
-            if (!(e instanceof TransientFailure) && open.deservesRerun(e)) {
+            if (!(e instanceof TransientFailure) && open.rerunMayHelp(e)) {
                 throw new TransientFailure("The transaction must be run again", e);
             }
             throw e;

@@ -103,7 +103,7 @@ class CrashSuspectTest {
 
     /** It has a process of its own, since it stops all handlers of that process for seconds. */
     @Test
-    void oneThatMustRunAloneNeitherMakesOthersWaitForASlowHandlerNorIsBlamedOnceItHasCompany() {
+    void oneThatMustRunAloneNeitherMakesOthersWaitForASlowHandlerNorIsBlamedOnceOthersRun() {
         try (JavaProcess process = JavaProcess.start(
                 SlowSuspect.class,
                 List.of("-XX:TieredStopAtLevel=1"),
@@ -162,7 +162,7 @@ class CrashSuspectTest {
         }
     }
 
-    /** The killer waits a while for company, and the others wait a while for the killer. */
+    /** Each handler waits a while for the other two to start. */
     static final class DyingService {
         private DyingService() {}
 
