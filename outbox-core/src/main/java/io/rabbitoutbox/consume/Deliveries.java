@@ -31,6 +31,7 @@ final class Deliveries implements Consumer<Incoming> {
     private final Queue<Incoming> arrived = new ConcurrentLinkedQueue<>();
     private final AtomicInteger unacked = new AtomicInteger();
     private volatile @Nullable Deadline reopenBy;
+    private volatile long firstDroppedSize;
     private volatile boolean sinkFailed;
 
     Deliveries(Scheduler scheduler, String name, Prefetch prefetch, Consumer<Incoming> sink, Runnable wakeConsumer) {
@@ -55,6 +56,7 @@ final class Deliveries implements Consumer<Incoming> {
             arrived.add(incoming);
             loop.wake();
         } else {
+            firstDroppedSize = size;
             reopenBy = Deadline.after(scheduler, TIME_FOR_NEXT_ACK);
             wakeConsumer.run();
         }
@@ -62,7 +64,12 @@ final class Deliveries implements Consumer<Incoming> {
 
     boolean mustReopen() {
         Deadline deadline = reopenBy;
-        return sinkFailed || (deadline != null && (unacked.get() == 0 || deadline.hasPassed()));
+        return sinkFailed || (deadline != null && (unacked.get() == 0 || (deadline.hasPassed() && reopeningHelps())));
+    }
+
+    /** Whether nothing more is taken until some are acked. A single delivery does not count as filling the prefetch. */
+    boolean isFull(int prefetchCount) {
+        return reopenBy != null || unacked.get() >= Math.max(2, prefetchCount);
     }
 
     /** Call it when the channel has been closed. */
@@ -70,6 +77,14 @@ final class Deliveries implements Consumer<Incoming> {
         loop.stop(Deadline.after(scheduler, Duration.ZERO));
         arrived.clear();
         memory.close();
+    }
+
+    /**
+     * With the same count and no room, the same deliveries would come back and the same be dropped. A slow handler
+     * would then lose its delivery in each attempt, and its failure would never be recorded.
+     */
+    private boolean reopeningHelps() {
+        return !prefetch.isFixed() || memory.held() + firstDroppedSize <= memory.limit();
     }
 
     private long passOn() {

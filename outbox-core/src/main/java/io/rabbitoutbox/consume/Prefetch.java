@@ -32,6 +32,10 @@ public final class Prefetch {
         return new Prefetch(count, count);
     }
 
+    boolean isFixed() {
+        return least == most;
+    }
+
     public synchronized int count() {
         return count;
     }
