@@ -56,6 +56,7 @@ public final class QueueConsumer {
     private final Loop loop;
     private Deadline mayReopenAt;
     private volatile @Nullable Channel channel;
+    private volatile int openedWithCount;
     private volatile boolean reopening;
     private volatile boolean closed;
 
@@ -77,6 +78,12 @@ public final class QueueConsumer {
     public boolean isOpen() {
         Channel current = channel;
         return (current != null && current.receiver.isOpen()) || reopening;
+    }
+
+    /** Whether its unacked deliveries fill its prefetch or its part of the memory budget. */
+    public boolean isFull() {
+        Channel current = channel;
+        return current != null && current.deliveries.isFull(openedWithCount);
     }
 
     /** Why it could not be opened. */
@@ -145,6 +152,7 @@ public final class QueueConsumer {
     }
 
     private Receiver consume(int count, Deliveries deliveries) {
+        openedWithCount = count;
         try {
             return owner.broker.receive(source, count, deliveries);
         } catch (SetupException e) {

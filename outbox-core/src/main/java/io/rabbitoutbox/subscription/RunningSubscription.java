@@ -43,7 +43,7 @@ final class RunningSubscription {
     private final Declarer declarer;
     private final Dispatcher dispatcher;
     private final HandlerWatch watch;
-    private final Prefetch prefetch;
+    private final QueueConsumer workConsumer;
     private final RetryCopies copies;
     private final HoldRunner holds;
     private final Collector collector;
@@ -61,7 +61,7 @@ final class RunningSubscription {
         outages = new OutageRetry(name + "-handlers");
         declarer = new Declarer(scheduler, name + "-topology", declarations(settings, broker));
         watch = new HandlerWatch(
-                scheduler, subscriber.name(), settings.stallThreshold(), store.pool(), this::isBlocked);
+                scheduler, subscriber.name(), settings.stallThreshold(), store.pool(), this::isBlocked, this::isFull);
         Processor processor = settings.processor(store, meters, outages, watch);
         dispatcher = new Dispatcher(
                 settings.concurrency(),
@@ -79,15 +79,14 @@ final class RunningSubscription {
                 dispatcher.add(settings.reader().read(incoming.message(), new QueueOrigin(incoming, destinations)));
         QueueConsumer.Owner owner = new QueueConsumer.Owner(
                 name, broker, () -> declarer.isDeclared() && !outages.isClosing(), declarer::redeclare);
-        prefetch =
-                settings.reader().isOrdered() ? Prefetch.fixed(settings.prefetch()) : new Prefetch(settings.prefetch());
         if (settings.reader().isOrdered()) {
             OrderedConsumer ordered =
                     new OrderedConsumer(name, settings, store.inbox().order(), broker, sink);
             loops.add(ordered.keyCheck());
-            addConsumer(owner, Source.Kind.WORK, prefetch, ordered, ordered);
+            workConsumer = addConsumer(owner, Source.Kind.WORK, Prefetch.fixed(settings.prefetch()), ordered, ordered);
         } else {
-            addConsumer(owner, Source.Kind.WORK, prefetch, QueueConsumer.Opener.PLAIN, sink);
+            workConsumer = addConsumer(
+                    owner, Source.Kind.WORK, new Prefetch(settings.prefetch()), QueueConsumer.Opener.PLAIN, sink);
         }
         addConsumer(owner, Source.Kind.DUE, new Prefetch(settings.prefetch()), QueueConsumer.Opener.PLAIN, sink);
         boolean collects = settings.collect() && settings.queue().kind() != WorkQueue.Kind.EXISTING;
@@ -133,10 +132,14 @@ final class RunningSubscription {
     }
 
     private boolean isBlocked() {
-        return dispatcher.isBlocked(prefetch.count());
+        return dispatcher.isBlocked(isFull());
     }
 
-    private void addConsumer(
+    private boolean isFull() {
+        return workConsumer.isFull();
+    }
+
+    private QueueConsumer addConsumer(
             QueueConsumer.Owner owner,
             Source.Kind kind,
             Prefetch count,
@@ -146,7 +149,10 @@ final class RunningSubscription {
             dispatcher.dropLost();
             return opener.open(wanted, consume);
         };
-        consumers.add(new QueueConsumer(owner, new Source(kind, settings.queue().name()), count, afterCleanUp, sink));
+        QueueConsumer consumer =
+                new QueueConsumer(owner, new Source(kind, settings.queue().name()), count, afterCleanUp, sink);
+        consumers.add(consumer);
+        return consumer;
     }
 
     private Optional<Throwable> consumerFailure() {

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -43,11 +44,11 @@ final class Attempt {
         FAILED
     }
 
-    /** Rolls back the claim of messages that must wait in a hold. */
-    private static final class KeyIsHeld extends Exception {
+    /** Rolls back a claim for which no handler is called, as when its messages must wait in a hold. */
+    private static final class UndoClaim extends Exception {
         private static final long serialVersionUID = 1;
 
-        KeyIsHeld() {
+        UndoClaim() {
             super(null, null, false, false);
         }
     }
@@ -87,7 +88,7 @@ final class Attempt {
             return Result.COMMITTED;
         } catch (InboxBusy e) {
             return Result.BUSY;
-        } catch (KeyIsHeld e) {
+        } catch (UndoClaim e) {
             return Result.KEY_IS_HELD;
         } catch (Throwable e) {
             // Errors too: one message's StackOverflowError must not end a worker.
@@ -102,6 +103,21 @@ final class Attempt {
         } finally {
             // A handler may have left the thread interrupted.
             Thread.interrupted();
+        }
+    }
+
+    /** Whether an id that no message has cannot be claimed either. That tells a locked table from locked ids. */
+    boolean findsTableLocked() {
+        Set<String> unused = Set.of(UUID.randomUUID().toString());
+        try {
+            setup.store().inbox().transact(transaction -> {
+                transaction.claim(setup.subscriber(), unused, keys);
+                throw new UndoClaim();
+            });
+            return false;
+        } catch (Exception e) {
+            // Any other trouble is reported by the next attempt.
+            return e instanceof InboxBusy;
         }
     }
 
@@ -164,7 +180,7 @@ final class Attempt {
         claim = found;
         open = transaction;
         if (!found.heldKeys().isEmpty()) {
-            throw new KeyIsHeld();
+            throw new UndoClaim();
         } else if (!found.unfinished().isEmpty()) {
             // That attempt may still be running, and its success would make this one a duplicate.
             throw Unprocessable.forNow(

@@ -1,7 +1,5 @@
 package io.rabbitoutbox.subscription.handle;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.runtime.FailureLog;
@@ -16,9 +14,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -31,6 +31,13 @@ import org.slf4j.LoggerFactory;
  * handlers spend.
  */
 public final class HandlerWatch {
+    /** The time in which each attempt has met a lock, with the last such attempt and what it found. */
+    private record LockWait(long since, long lastAt, String attempt, boolean onTable) {
+        boolean goesOn() {
+            return System.nanoTime() - lastAt < LOCKED_OUT_NANOS;
+        }
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.subscription.Subscription");
     private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -38,7 +45,10 @@ public final class HandlerWatch {
     private static final long POOL_STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     /** A message whose id is locked is tried again sooner than this. */
-    private static final long LOCKED_OUT_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final long LOCKED_OUT_NANOS = TimeUnit.SECONDS.toNanos(15);
+
+    /** A handler that ignores the interrupt at its time limit keeps its thread, and there must be an end to those. */
+    private static final int MOST_ABANDONED = 100;
 
     private static final int NAMED_IN_HEALTH = 5;
     private static final int FRAMES_IN_HEALTH = 20;
@@ -48,6 +58,8 @@ public final class HandlerWatch {
     private final Duration threshold;
     private final DatabasePool pool;
     private final BooleanSupplier workIsBlocked;
+    private final BooleanSupplier consumerIsFull;
+    private final AtomicInteger abandoned = new AtomicInteger();
     private final Set<Attempt> running = ConcurrentHashMap.newKeySet();
     private final Set<Attempt> logged = new HashSet<>();
     private final AtomicBoolean looking = new AtomicBoolean();
@@ -55,21 +67,26 @@ public final class HandlerWatch {
     private final Loop loop;
     private volatile long movedAt = System.nanoTime();
 
-    /** Since when each attempt has found its ids locked. It is null if the last one did not. */
-    private volatile @Nullable Long lockedOutSince;
+    /** It is null if the last attempt met no lock. */
+    private volatile @Nullable LockWait lockWait;
 
-    /** The last argument says whether work is due that no worker is free to take. */
+    /**
+     * @param workIsBlocked whether work is due that no worker is free to take
+     * @param consumerIsFull whether unsettled messages keep further ones from being delivered
+     */
     public HandlerWatch(
             Scheduler scheduler,
             String subscription,
             Duration threshold,
             DatabasePool pool,
-            BooleanSupplier workIsBlocked) {
+            BooleanSupplier workIsBlocked,
+            BooleanSupplier consumerIsFull) {
         this.scheduler = scheduler;
         this.subscription = subscription;
         this.threshold = threshold;
         this.pool = pool;
         this.workIsBlocked = workIsBlocked;
+        this.consumerIsFull = consumerIsFull;
         this.stalls = new FailureLog("Subscription " + Text.quote(subscription));
         this.loop = new Loop(scheduler, "outbox-" + subscription + "-watch", this::log);
     }
@@ -78,18 +95,32 @@ public final class HandlerWatch {
         return loop;
     }
 
-    /** A sentence for each slow handler, up to a few. They are no failure, since the rest may be flowing. */
+    /** A sentence for each slow handler, up to a few, and for a locked id. They are no failure, since the rest may be flowing. */
     public List<String> warnings() {
-        return slow().limit(NAMED_IN_HEALTH)
-                .map(attempt -> describe(attempt) + ", " + frames(attempt))
+        return Stream.concat(
+                        slow().limit(NAMED_IN_HEALTH).map(attempt -> describe(attempt) + ", " + frames(attempt)),
+                        longLockWait()
+                                .filter(wait -> !wait.onTable)
+                                .map(wait -> "Another transaction has kept an id locked for " + Text.of(threshold)
+                                        + " or more, which delays " + wait.attempt)
+                                .stream())
                 .toList();
     }
 
     public Optional<Throwable> failure() {
+        if (hasTooManyAbandoned()) {
+            return Optional.of(new OutboxException(
+                    "No handler is started while " + MOST_ABANDONED + " that are past their time limit still run"));
+        }
         long stillNanos = System.nanoTime() - movedAt;
         Optional<Throwable> ofPool = stillNanos < POOL_STALL_NANOS ? Optional.empty() : poolFailure();
-        if (ofPool.isEmpty() && stillNanos < LOCKED_OUT_NANOS && isLockedOut()) {
-            return stall("another transaction keeps their ids or the inbox table locked");
+        Optional<LockWait> lock = longLockWait().filter(wait -> wait.onTable || consumerIsFull.getAsBoolean());
+        if (ofPool.isEmpty() && lock.isPresent()) {
+            return stall(
+                    lock.get().onTable
+                            ? "another transaction keeps the inbox table locked"
+                            : "those whose ids another transaction keeps locked fill the prefetch, such as "
+                                    + lock.get().attempt);
         } else if (ofPool.isPresent() || stillNanos < threshold.toNanos() || !workIsBlocked.getAsBoolean()) {
             return ofPool;
         }
@@ -126,8 +157,9 @@ public final class HandlerWatch {
         }
         try {
             Attempt.Result result = attempt.run();
-            lockedOutSince =
-                    result == Attempt.Result.BUSY ? requireNonNullElse(lockedOutSince, System.nanoTime()) : null;
+            if (result != Attempt.Result.BUSY) {
+                lockWait = null;
+            }
             return result;
         } finally {
             moved();
@@ -135,12 +167,33 @@ public final class HandlerWatch {
         }
     }
 
-    /** If a handler is running here, they may only be duplicates of its messages. */
-    private boolean isLockedOut() {
-        Long since = lockedOutSince;
-        return since != null
-                && System.nanoTime() - since >= threshold.toNanos()
-                && running.stream().allMatch(attempt -> attempt.timeInHandlers().isZero());
+    /** Finds out what a busy attempt has waited for, and says whether that is a lock on the whole table. */
+    boolean examineLock(Attempt attempt) {
+        long metAt = System.nanoTime();
+        boolean onTable = attempt.findsTableLocked();
+        LockWait earlier = lockWait;
+        lockWait = new LockWait(
+                earlier != null && earlier.goesOn() ? earlier.since : metAt,
+                System.nanoTime(),
+                attempt.toString(),
+                onTable);
+        moved();
+        loop.wake();
+        return onTable;
+    }
+
+    void countAsAbandonedUntil(CompletableFuture<?> threadIsFree) {
+        abandoned.incrementAndGet();
+        CompletableFuture<Void> unused = threadIsFree.thenRun(abandoned::decrementAndGet);
+    }
+
+    boolean hasTooManyAbandoned() {
+        return abandoned.get() >= MOST_ABANDONED;
+    }
+
+    private Optional<LockWait> longLockWait() {
+        return Optional.ofNullable(lockWait)
+                .filter(wait -> wait.goesOn() && System.nanoTime() - wait.since >= threshold.toNanos());
     }
 
     /** Pools have no common way to list who waits for them, but all are called through this method. */

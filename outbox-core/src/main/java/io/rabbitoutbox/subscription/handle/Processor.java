@@ -136,6 +136,10 @@ public final class Processor {
         Backoff backoff = new Backoff(Duration.ofMillis(5), Duration.ofSeconds(1));
         int reruns = 0;
         for (List<ReceivedMessage> left = live(batch, putOff); !left.isEmpty(); left = live(left, putOff)) {
+            if (watch.hasTooManyAbandoned()) {
+                left.forEach(message -> putOff.add(message.sequence()));
+                return;
+            }
             Attempt attempt = new Attempt(setup, left);
             left = switch (runner.apply(attempt)) {
                 case COMMITTED -> acknowledge(attempt);
@@ -177,6 +181,10 @@ public final class Processor {
     /** Another worker or instance is at work on some of the ids, or frozen in that. The other messages stay a batch. */
     private List<ReceivedMessage> goAroundBusyIds(Attempt attempt, Set<Object> putOff) {
         List<ReceivedMessage> messages = attempt.messages();
+        if (watch.examineLock(attempt)) {
+            messages.forEach(message -> putOff.add(message.sequence()));
+            return List.of();
+        }
         Split split = Split.of(
                 messages,
                 messages.size() == 1 ? attempt.ids() : setup.store.inbox().busy(setup.subscriber, attempt.ids()));

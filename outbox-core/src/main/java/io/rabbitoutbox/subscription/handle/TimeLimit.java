@@ -10,17 +10,12 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** Runs an attempt on a thread of its own, so that its worker can give it up and go on. */
 final class TimeLimit {
-    /** A handler that ignores its interrupt keeps its thread, and there must be an end to those. */
-    private static final int MOST_ABANDONED = 100;
-
     private final Duration limit;
     private final HandlerWatch watch;
     private final Executor threads;
-    private final AtomicInteger abandoned = new AtomicInteger();
 
     /** The threads are real under any scheduler, since a worker blocks until its attempt has run. */
     TimeLimit(String subscription, Duration limit, HandlerWatch watch) {
@@ -30,10 +25,6 @@ final class TimeLimit {
     }
 
     Attempt.Result run(Attempt attempt) {
-        if (abandoned.get() >= MOST_ABANDONED) {
-            throw new OutboxException(
-                    "No handler is started while " + MOST_ABANDONED + " that are past their time limit still run");
-        }
         FutureTask<Attempt.Result> task = new FutureTask<>(() -> watch.run(attempt));
         CompletableFuture<Boolean> threadIsFree = new CompletableFuture<>();
         threads.execute(() -> {
@@ -49,8 +40,7 @@ final class TimeLimit {
                 throw new OutboxException("An attempt failed outside its handler", e);
             }
         }
-        abandoned.incrementAndGet();
-        CompletableFuture<Void> unused = threadIsFree.thenRun(abandoned::decrementAndGet);
+        watch.countAsAbandonedUntil(threadIsFree);
         try {
             attempt.abandon(new TimeoutException("The handler was given up after its time limit of " + Text.of(limit)));
         } finally {

@@ -60,9 +60,6 @@ public final class Dispatcher {
     private int workersOnRetries;
     private boolean lastTakenWasRetry;
 
-    /** The messages that workers have in hand, apart from those of tasks. */
-    private int messagesTaken;
-
     /** The workers that are in the middle of some work. The others are about to take more. */
     private final Set<Thread> busy = new HashSet<>();
 
@@ -120,13 +117,12 @@ public final class Dispatcher {
     }
 
     /** Whether work waits while all workers are busy, or the followers of busy keys leave the broker no room to deliver. */
-    public synchronized boolean isBlocked(int prefetch) {
-        int followers = byKey.values().stream()
-                .mapToInt(sequence -> sequence.messages.size())
-                .sum();
+    public synchronized boolean isBlocked(boolean consumerIsFull) {
         return hasReady()
                 ? busy.size() >= concurrency
-                : messagesTaken > 0 && followers > 0 && messagesTaken + followers >= prefetch;
+                : consumerIsFull
+                        && !busy.isEmpty()
+                        && byKey.values().stream().anyMatch(sequence -> !sequence.messages.isEmpty());
     }
 
     public synchronized boolean isIdle() {
@@ -167,7 +163,7 @@ public final class Dispatcher {
             } catch (RuntimeException | Error e) {
                 LoggerFactory.getLogger("io.rabbitoutbox").error("A worker failed", Errors.redacted(e));
             } finally {
-                finish(taken, messages.size(), unsettled);
+                finish(taken, unsettled);
             }
         }
     }
@@ -188,7 +184,6 @@ public final class Dispatcher {
                 messages.add(sequence.messages.removeFirst());
             }
         } while (!messages.isEmpty() && !line.isEmpty() && canAdd(messages, line.getFirst()));
-        messagesTaken += messages.size();
         return messages;
     }
 
@@ -207,8 +202,7 @@ public final class Dispatcher {
                 && sequence.messages.getFirst().canBatch();
     }
 
-    private synchronized void finish(List<Sequence> taken, int messages, List<ReceivedMessage> unsettled) {
-        messagesTaken -= messages;
+    private synchronized void finish(List<Sequence> taken, List<ReceivedMessage> unsettled) {
         workersOnRetries -= taken.get(0).isRetry ? 1 : 0;
         busy.remove(Thread.currentThread());
         Set<Sequence> paused = new LinkedHashSet<>();

@@ -10,6 +10,7 @@ import io.rabbitoutbox.systemtests.support.Messages;
 import io.rabbitoutbox.systemtests.support.Service;
 import io.rabbitoutbox.systemtests.support.Watched;
 import java.lang.ref.WeakReference;
+import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 
@@ -21,7 +22,7 @@ class UnclosedInboxTest {
         try (Service service = new Service(Engine.H2)) {
             WeakReference<DataSource> used = useAndDrop(service);
 
-            Service.eventually().pollInterval(ofSeconds(3)).until(() -> {
+            Service.eventually().pollInterval(ofSeconds(1)).until(() -> {
                 System.gc();
                 return used.get() == null;
             });
@@ -30,7 +31,13 @@ class UnclosedInboxTest {
     }
 
     private static WeakReference<DataSource> useAndDrop(Service service) {
-        DataSource pool = Watched.pool(service.pool, sql -> sql, method -> {});
+        // A purge that fails is tried again soon, so the test need not wait for the next regular one.
+        DataSource pool = Watched.pool(service.pool, sql -> sql, method -> {
+            if (method.equals("prepareStatement")
+                    && Thread.currentThread().getName().endsWith("-inbox-purge")) {
+                throw new SQLException("planned");
+            }
+        });
         JdbcStore store = JdbcStore.builder(pool).meterRegistry(service.meters).build();
         for (String id : Messages.labels("id", 20)) {
             service.commit(transaction -> Inbox.of("webhook", store).runOnce(transaction, id, () -> {}));

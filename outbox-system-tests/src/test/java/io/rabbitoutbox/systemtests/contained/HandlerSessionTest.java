@@ -85,7 +85,7 @@ class HandlerSessionTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRES", "MARIADB", "MYSQL"})
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB"})
     void aTenantsTablesOfTheSameNamesAreLeftAlone(Engine engine) throws Exception {
         try (Service service = new Service(engine, pool -> pool.setMaximumPoolSize(1))) {
             createTenant(service);

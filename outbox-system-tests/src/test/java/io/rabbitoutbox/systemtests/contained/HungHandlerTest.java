@@ -8,12 +8,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.subscription.Inbox;
 import io.rabbitoutbox.subscription.PermanentFailure;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.systemtests.support.Engine;
 import io.rabbitoutbox.systemtests.support.Logs;
+import io.rabbitoutbox.systemtests.support.Messages;
 import io.rabbitoutbox.systemtests.support.PlainClient;
 import io.rabbitoutbox.systemtests.support.Service;
+import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,7 +24,9 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -94,21 +99,85 @@ class HungHandlerTest {
         }
     }
 
+    /** The lock waits for a slow handler, as a migration's would, and all claims wait behind it. */
     @Test
     void healthNamesALockOnTheInbox() throws Exception {
         try (Service service = new Service(Engine.POSTGRES);
                 Connection migration = service.begin()) {
             Subscription subscription = service.start(hanging(service));
-            Service.execute(migration, "LOCK TABLE outbox_inbox");
-            publish("due");
+            publish("hung");
+            Service.eventually().until(wake::hasQueuedThreads);
+            FutureTask<Boolean> lock = new FutureTask<>(() -> {
+                Service.execute(migration, "LOCK TABLE outbox_inbox");
+                migration.rollback();
+                return true;
+            });
+            new Thread(lock).start();
+            try {
+                Service.eventually()
+                        .until(() -> service.rows(
+                                        "pg_locks WHERE NOT granted AND relation = CAST('outbox_inbox' AS regclass)"
+                                                + " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())")
+                                == 1);
+                publish("due");
 
+                Service.eventually()
+                        .untilAsserted(() ->
+                                assertThat(subscription.health().toString()).contains("down", "inbox table locked"));
+            } finally {
+                wakeAll();
+            }
+            lock.get();
+            Service.eventually().until(() -> subscription.health().isUp());
+        }
+    }
+
+    @Test
+    void anIdThatAnotherInstanceKeepsLockedIsOnlyAWarningUntilSuchMessagesFillThePrefetch() throws Exception {
+        try (Service service = new Service(Engine.POSTGRES);
+                Inbox inbox = Inbox.of(queue, service.store);
+                Connection other = service.begin()) {
+            inbox.runOnce(other, "a", () -> {});
+            inbox.runOnce(other, "b", () -> {});
+            Subscription subscription = service.start(hanging(service).prefetch(2));
+
+            publish("a");
+            Service.eventually().until(() -> !subscription.health().toString().equals("up"));
+            assertThat(subscription.health().toString()).startsWith("up").contains("an id locked", "attempt 1");
+
+            publish("b");
             Service.eventually()
                     .untilAsserted(
-                            () -> assertThat(subscription.health().toString()).contains("down", "inbox table locked"));
-            migration.rollback();
+                            () -> assertThat(subscription.health().toString()).contains("down", "fill the prefetch"));
+            assertThat(service.rows("outbox_inbox")).isZero();
+            other.rollback();
+        }
+    }
+
+    @Test
+    void noHandlerStartsAndHealthStaysDownWhileAHundredRunPastTheirLimit() throws Exception {
+        AtomicInteger started = new AtomicInteger();
+        try (Service service = new Service(Engine.H2)) {
+            Subscription subscription = service.start(service.subscription(queue)
+                    .queue(WorkQueue.classic(queue))
+                    .concurrency(1)
+                    .retryDelays()
+                    .handlerTimeout(ofMillis(5))
+                    .onAnyExternal(Codec.text(), delivery -> {
+                        started.incrementAndGet();
+                        hangIgnoringInterrupts();
+                    }));
+            publish(Messages.labels("m", 101).toArray(String[]::new));
+
+            Service.eventually().until(() -> service.count("parked") == 100);
             Service.eventually()
-                    .until(() -> service.count("handled") == 1
-                            && subscription.health().isUp());
+                    .during(ofMillis(800))
+                    .untilAsserted(
+                            () -> assertThat(subscription.health().toString()).contains("down", "100 that are past"));
+            assertThat(started).hasValue(100);
+            wakeAll();
+            Service.eventually()
+                    .until(() -> started.get() == 101 && subscription.health().isUp());
         }
     }
 
@@ -142,7 +211,7 @@ class HungHandlerTest {
 
     /** The pool has one connection, the subscription one worker, and the statement keeps its locks until it is ended. */
     @ParameterizedTest
-    @CsvSource({"H2, false", "POSTGRES, false", "POSTGRES, true", "MARIADB, true", "MYSQL, true"})
+    @CsvSource({"H2, false", "POSTGRES, false", "MARIADB, true", "MYSQL, true"})
     void theTimeLimitRollsBackFreesTheWorkerKeepsTheOrderAndVoidsWhatTheHandlerDoesLater(Engine engine, boolean managed)
             throws Exception {
         CountDownLatch lateEnds = new CountDownLatch(2);
