@@ -66,7 +66,7 @@ final class RelaySession {
         this.timing = timing;
         this.inFlight = new InFlight(publisher, lease, settings, meters, callbacks);
         this.scan = new FreshScan(store, lease, timing::now, callbacks.background(), callbacks.wake());
-        this.dueHolds = new DueHolds(store, lease, inFlight, locks, timing::now);
+        this.dueHolds = new DueHolds(store, lease, inFlight, locks, this::blockedByLock, timing::now);
         this.promoter = new Promoter(store, timing::now);
         this.decisions = new HoldDecisions(settings, dueHolds, meters);
         this.deleteAt = timing.now();
@@ -83,7 +83,7 @@ final class RelaySession {
 
     /** Does what is due, and returns the nanoseconds until more may be. */
     long step() {
-        spent |= locks.check(scan::forget);
+        spent |= locks.releaseEnded(scan::forget);
         if (!spent) {
             admit(scan.ahead(inFlight.rowsThatFit()));
         }
@@ -97,8 +97,8 @@ final class RelaySession {
             fetch();
         }
         loadLarge();
-        if (locks.freshRowsWait() || scan.hasLeftTooMany()) {
-            progress.waitsBecause("Another transaction has locked rows of the outbox. Commit it or roll it back.");
+        if (locks.freshRowsWait() || scan.tooManyWaitForLocks()) {
+            blockedByLock();
         } else if (hasRowsInFlight()) {
             progress.waitsBecause("The broker does not confirm them, as when a queue has no leader.");
         }
@@ -134,10 +134,14 @@ final class RelaySession {
     /** Deletes confirmed rows. It may also be called after the close. */
     void delete(List<Long> confirmed) {
         Set<Long> locked = locks.delete(confirmed);
-        locked.forEach(scan::leave);
+        locked.forEach(scan::waitForLock);
         scan.forget(confirmed.stream().filter(id -> !locked.contains(id)).toList());
         scan.lookAhead().sent(confirmed.size());
         progress.moved();
+    }
+
+    private void blockedByLock() {
+        progress.waitsBecause("Another transaction has locked rows of the outbox. Commit it or roll it back.");
     }
 
     private boolean hasRoom() {
@@ -162,17 +166,18 @@ final class RelaySession {
     }
 
     private void admit(List<RelayStore.Row> fresh) {
+        Set<Long> waiting = locks.mustWait(fresh);
         List<RelayStore.Row> rows = new ArrayList<>(fresh.size());
         for (RelayStore.Row row : fresh) {
-            if (locks.mustLeave(row)) {
-                scan.leave(row.id());
+            if (waiting.contains(row.id())) {
+                scan.waitForLock(row.id());
             } else {
                 rows.add(row);
             }
         }
         RelayStore.Changes changes = new RelayStore.Changes();
         List<RelayStore.Row> held = inFlight.admit(rows, changes);
-        held.forEach(row -> scan.lookAhead().held(requireNonNull(row.orderingKey())));
+        held.forEach(row -> scan.lookAhead().joinedHold(requireNonNull(row.orderingKey())));
         scan.forget(held.stream().map(RelayStore.Row::id).toList());
         record(changes);
     }

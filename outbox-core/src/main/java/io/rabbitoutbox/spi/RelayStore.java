@@ -52,13 +52,13 @@ public interface RelayStore {
     /**
      * Who may still commit an id up to the highest one.
      *
-     * @param open the transactions that could write to the outbox after the id was seen, each with a text that changes no
-     *     later than its rows become visible
+     * @param open the transactions that could write to the outbox after the id was seen, each with its xid, which
+     *     changes no later than its rows become visible
      */
     record Writers(long highestId, Map<String, String> open) {}
 
     /** Up to an id, these are the only fresh rows that can still commit. Some may have done so. */
-    record Written(long upTo, List<Long> ids) {}
+    record DirtyRead(long upTo, List<Long> ids) {}
 
     /**
      * What the rows that must wait have in common.
@@ -145,7 +145,7 @@ public interface RelayStore {
     Optional<Writers> writers(long aboveId);
 
     /** The lease's fresh rows in the sorted ranges, uncommitted ones too, or empty if this database cannot tell now. */
-    Optional<Written> written(Lease lease, List<Range> ranges, int limit);
+    Optional<DirtyRead> dirtyRead(Lease lease, List<Range> ranges, int limit);
 
     /**
      * Searches the lease's fresh rows from an id on, in id order, for those that meet no obstacle. It leaves a row out
@@ -155,6 +155,9 @@ public interface RelayStore {
 
     /** Those of the rows that another transaction has locked. */
     List<Locked> locked(List<Long> ids);
+
+    /** Those of the holds that another transaction has locked. */
+    List<Long> lockedHolds(List<Long> ids);
 
     /** The content of those rows that still exist. */
     Map<Long, Content> load(List<Long> ids);

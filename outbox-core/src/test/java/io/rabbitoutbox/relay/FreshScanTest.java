@@ -9,12 +9,15 @@ import io.rabbitoutbox.spi.RelayStore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class FreshScanTest {
+    private static final Lease LEASE = new Lease("relay", 1, Map.of(0, 0L), 1);
+
     private final List<List<RelayStore.Range>> asked = new ArrayList<>();
     private final List<Runnable> background = new ArrayList<>();
     private long clock;
@@ -25,8 +28,7 @@ class FreshScanTest {
             return super.fresh(lease, ranges, skipped, limit);
         }
     };
-    private final FreshScan scan =
-            new FreshScan(store, new Lease("relay", 1, Map.of(0, 0L), 1), () -> clock, background::add, () -> {});
+    private final FreshScan scan = new FreshScan(store, LEASE, () -> clock, background::add, () -> {});
 
     @Test
     void readsCoverAGapOnlyWhileItsWriterIsOpen() {
@@ -110,9 +112,32 @@ class FreshScanTest {
         assertThat(background).isEmpty();
     }
 
+    @Test
+    void aDirtyReadThatFailsIsTriedOnceASecondUntilItClosesTheGaps() {
+        List<Long> tries = new ArrayList<>();
+        ModelOutbox innoDb = new ModelOutbox(() -> clock, () -> {}, false) {
+            @Override
+            public Optional<DirtyRead> dirtyRead(Lease lease, List<Range> ranges, int limit) {
+                tries.add(clock);
+                return super.dirtyRead(lease, ranges, limit);
+            }
+        };
+        FreshScan reader = new FreshScan(innoDb, LEASE, () -> clock, background::add, () -> {});
+        innoDb.lastId = 100;
+        innoDb.rows.put(100L, new ModelOutbox.Stored(100, Message.to("", "", new byte[0]), false));
+
+        for (int tenth = 0; tenth < 100; tenth++) {
+            innoDb.allowsDirtyReads = tenth >= 50;
+            reader.next(1000);
+            clock += TimeUnit.MILLISECONDS.toNanos(100);
+        }
+
+        assertThat(tries).as("five fail, and the sixth leaves no gap").hasSize(6);
+    }
+
     private void startSearch() {
         background.clear();
-        LongStream.range(0, 1000).forEach(n -> scan.lookAhead().held("busy"));
+        LongStream.range(0, 1000).forEach(n -> scan.lookAhead().joinedHold("busy"));
         assertThat(scan.ahead(1000)).isEmpty();
         assertThat(background).hasSize(1);
     }

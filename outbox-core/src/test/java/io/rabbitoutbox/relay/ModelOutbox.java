@@ -42,15 +42,10 @@ class ModelOutbox implements RelayStore, DatabasePool {
     }
 
     private static final class Hold {
-        final String key;
         int lane;
         Instant dueAt;
         long headId;
         int attempts;
-
-        Hold(String key) {
-            this.key = key;
-        }
     }
 
     final NavigableMap<Long, Stored> rows = new TreeMap<>();
@@ -58,7 +53,12 @@ class ModelOutbox implements RelayStore, DatabasePool {
     final Set<String> openWriters = new HashSet<>();
     final NavigableMap<Long, Stored> uncommitted = new TreeMap<>();
     final Set<Long> locked = new HashSet<>();
-    boolean showsWritten;
+    final Set<Long> lockedHolds = new HashSet<>();
+
+    /** As under InnoDB's gap locks, which no row shows. */
+    boolean refusesNewHolds;
+
+    boolean allowsDirtyReads;
     long lastId;
     long epoch;
 
@@ -76,6 +76,12 @@ class ModelOutbox implements RelayStore, DatabasePool {
 
     boolean isEmpty() {
         return rows.isEmpty() && parked.isEmpty() && holds.isEmpty();
+    }
+
+    void unlockAll() {
+        locked.clear();
+        lockedHolds.clear();
+        refusesNewHolds = false;
     }
 
     /** An operator's replay or discard of a parked message. */
@@ -125,13 +131,13 @@ class ModelOutbox implements RelayStore, DatabasePool {
     }
 
     @Override
-    public Optional<Written> written(Lease lease, List<Range> ranges, int limit) {
-        return atomically(() -> Optional.of(new Written(
+    public Optional<DirtyRead> dirtyRead(Lease lease, List<Range> ranges, int limit) {
+        return atomically(() -> Optional.of(new DirtyRead(
                         lastId,
                         Stream.concat(rows.keySet().stream(), uncommitted.keySet().stream())
                                 .sorted()
                                 .toList()))
-                .filter(written -> showsWritten));
+                .filter(read -> allowsDirtyReads));
     }
 
     /** Any row may be missed, and the obstacles decide only which. */
@@ -163,6 +169,11 @@ class ModelOutbox implements RelayStore, DatabasePool {
                 .map(rows::get)
                 .map(row -> new Locked(row.id, row.message.orderingKey(), row.holdId == NO_HOLD))
                 .toList());
+    }
+
+    @Override
+    public List<Long> lockedHolds(List<Long> ids) {
+        return atomically(() -> ids.stream().filter(this::isLockedHold).toList());
     }
 
     @Override
@@ -251,12 +262,21 @@ class ModelOutbox implements RelayStore, DatabasePool {
         }
     }
 
+    private boolean isLockedHold(long id) {
+        return lockedHolds.contains(id) && holds.containsKey(id);
+    }
+
     private void apply(Changes changes) {
+        if ((refusesNewHolds && !changes.created().isEmpty())
+                || changes.states().stream().map(HoldState::id).anyMatch(this::isLockedHold)
+                || changes.releasedIfEmpty().stream().anyMatch(this::isLockedHold)) {
+            throw new RowsLocked(new SQLException());
+        }
         changes.joining().values().forEach(this::requireUnlocked);
         requireUnlocked(changes.parked().stream().map(Park::rowId).toList());
         for (NewHold hold : changes.created()) {
             assertThat(holdOn(hold.orderingKey())).as("a second hold on a key").isEqualTo(NO_HOLD);
-            assertThat(holds.put(hold.id(), new Hold(hold.orderingKey()))).isNull();
+            assertThat(holds.put(hold.id(), new Hold())).isNull();
             holdsByKey.put(hold.orderingKey(), hold.id());
         }
         changes.joining()

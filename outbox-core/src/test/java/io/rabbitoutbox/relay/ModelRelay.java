@@ -48,18 +48,11 @@ final class ModelRelay {
     final RelayLoop loop;
     Lease lease;
 
-    ModelRelay(
-            ModelOutbox store, LongSupplier clock, long memoryBytes, Consumer<Publish> broker, Executor slowReads) {
+    ModelRelay(ModelOutbox store, LongSupplier clock, long memoryBytes, Consumer<Publish> broker, Executor slowReads) {
         PublishSettings settings =
                 new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20, new MemoryBudget(memoryBytes));
         RelayCallbacks callbacks = new RelayCallbacks(
-                () -> lease,
-                () -> lease = null,
-                () -> new Wire(broker),
-                () -> {},
-                () -> {},
-                exchange -> {},
-                slowReads);
+                () -> lease, () -> lease = null, () -> new Wire(broker), () -> {}, () -> {}, exchange -> {}, slowReads);
         loop = new RelayLoop(new Clock(clock), "relay", store, store, METERS, settings, callbacks);
     }
 

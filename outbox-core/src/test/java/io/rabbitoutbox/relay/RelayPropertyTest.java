@@ -8,6 +8,7 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.RelayStore;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -43,9 +44,6 @@ class RelayPropertyTest {
         private static final int TURNS = 400;
         private static final int KEYS = 3;
 
-        /** More rows than a key may have in flight, and more than the largest page. */
-        private static final List<Integer> LARGE_TRANSACTIONS = List.of(KEY_ROWS + 200, 1100);
-
         private record Writer(String name, String key, List<ModelOutbox.Stored> rows) {}
 
         private final Random random;
@@ -72,7 +70,7 @@ class RelayPropertyTest {
             this.random = new Random(new SplittableRandom(seed).nextLong());
             this.events = events;
             this.store = new ModelOutbox(() -> clock, this::duringStatement, random.nextBoolean());
-            store.showsWritten = random.nextBoolean();
+            store.allowsDirtyReads = random.nextBoolean();
             this.owners = List.of(new Owner(), new Owner());
             this.failurePercent = 10 + random.nextInt(70);
         }
@@ -83,7 +81,7 @@ class RelayPropertyTest {
                 turn();
             }
             healed = true;
-            store.locked.clear();
+            store.unlockAll();
             List.copyOf(writers).forEach(writer -> end(writer, true));
             for (int i = 0; i < 2000 && !store.isEmpty(); i++) {
                 List.copyOf(store.parked).forEach(row -> store.unpark(row, true));
@@ -126,13 +124,20 @@ class RelayPropertyTest {
                 end(any(writers), random.nextInt(6) > 0);
             } else if (draw < 58 && !inFlight.isEmpty()) {
                 answer();
-            } else if (draw >= 88 && draw < 94 && !slowReads.isEmpty()) {
+            } else if (draw >= 88 && draw < 93 && !slowReads.isEmpty()) {
                 finishSlowRead();
             } else if (draw == 94 && !store.rows.isEmpty()) {
                 note("lock");
-                store.locked.add(any(List.copyOf(store.rows.keySet())));
+                ModelOutbox.Stored row = any(List.copyOf(store.rows.values()));
+                if (row.holdId != RelayStore.NO_HOLD && random.nextBoolean()) {
+                    store.lockedHolds.add(row.holdId);
+                } else {
+                    store.locked.add(row.id);
+                }
+            } else if (draw == 93) {
+                store.refusesNewHolds = random.nextInt(4) == 0;
             } else if (draw == 95) {
-                store.locked.clear();
+                store.unlockAll();
             } else if (draw == 96 && !store.parked.isEmpty()) {
                 ModelOutbox.Stored row = any(store.parked);
                 boolean replay = random.nextInt(4) > 0;
@@ -159,8 +164,7 @@ class RelayPropertyTest {
             // Other writers' rollbacks leave gaps, which are closed early while a writer stays open.
             store.lastId += random.nextInt(4) == 0 ? 3000 : 0;
             Writer writer = new Writer("w" + store.lastId, key, new ArrayList<>());
-            int size = random.nextInt(100) == 0 ? any(LARGE_TRANSACTIONS) : 1 + random.nextInt(2);
-            for (int rows = size; rows > 0; rows--) {
+            for (int rows = transactionSize(); rows > 0; rows--) {
                 long id = ++store.lastId;
                 Message message = Message.to("x", "r" + random.nextInt(2), new byte[0])
                         .withId("m" + id)
@@ -170,6 +174,12 @@ class RelayPropertyTest {
             writer.rows.forEach(row -> store.uncommitted.put(row.id, row));
             writers.add(writer);
             store.openWriters.add(writer.name);
+        }
+
+        /** A few have more rows than the largest page, or than a key may have in flight. */
+        private int transactionSize() {
+            int draw = random.nextInt(1000);
+            return draw == 0 ? 1100 : draw < 8 ? KEY_ROWS + 200 : 1 + draw % 2;
         }
 
         private void end(Writer writer, boolean commit) {

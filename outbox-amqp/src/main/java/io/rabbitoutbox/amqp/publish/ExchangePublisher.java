@@ -72,10 +72,16 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
         return current != null && !current.isGone();
     }
 
+    /** Whether it can be dropped without losing a publish, or a refusal that is still running. */
     boolean isIdle() {
         ConfirmChannel current = channel;
-        // The channel is asked first, because it hands over what must be sent again before it counts as gone.
-        return (current == null || current.isGone() || current.isIdle()) && waiting.isEmpty() && toResend.isEmpty();
+        // The channel is asked first, because it reports its close before it counts as gone.
+        boolean channelIsIdle = current == null || current.isGone() || current.isIdle();
+        Refusal refused = refusal;
+        return channelIsIdle
+                && waiting.isEmpty()
+                && toResend.isEmpty()
+                && (refused == null || refused.until.hasPassed());
     }
 
     OptionalLong oldestWrite() {
@@ -124,7 +130,7 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
 
     @Override
     public void settled(List<PendingPublish> publishes) {
-        publishes.forEach(publish -> history.note(publish.exchange, true));
+        publishes.forEach(publish -> history.accepted(publish.exchange));
         wake.run();
     }
 
@@ -146,7 +152,7 @@ final class ExchangePublisher implements ConfirmChannel.Listener {
             Refusal refused = history.existed(exchange) && BrokerErrors.code(cause) == AMQP.NOT_FOUND
                     ? new Refusal(Outcome.Kind.NACKED, reason, Deadline.after(REBINDING))
                     : new Refusal(Outcome.Kind.REJECTED, reason, Deadline.after(REFUSAL_MEMORY));
-            history.note(exchange, false);
+            history.refused(exchange);
             refusal = refused;
             unconfirmed.forEach(refused::end);
         } else if (unconfirmed.size() == 1) {

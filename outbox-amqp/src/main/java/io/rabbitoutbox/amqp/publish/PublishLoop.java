@@ -44,8 +44,8 @@ public final class PublishLoop {
     private static final long IDLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** Who uses a channel: one exchange or, if that is null, those with this hash. */
-    private record Users(@Nullable String exchange, int hash) {}
+    /** The exchange that has a channel to itself or, if that is null, the number of a shared channel. */
+    private record ChannelKey(@Nullable String exchange, int sharedNumber) {}
 
     private final ExchangeHistory history = new ExchangeHistory();
     private final Connector connector;
@@ -57,7 +57,7 @@ public final class PublishLoop {
         return WATCH_NANOS;
     });
     private final Queue<PendingPublish> submitted = new ConcurrentLinkedQueue<>();
-    private final Map<Users, ExchangePublisher> exchanges = new ConcurrentHashMap<>();
+    private final Map<ChannelKey, ExchangePublisher> publishers = new ConcurrentHashMap<>();
     private final AtomicBoolean abandoned = new AtomicBoolean();
     private volatile @Nullable BrokerConnection connection;
 
@@ -108,22 +108,22 @@ public final class PublishLoop {
             publisherFor(next).add(next);
         }
         if (abandoned.getAndSet(false)) {
-            exchanges.values().forEach(ExchangePublisher::dropUnwanted);
+            publishers.values().forEach(ExchangePublisher::dropUnwanted);
         }
         BrokerConnection current = connected();
         int wanted = limitForgottenAt.hasPassed() ? MAX_CHANNELS : channelsWithinLimit;
         int allowed = current.client().getChannelMax();
         maxChannels = allowed == 0 ? wanted : Math.min(wanted, allowed);
-        long open = exchanges.values().stream()
+        long open = publishers.values().stream()
                 .filter(ExchangePublisher::hasChannel)
                 .count();
         boolean more = false;
         try {
-            for (ExchangePublisher exchange : exchanges.values()) {
+            for (ExchangePublisher publisher : publishers.values()) {
                 if (blocked == null) {
-                    boolean had = exchange.hasChannel();
-                    more |= exchange.write(current, had || open < maxChannels);
-                    open += !had && exchange.hasChannel() ? 1 : 0;
+                    boolean had = publisher.hasChannel();
+                    more |= publisher.write(current, had || open < maxChannels);
+                    open += !had && publisher.hasChannel() ? 1 : 0;
                 }
             }
             current.flush();
@@ -136,7 +136,7 @@ public final class PublishLoop {
             current.drop();
             throw new OutboxException("The connection to the broker was lost: " + BrokerErrors.describe(e), e);
         }
-        if (exchanges.size() > maxChannels) {
+        if (publishers.size() > maxChannels) {
             more |= evictIdle(current);
         }
         return more ? 0 : IDLE_NANOS;
@@ -148,25 +148,25 @@ public final class PublishLoop {
     }
 
     private ExchangePublisher publisherFor(PendingPublish publish) {
-        Users own = new Users(publish.exchange, 0);
-        ExchangePublisher known = exchanges.get(own);
+        ChannelKey own = new ChannelKey(publish.exchange, 0);
+        ExchangePublisher known = publishers.get(own);
         if (known != null) {
             return known;
-        } else if (exchanges.size() < OWN_CHANNELS || publish.resends > 0 || history.wasRefused(publish.exchange)) {
-            return exchanges.computeIfAbsent(own, users -> new ExchangePublisher(history, loop::wake, null));
+        } else if (publishers.size() < OWN_CHANNELS || publish.resends > 0 || history.wasRefused(publish.exchange)) {
+            return publishers.computeIfAbsent(own, key -> new ExchangePublisher(history, loop::wake, null));
         }
-        return exchanges.computeIfAbsent(
-                new Users(null, Math.floorMod(publish.exchange.hashCode(), SHARED_CHANNELS)),
-                users -> new ExchangePublisher(history, loop::wake, this::enqueue));
+        return publishers.computeIfAbsent(
+                new ChannelKey(null, Math.floorMod(publish.exchange.hashCode(), SHARED_CHANNELS)),
+                key -> new ExchangePublisher(history, loop::wake, this::enqueue));
     }
 
     private boolean evictIdle(BrokerConnection current) {
         boolean evicted = false;
-        for (var all = exchanges.values().iterator();
-                all.hasNext() && exchanges.size() > maxChannels && blocked == null; ) {
-            ExchangePublisher exchange = all.next();
-            if (exchange.isIdle()) {
-                exchange.closeChannel(current);
+        for (var all = publishers.values().iterator();
+                all.hasNext() && publishers.size() > maxChannels && blocked == null; ) {
+            ExchangePublisher publisher = all.next();
+            if (publisher.isIdle()) {
+                publisher.closeChannel(current);
                 all.remove();
                 evicted = true;
             }
@@ -208,8 +208,8 @@ public final class PublishLoop {
         } else if (current == null || blocked != null || unblockedAt - limit > 0) {
             return;
         }
-        boolean overdue = exchanges.values().stream()
-                .flatMapToLong(exchange -> exchange.oldestWrite().stream())
+        boolean overdue = publishers.values().stream()
+                .flatMapToLong(publisher -> publisher.oldestWrite().stream())
                 .anyMatch(writtenAt -> writtenAt - limit < 0);
         if (overdue) {
             LoggerFactory.getLogger(PublishLoop.class)

@@ -43,6 +43,7 @@ public final class DueHolds {
     private final Lease lease;
     private final InFlight inFlight;
     private final LockedRows locks;
+    private final Runnable blockedByLock;
     private final LongSupplier clock;
 
     /** The lane that was served last is at the end. */
@@ -50,11 +51,18 @@ public final class DueHolds {
 
     private boolean discovered;
 
-    public DueHolds(RelayStore store, Lease lease, InFlight inFlight, LockedRows locks, LongSupplier clock) {
+    public DueHolds(
+            RelayStore store,
+            Lease lease,
+            InFlight inFlight,
+            LockedRows locks,
+            Runnable blockedByLock,
+            LongSupplier clock) {
         this.store = store;
         this.lease = lease;
         this.inFlight = inFlight;
         this.locks = locks;
+        this.blockedByLock = blockedByLock;
         this.clock = clock;
         lane(RelayStore.READY_LANE).roundSize = DestinationBackoff.MAX_ROUND;
     }
@@ -124,18 +132,26 @@ public final class DueHolds {
 
     /** Says whether the lane is still needed. */
     private boolean round(DestinationBackoff lane) {
-        List<RelayStore.DueHold> holds = lane.cursor.read(from -> store.holds(lease, lane.id, from, lane.roundSize));
+        int extra = locks.extraHoldsToRead();
+        List<RelayStore.DueHold> holds =
+                lane.cursor.read(from -> store.holds(lease, lane.id, from, lane.roundSize + extra));
         long now = clock.getAsLong();
-        NavigableMap<Long, RelayStore.DueHold> due = new TreeMap<>();
+        Map<Long, RelayStore.DueHold> byDueTime = new LinkedHashMap<>();
         long nextIn = OPERATOR_POLL_NANOS;
         for (RelayStore.DueHold hold : holds) {
             if (hold.nanosLeft() > 0) {
                 nextIn = Math.max(MIN_POLL_NANOS, hold.nanosLeft());
                 break;
             } else if (!inFlight.isActive(hold.id())) {
-                due.put(hold.id(), hold);
+                byDueTime.put(hold.id(), hold);
             }
         }
+        if (locks.removeLockedHolds(byDueTime.keySet())) {
+            blockedByLock.run();
+            nextIn = locks.extraHoldsToRead() > extra ? 0 : Math.min(nextIn, OPERATOR_POLL_NANOS);
+        }
+        NavigableMap<Long, RelayStore.DueHold> due = new TreeMap<>();
+        byDueTime.values().stream().limit(lane.roundSize).forEach(hold -> due.put(hold.id(), hold));
         boolean ready = lane.id == RelayStore.READY_LANE;
         lane.dueAt = due.isEmpty() ? now + (ready ? Math.min(nextIn, OPERATOR_POLL_NANOS) : nextIn) : now;
         if (!due.isEmpty()) {
@@ -159,7 +175,7 @@ public final class DueHolds {
                 // The new owner may have parked a head, and these would be its followers.
                 throw new OutboxException(TAKEN_OVER);
             }
-            Set<Long> locked = locks.among(page);
+            Set<Long> locked = locks.lockedAmong(page);
             budget -= page.size();
             long cutHold = page.size() == PAGE_ROWS ? page.get(PAGE_ROWS - 1).holdId() : Long.MAX_VALUE;
             Map<Long, List<RelayStore.Row>> byHold =
@@ -172,6 +188,9 @@ public final class DueHolds {
                     unsent.releasedIfEmpty().add(hold.id());
                     unsent.states().add(RelayStore.HoldState.ready(hold.id(), 0));
                 } else if (rows.stream().anyMatch(row -> locked.contains(row.id()))) {
+                    if (!rows.stream().allMatch(locks::isConfirmed)) {
+                        blockedByLock.run();
+                    }
                     unsent.states()
                             .add(new RelayStore.HoldState(
                                     hold.id(), lane.id, LOCKED_PAUSE, hold.headId(), hold.attempts(), LOCKED));
@@ -182,16 +201,14 @@ public final class DueHolds {
             }
         }
         if (!unsent.isEmpty()) {
-            if (!store.record(lease, unsent)) {
+            // If a hold turns out to be locked, the next round leaves it out.
+            if (locks.record(unsent) == LockedRows.Recorded.LEASE_REFUSED) {
                 throw new OutboxException(TAKEN_OVER);
             }
-            unsent.states().forEach(state -> expectReady(lane, state));
-        }
-    }
-
-    private void expectReady(DestinationBackoff serving, RelayStore.HoldState state) {
-        if (serving.id != RelayStore.READY_LANE) {
-            noteDueTime(state);
+            if (lane.id != RelayStore.READY_LANE) {
+                // Some of these holds have moved to the ready lane, which would otherwise not look for up to a second.
+                unsent.states().forEach(this::noteDueTime);
+            }
         }
     }
 

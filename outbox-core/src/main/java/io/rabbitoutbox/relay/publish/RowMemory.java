@@ -4,9 +4,10 @@ import io.rabbitoutbox.runtime.MemoryBudget;
 import io.rabbitoutbox.spi.RelayStore;
 
 /**
- * Keeps a session's rows within its share of the memory budget. Reads and loads may fill three quarters of that, so that
- * there is always room to decode what is next. One row is let through each step, however large it is. The lock of
- * {@link InFlight} guards it.
+ * Keeps a session's rows within its share of the memory budget. A row takes memory when it is read, when its content is
+ * fetched if it is large, and when it is decoded. Reading and fetching stop at three quarters of the share, which leaves
+ * room to decode. One row at a time may be fetched, and one decoded, beyond the limit, so that no row is too large to
+ * send. The lock of {@link InFlight} guards this object.
  */
 final class RowMemory {
     /** The most that a row which comes with its content may take until its turn comes, once memory is short. */

@@ -21,7 +21,7 @@ public final class FreshScan {
     private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.relay.Relay");
     private static final int MAX_IN_FLIGHT = 4096;
     private static final int PAGE_ROWS = 1000;
-    private static final int MAX_LEFT = 20_000;
+    private static final int MAX_WAITING_FOR_LOCK = 20_000;
 
     private final RelayStore store;
     private final Lease lease;
@@ -34,7 +34,7 @@ public final class FreshScan {
     private final NavigableSet<Long> taken = new TreeSet<>();
 
     /** Those of them that wait for a lock, and of which only the id is in memory. */
-    private final Set<Long> left = new HashSet<>();
+    private final Set<Long> waitingForLock = new HashSet<>();
 
     private IdGaps gaps = new IdGaps();
     private GapCloser closer;
@@ -57,11 +57,11 @@ public final class FreshScan {
     }
 
     public boolean hasRoom() {
-        return room() >= PAGE_ROWS / 2 && !hasLeftTooMany();
+        return room() >= PAGE_ROWS / 2 && !tooManyWaitForLocks();
     }
 
-    public boolean hasLeftTooMany() {
-        return left.size() >= MAX_LEFT;
+    public boolean tooManyWaitForLocks() {
+        return waitingForLock.size() >= MAX_WAITING_FOR_LOCK;
     }
 
     /** Whether it is sure that nothing has been written since the last read, not even a scheduled message. */
@@ -78,7 +78,7 @@ public final class FreshScan {
         List<RelayStore.Row> rows;
         do {
             rows = read(gaps.rangesWithOverlap(), limit);
-        } while (closer.hasReopened(highestSeen));
+        } while (closer.reopenIfOldWriterEnded(highestSeen));
         if (rows.stream().anyMatch(row -> !gaps.contains(row.id()))) {
             startAgain();
             rows = read(gaps.ranges(), limit);
@@ -98,12 +98,13 @@ public final class FreshScan {
 
     /** The rows that the look-ahead has found. They have room of their own, and the gaps are read too, for their keys. */
     public List<RelayStore.Row> ahead(int mostRows) {
-        List<Long> ids = mostRows == 0 || room() < 0 || hasLeftTooMany() ? List.of() : lookAhead.poll(gaps.position());
+        List<Long> ids =
+                mostRows == 0 || room() < 0 || tooManyWaitForLocks() ? List.of() : lookAhead.poll(gaps.position());
         if (ids.isEmpty() || ids.get(ids.size() - 1) < gaps.position()) {
             return List.of();
         }
         List<RelayStore.Row> rows = read(gaps.gapsAnd(ids), Math.min(PAGE_ROWS, mostRows));
-        if (rows.isEmpty() || closer.hasReopened(highestSeen)) {
+        if (rows.isEmpty() || closer.reopenIfOldWriterEnded(highestSeen)) {
             return List.of();
         }
         lookAhead.broughtNewRows();
@@ -111,10 +112,10 @@ public final class FreshScan {
         return rows;
     }
 
-    /** This row stays in the table for now, and is not to be read again. */
-    public void leave(long id) {
+    /** This row stays in the table until a lock ends, and is not to be read again. */
+    public void waitForLock(long id) {
         if (taken.contains(id)) {
-            left.add(id);
+            waitingForLock.add(id);
         }
     }
 
@@ -122,12 +123,12 @@ public final class FreshScan {
     public void forget(List<Long> ids) {
         for (Long id : ids) {
             taken.remove(id);
-            left.remove(id);
+            waitingForLock.remove(id);
         }
     }
 
     private int room() {
-        return MAX_IN_FLIGHT - taken.size() + left.size();
+        return MAX_IN_FLIGHT - taken.size() + waitingForLock.size();
     }
 
     private List<RelayStore.Row> read(List<RelayStore.Range> ranges, int limit) {
@@ -141,7 +142,7 @@ public final class FreshScan {
         if (id != 0
                 && !gaps.contains(id)
                 && !read(List.of(new RelayStore.Range(id, id)), 1).isEmpty()
-                && !closer.hasReopened(highestSeen)) {
+                && !closer.reopenIfOldWriterEnded(highestSeen)) {
             startAgain();
         }
     }

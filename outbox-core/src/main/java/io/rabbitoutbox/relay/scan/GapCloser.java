@@ -11,12 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Takes ids out of the {@link IdGaps} once the database has shown that no row can commit there unnoticed. InnoDB shows
- * the uncommitted rows themselves. PostgreSQL shows the open writers, each of which may have any id drawn since it began.
- * When one of them stays open for long, its gaps are closed all the same, and reopened as soon as it ends.
+ * the uncommitted rows themselves, to a dirty read. PostgreSQL shows the open writers, each of which may have any id drawn
+ * since it began. An <em>old</em> writer is one whose gaps have been closed although it is open, because they had become
+ * costly to read. They are reopened as soon as it ends.
  */
 final class GapCloser {
     private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final long WRITTEN_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long DIRTY_READ_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** Beyond these, reading the gaps costs more than asking after each read whether an old writer has ended. */
@@ -24,14 +25,14 @@ final class GapCloser {
 
     private static final int CHEAP_IDS = 2000;
 
-    private static final int WRITTEN_ROWS = 1000;
+    private static final int DIRTY_READ_ROWS = 1000;
     private static final int MAX_RANGES_WITH_WRITERS = 256;
 
     /** Without arrays, each range is a condition in the statement's text. */
     private static final int MAX_RANGES = 16;
 
-    /** An open transaction, whose ids are all above the given one. */
-    private record Writer(long above, String state) {}
+    /** An open transaction, whose ids are all above the given one. A change of its xid counts as its end. */
+    private record Writer(long above, String xid) {}
 
     private final RelayStore store;
     private final Lease lease;
@@ -41,12 +42,15 @@ final class GapCloser {
     private boolean writersAreCurrent;
     private long highestAtLastLook;
 
-    /** Only a watched writer can still commit an id up to this. It is negative until the database has listed its writers. */
-    private long endedUpTo = -1;
+    /**
+     * Each writer that could have an id up to this has ended or is an old one. It is negative until the database has
+     * listed its writers.
+     */
+    private long closableUpTo = -1;
 
-    private long endedBeforeRead = -1;
-    private RelayStore.@Nullable Written writtenBeforeRead;
-    private boolean showsWritten;
+    private long closableBeforeRead = -1;
+    private RelayStore.@Nullable DirtyRead dirtyBeforeRead;
+    private boolean hasReadDirty;
     private long probedAt;
     private long pause;
 
@@ -60,7 +64,7 @@ final class GapCloser {
 
     /** Whether the gaps close by themselves, and hold every id that can still commit. */
     boolean knowsWriters() {
-        return endedUpTo >= 0 && !isWatching();
+        return closableUpTo >= 0 && !hasOldWriter();
     }
 
     void beforeRead(long highestSeen) {
@@ -70,36 +74,37 @@ final class GapCloser {
             probedAt = now;
             long earlier = highestAtLastLook;
             lookAtWriters(highestSeen);
-            if (endedUpTo < 0 && (hasGaps || !lease.ownsAll() || !showsWritten)) {
-                writtenBeforeRead =
-                        store.written(lease, gaps.ranges(), WRITTEN_ROWS).orElse(null);
-                showsWritten |= writtenBeforeRead != null;
-                pause = writtenBeforeRead != null ? WRITTEN_NANOS : 0;
+            pause = 0;
+            if (closableUpTo < 0 && (hasGaps || !lease.ownsAll() || !hasReadDirty)) {
+                dirtyBeforeRead =
+                        store.dirtyRead(lease, gaps.ranges(), DIRTY_READ_ROWS).orElse(null);
+                hasReadDirty |= dirtyBeforeRead != null;
+                pause = DIRTY_READ_NANOS;
             } else if (writersAreCurrent && isCostlyUpTo(earlier)) {
-                endedUpTo = Math.max(endedUpTo, earlier);
+                closableUpTo = Math.max(closableUpTo, earlier);
             }
         }
-        endedBeforeRead = endedUpTo;
+        closableBeforeRead = closableUpTo;
     }
 
-    /** Call it after each read. If it says yes, a watched writer has ended, and the read may have missed its rows. */
-    boolean hasReopened(long highestSeen) {
-        boolean reopened = isWatching() && lookAtWriters(highestSeen);
-        endedBeforeRead = reopened ? endedUpTo : endedBeforeRead;
+    /** Call it after each read. It asks the database, and says whether it has reopened gaps, whose rows that read has missed. */
+    boolean reopenIfOldWriterEnded(long highestSeen) {
+        boolean reopened = hasOldWriter() && lookAtWriters(highestSeen);
+        closableBeforeRead = reopened ? closableUpTo : closableBeforeRead;
         return reopened;
     }
 
     /** The read has covered all gaps up to this id. */
     void afterRead(long readUpTo) {
-        RelayStore.Written written = writtenBeforeRead;
-        writtenBeforeRead = null;
-        if (written != null) {
-            gaps.close(Math.min(written.upTo(), readUpTo), written.ids());
+        RelayStore.DirtyRead dirty = dirtyBeforeRead;
+        dirtyBeforeRead = null;
+        if (dirty != null) {
+            gaps.close(Math.min(dirty.upTo(), readUpTo), dirty.ids());
         }
-        if (endedBeforeRead >= 0) {
-            gaps.close(Math.min(endedBeforeRead, readUpTo), List.of());
+        if (closableBeforeRead >= 0) {
+            gaps.close(Math.min(closableBeforeRead, readUpTo), List.of());
             gaps.mergeNearest(MAX_RANGES_WITH_WRITERS);
-        } else if (showsWritten) {
+        } else if (hasReadDirty) {
             gaps.mergeNearest(MAX_RANGES);
         } else {
             gaps.mergeOldest(MAX_RANGES);
@@ -110,8 +115,8 @@ final class GapCloser {
         return gaps.ranges().size() > CHEAP_GAPS || gaps.idsUpTo(id) > CHEAP_IDS;
     }
 
-    private boolean isWatching() {
-        return lowestAbove(Long.MAX_VALUE) < endedUpTo;
+    private boolean hasOldWriter() {
+        return lowestAbove(Long.MAX_VALUE) < closableUpTo;
     }
 
     private long lowestAbove(long withoutWriters) {
@@ -124,9 +129,9 @@ final class GapCloser {
                 store.writers(Math.max(highestSeen, highestAtLastLook)).orElse(null);
         Map<String, Writer> now = new HashMap<>();
         if (found != null) {
-            found.open().forEach((name, state) -> {
+            found.open().forEach((name, xid) -> {
                 Writer known = writers.get(name);
-                now.put(name, new Writer(known != null ? known.above : highestAtLastLook, state));
+                now.put(name, new Writer(known != null ? known.above : highestAtLastLook, xid));
             });
         }
         long changedAbove = writers.entrySet().stream()
@@ -134,17 +139,17 @@ final class GapCloser {
                 .mapToLong(writer -> writer.getValue().above)
                 .min()
                 .orElse(Long.MAX_VALUE);
-        boolean reopens = changedAbove < endedUpTo;
+        boolean reopens = changedAbove < closableUpTo;
         if (reopens) {
-            gaps.reopen(new RelayStore.Range(changedAbove + 1, endedUpTo));
+            gaps.reopen(new RelayStore.Range(changedAbove + 1, closableUpTo));
         }
         writersAreCurrent = found != null;
         if (found == null) {
-            endedUpTo = Math.min(endedUpTo, changedAbove);
+            closableUpTo = Math.min(closableUpTo, changedAbove);
         } else {
             writers = now;
             highestAtLastLook = found.highestId();
-            endedUpTo = Math.max(endedUpTo, lowestAbove(highestAtLastLook));
+            closableUpTo = Math.max(closableUpTo, lowestAbove(highestAtLastLook));
         }
         return reopens;
     }

@@ -40,7 +40,7 @@ public final class LookAhead {
     private final Set<String> routes = new LinkedHashSet<>();
 
     /** How many more rows have lately been held than sent. */
-    private int held;
+    private int heldMinusSent;
 
     /** While this is set, the fields below belong to the search. */
     private volatile boolean running;
@@ -62,7 +62,7 @@ public final class LookAhead {
     }
 
     /** A fresh row of this key has had to join the key's hold. */
-    public void held(String key) {
+    public void joinedHold(String key) {
         remember(keys, key);
         count(1);
     }
@@ -84,7 +84,7 @@ public final class LookAhead {
 
     /** The scan has reached the last row. */
     void caughtUp() {
-        held = 0;
+        heldMinusSent = 0;
         List.of(keys, exchanges, routes).forEach(Set::clear);
     }
 
@@ -100,7 +100,7 @@ public final class LookAhead {
             ids = List.of();
             goOnFrom = 0;
         }
-        if (ids.isEmpty() && held >= ENOUGH_HELD && clock.getAsLong() - dueAt >= 0) {
+        if (ids.isEmpty() && heldMinusSent >= ENOUGH_HELD && clock.getAsLong() - dueAt >= 0) {
             RelayStore.Obstacles obstacles =
                     new RelayStore.Obstacles(List.copyOf(keys), List.copyOf(exchanges), List.copyOf(routes));
             positionAtSearch = position;
@@ -134,7 +134,7 @@ public final class LookAhead {
     }
 
     private void count(int rows) {
-        held = Math.max(0, Math.min(MOST_HELD, held + rows));
+        heldMinusSent = Math.max(0, Math.min(MOST_HELD, heldMinusSent + rows));
     }
 
     private static void remember(Set<String> names, String name) {

@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
 /** The relay's reads of the outbox and its holds. {@link RelayChanges} has the writes that need a current lease. */
 public final class JdbcRelayStore implements RelayStore {
     private static final long PROMOTE_BYTES = 16 << 20;
-    private static final int LOOKS_FOR_A_PAUSE = 5;
+    private static final int IN_USE_CHECKS = 5;
     private static final int SHORT_RANGE = 32;
     private static final int PURGE_KEYS = 500;
     private static final Duration KEY_IDLE = Duration.ofMinutes(1);
@@ -126,7 +126,7 @@ public final class JdbcRelayStore implements RelayStore {
      * is on a row that a dirty read sees, or will never be on one.
      */
     @Override
-    public Optional<Written> written(Lease lease, List<Range> ranges, int limit) {
+    public Optional<DirtyRead> dirtyRead(Lease lease, List<Range> ranges, int limit) {
         if (!(database.dialect() instanceof MySqlDialect mysql) || !mysql.takesAllWrites()) {
             return Optional.empty();
         }
@@ -139,14 +139,14 @@ public final class JdbcRelayStore implements RelayStore {
             if (next == Long.MAX_VALUE || !isUnused(handle) || ServerRun.read(handle) != lease.serverRun()) {
                 return Optional.empty();
             }
-            List<Long> ids = mysql.plain("relay.written")
+            List<Long> ids = mysql.plain("relay.dirty_read")
                     .define("from", ranges.get(0).from())
                     .define("below", next)
                     .define("ranges", condition(ranges))
                     .define("owned", owned(lease, mysql.statements().get("slot")))
                     .define("limit", limit)
                     .read(connection, row -> row.number("id"));
-            return Optional.of(new Written(ids.size() == limit ? ids.get(limit - 1) : next - 1, ids));
+            return Optional.of(new DirtyRead(ids.size() == limit ? ids.get(limit - 1) : next - 1, ids));
         });
     }
 
@@ -177,6 +177,21 @@ public final class JdbcRelayStore implements RelayStore {
     }
 
     @Override
+    public List<Long> lockedHolds(List<Long> ids) {
+        if (ids.isEmpty()) {
+            return List.of();
+        }
+        return database.inTransaction(handle -> {
+            Set<Long> free = Set.copyOf(
+                    Lists.read(ids, () -> handle.createQuery("relay.lock_free_holds"), row -> row.number("id")));
+            return Lists.read(
+                    ids.stream().filter(id -> !free.contains(id)).distinct().toList(),
+                    () -> handle.createQuery("relay.existing_holds"),
+                    row -> row.number("id"));
+        });
+    }
+
+    @Override
     public Map<Long, Content> load(List<Long> ids) {
         return database
                 .withHandle(handle -> Lists.read(
@@ -190,13 +205,14 @@ public final class JdbcRelayStore implements RelayStore {
         // They are sorted, so that an old and a new owner cannot deadlock.
         List<Long> sorted = ids.stream().sorted().toList();
         if (database.dialect() instanceof PostgresDialect) {
-            unlessLocked(() -> database.pollPlain(
+            throwingRowsLocked(() -> database.pollPlain(
                     (connection, dialect) -> dialect.plain("relay.delete_confirmed", array(sorted), lease.serverRun())
                             .execute(connection)));
         } else {
-            unlessLocked(() -> database.inImpatientTransaction(handle -> ServerRun.read(handle) == lease.serverRun()
-                    ? Lists.deleteByIds(handle, "outbox_message", sorted)
-                    : 0));
+            throwingRowsLocked(
+                    () -> database.inTransactionWithLockTimeout(handle -> ServerRun.read(handle) == lease.serverRun()
+                            ? Lists.deleteByIds(handle, "outbox_message", sorted)
+                            : 0));
         }
     }
 
@@ -226,8 +242,8 @@ public final class JdbcRelayStore implements RelayStore {
 
     @Override
     public boolean record(Lease lease, Changes changes) {
-        return unlessLocked(
-                () -> database.inImpatientTransaction(handle -> RelayChanges.record(handle, lease, changes)));
+        return throwingRowsLocked(
+                () -> database.inTransactionWithLockTimeout(handle -> RelayChanges.record(handle, lease, changes)));
     }
 
     @Override
@@ -323,7 +339,8 @@ public final class JdbcRelayStore implements RelayStore {
         return purged.size() < PURGE_KEYS ? null : purged.get(PURGE_KEYS - 1);
     }
 
-    private static <T> T unlessLocked(Supplier<T> write) {
+    /** Runs a write, and turns a lock timeout or a deadlock into {@link RowsLocked}. */
+    private static <T> T throwingRowsLocked(Supplier<T> write) {
         try {
             return write.get();
         } catch (OutboxException e) {
@@ -333,7 +350,7 @@ public final class JdbcRelayStore implements RelayStore {
 
     /** Whether there is a moment at which no statement is using the outbox. */
     private boolean isUnused(Handle handle) {
-        for (int look = 0; look < LOOKS_FOR_A_PAUSE; look++) {
+        for (int look = 0; look < IN_USE_CHECKS; look++) {
             List<Long> users = handle.createQuery("relay.table_users")
                     .bind("schema", database.tables().schema())
                     .bind("table", database.tables().prefix() + "message")

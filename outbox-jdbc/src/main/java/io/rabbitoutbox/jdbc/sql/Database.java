@@ -30,7 +30,7 @@ public final class Database {
     private enum Mode {
         STATEMENTS,
         TRANSACTION,
-        IMPATIENT_TRANSACTION
+        TRANSACTION_WITH_LOCK_TIMEOUT
     }
 
     private final DataSource dataSource;
@@ -124,8 +124,8 @@ public final class Database {
     }
 
     /** Like {@link #inTransaction}, for work that must not wait for another transaction's locks for over a second. */
-    public <T> T inImpatientTransaction(HandleCallback<T, SQLException> work) {
-        return run(NETWORK_TIMEOUT_MILLIS, Mode.IMPATIENT_TRANSACTION, onHandle(work));
+    public <T> T inTransactionWithLockTimeout(HandleCallback<T, SQLException> work) {
+        return run(NETWORK_TIMEOUT_MILLIS, Mode.TRANSACTION_WITH_LOCK_TIMEOUT, onHandle(work));
     }
 
     public void useTransaction(HandleConsumer<SQLException> work) {
@@ -167,7 +167,7 @@ public final class Database {
                 return work.run(connection, found);
             }
             // The rollback comes before the dialect's restore, which on H2 would commit.
-            try (Dialect.Restore settings = found.begin(connection, mode == Mode.IMPATIENT_TRANSACTION);
+            try (Dialect.Restore settings = found.begin(connection, mode == Mode.TRANSACTION_WITH_LOCK_TIMEOUT);
                     Dialect.Restore open = () -> rollBackIfOpen(connection)) {
                 T result = work.run(connection, found);
                 connection.commit();

@@ -83,9 +83,9 @@ public abstract class Dialect {
     /**
      * Starts a READ COMMITTED transaction of our own on a connection in auto-commit mode.
      *
-     * @param impatient whether it waits at most a second for a lock
+     * @param shortLockTimeout whether it waits at most a second for a lock
      */
-    abstract Restore begin(Connection connection, boolean impatient) throws SQLException;
+    abstract Restore begin(Connection connection, boolean shortLockTimeout) throws SQLException;
 
     /** Runs migrations while no other process does, on a connection in auto-commit mode. */
     public abstract void exclusively(Connection connection, Exclusive work) throws SQLException;

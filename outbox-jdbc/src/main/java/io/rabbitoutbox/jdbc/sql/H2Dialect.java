@@ -31,21 +31,21 @@ public final class H2Dialect extends Dialect {
     }
 
     @Override
-    Restore begin(Connection connection, boolean impatient) throws SQLException {
+    Restore begin(Connection connection, boolean shortLockTimeout) throws SQLException {
         int isolation = connection.getTransactionIsolation();
         connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
-        int lockMillis = impatient
+        int lockMillis = shortLockTimeout
                 ? plain("transaction.lock_timeout")
                         .read(connection, row -> row.integer("millis"))
                         .get(0)
                 : 0;
-        if (impatient) {
+        if (shortLockTimeout) {
             execute(connection, "SET LOCK_TIMEOUT 200");
         }
         connection.setAutoCommit(false);
         return () -> {
             connection.setTransactionIsolation(isolation);
-            if (impatient) {
+            if (shortLockTimeout) {
                 execute(connection, "SET LOCK_TIMEOUT " + lockMillis);
             }
         };

@@ -71,11 +71,12 @@ public final class MySqlDialect extends Dialect {
     }
 
     @Override
-    Restore begin(Connection connection, boolean impatient) throws SQLException {
-        plain(impatient ? "transaction.begin_impatient" : "transaction.begin").execute(connection);
+    Restore begin(Connection connection, boolean shortLockTimeout) throws SQLException {
+        plain(shortLockTimeout ? "transaction.begin_with_lock_timeout" : "transaction.begin")
+                .execute(connection);
         connection.setAutoCommit(false);
         execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
-        return () -> plain(impatient ? "transaction.restore_impatient" : "transaction.restore")
+        return () -> plain(shortLockTimeout ? "transaction.restore_with_lock_timeout" : "transaction.restore")
                 .execute(connection);
     }
 

@@ -77,9 +77,10 @@ public final class PostgresDialect extends Dialect {
     }
 
     @Override
-    Restore begin(Connection connection, boolean impatient) throws SQLException {
+    Restore begin(Connection connection, boolean shortLockTimeout) throws SQLException {
         connection.setAutoCommit(false);
-        plain(impatient ? "transaction.begin_impatient" : "transaction.begin").execute(connection);
+        plain(shortLockTimeout ? "transaction.begin_with_lock_timeout" : "transaction.begin")
+                .execute(connection);
         return () -> {};
     }
 

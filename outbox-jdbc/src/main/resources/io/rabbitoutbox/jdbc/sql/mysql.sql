@@ -52,10 +52,10 @@ SET @rabbitoutbox_wait = @@SESSION.wait_timeout, @rabbitoutbox_safe = @@SESSION.
 -- name: transaction.restore
 SET SESSION wait_timeout = @rabbitoutbox_wait, SESSION sql_safe_updates = @rabbitoutbox_safe;
 
--- name: transaction.begin_impatient
+-- name: transaction.begin_with_lock_timeout
 {transaction.begin}, @rabbitoutbox_locks = @@SESSION.innodb_lock_wait_timeout, SESSION innodb_lock_wait_timeout = 1;
 
--- name: transaction.restore_impatient
+-- name: transaction.restore_with_lock_timeout
 {transaction.restore}, SESSION innodb_lock_wait_timeout = @rabbitoutbox_locks;
 
 -- name: session.read
@@ -100,7 +100,7 @@ ORDER BY m.id LIMIT <limit>;
 -- This counts the running statements of all logins, and needs no privilege but one on the table.
 SHOW OPEN TABLES WHERE LOWER(`Table`) = {as_text :table} AND LOWER(`Database`) = LOWER(COALESCE({as_text :schema}, DATABASE()));
 
--- name: relay.written
+-- name: relay.dirty_read
 -- It selects a column that is not in the index for the reason that relay.next_scheduled does.
 SELECT m.id, m.created_at FROM outbox_message m FORCE INDEX (outbox_message_line)
 WHERE m.hold_id IS NULL AND m.deliver_at IS NULL <owned> AND m.id >= <from> AND m.id + 0 < <below> AND (<ranges>)

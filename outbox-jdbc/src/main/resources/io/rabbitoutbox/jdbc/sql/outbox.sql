@@ -122,6 +122,12 @@ SELECT id, ordering_key, hold_id FROM outbox_message WHERE id {in_list};
 -- name: relay.lock_free_rows
 SELECT id FROM outbox_message {primary} WHERE id {in_list} FOR UPDATE SKIP LOCKED;
 
+-- name: relay.existing_holds
+SELECT id FROM outbox_relay_hold {primary} WHERE id {in_list};
+
+-- name: relay.lock_free_holds
+{relay.existing_holds} FOR UPDATE SKIP LOCKED;
+
 -- name: relay.park
 -- The database copies the rows, since one may be too large to load or impossible to decode.
 INSERT INTO outbox_parked (row_id, hold_id, cause, attempts, error, {message_columns})

@@ -31,11 +31,11 @@ SELECT version() AS version, current_setting('server_encoding') AS encoding;
 SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 {planner}, set_config('idle_in_transaction_session_timeout', '{idle_seconds}s', true);
 
--- name: impatient
+-- name: short_lock_timeout
 set_config('lock_timeout', '200ms', true)
 
--- name: transaction.begin_impatient
-{transaction.begin}, {impatient};
+-- name: transaction.begin_with_lock_timeout
+{transaction.begin}, {short_lock_timeout};
 
 -- name: migration.lock
 -- The timeout is below the default deadlock_timeout, so that the migration gives way before a writer is made to.
@@ -90,7 +90,7 @@ LEFT JOIN pg_locks l ON l.relation = CAST(:table AS regclass) AND l.mode = 'RowE
 
 -- name: relay.delete_confirmed
 -- A delete that a crash undoes only causes a duplicate, so it need not wait for the disk.
-{planner}, set_config('synchronous_commit', 'off', true), {impatient};
+{planner}, set_config('synchronous_commit', 'off', true), {short_lock_timeout};
 DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ?;
 
 -- name: inbox.claim

@@ -110,16 +110,16 @@ interface RelayContract extends Fixture {
             writer.setAutoCommit(false);
             insert(writer, List.of(message(0)));
 
-            Optional<RelayStore.Written> written = relay().written(lease, all, ALL);
+            Optional<RelayStore.DirtyRead> written = relay().dirtyRead(lease, all, ALL);
 
             assertThat(written.map(found -> found.ids().size()))
                     .isEqualTo(innoDb ? Optional.of(count + 1) : Optional.empty());
             written.ifPresent(found -> {
                 assertThat(found.upTo()).isGreaterThanOrEqualTo(found.ids().get(count));
-                assertThat(relay().written(lease, all, 1))
-                        .contains(new RelayStore.Written(found.ids().get(0), first(1, found.ids())));
+                assertThat(relay().dirtyRead(lease, all, 1))
+                        .contains(new RelayStore.DirtyRead(found.ids().get(0), first(1, found.ids())));
             });
-            assertThat(relay().written(new Lease("", 1, lease.epochs(), lease.serverRun() + 1), all, ALL))
+            assertThat(relay().dirtyRead(new Lease("", 1, lease.epochs(), lease.serverRun() + 1), all, ALL))
                     .isEmpty();
             assertThat(rowIds(fresh(lease))).isEqualTo(ids);
             writer.rollback();
@@ -172,6 +172,30 @@ interface RelayContract extends Fixture {
 
         assertThat(relay().locked(ids)).isEmpty();
         assertThat(timetable().outboxIds()).isEqualTo(ids);
+    }
+
+    @Test
+    default void writesGiveUpOnLockedHoldsWhichAreThenListed() throws SQLException {
+        List<Long> ids = enqueue(2);
+        Lease lease = lease();
+        Changes create = new Changes();
+        Changes set = new Changes();
+        for (long id : ids) {
+            create.created().add(new RelayStore.NewHold(id, null, id));
+            set.states().add(RelayStore.HoldState.ready(id, id));
+        }
+        relay().record(lease, create);
+        try (Connection operator = pool().getConnection();
+                Statement statement = operator.createStatement()) {
+            operator.setAutoCommit(false);
+            statement.execute("DELETE FROM outbox_relay_hold WHERE id = " + ids.get(1));
+
+            assertThatThrownBy(() -> relay().record(lease, set)).isInstanceOf(RowsLocked.class);
+            assertThat(relay().lockedHolds(inLongList(ids))).containsExactly(ids.get(1));
+            operator.rollback();
+        }
+
+        assertThat(relay().lockedHolds(ids)).isEmpty();
     }
 
     @NoneOneAndMany

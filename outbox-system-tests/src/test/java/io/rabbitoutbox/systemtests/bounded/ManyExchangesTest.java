@@ -70,6 +70,31 @@ class ManyExchangesTest {
         }
     }
 
+    /** They look at their bindings every 3 s, so a message that is rejected before then was sent too early. */
+    @Test
+    void deletedOnesAllWaitForSubscriptionsToBindAgain() throws Exception {
+        int exchanges = 160;
+        declare(exchanges, "classic");
+        List<Message> messages = Messages.numbered(exchanges, n -> Message.to(queue + n, "", new byte[0]));
+        try (Service service = new Service(Engine.H2)) {
+            service.start(service.relay().retryDelays());
+            service.enqueue(messages);
+            service.awaitEmptyOutbox();
+            for (int n = 0; n < exchanges; n++) {
+                client.channel.exchangeDelete(queue + n);
+            }
+            long start = System.nanoTime();
+
+            service.enqueue(messages);
+
+            Service.eventually()
+                    .until(() -> service.count("nacked") >= 3L * exchanges || service.count("rejected") > 0);
+            if (service.count("rejected") > 0) {
+                assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofSeconds(3));
+            }
+        }
+    }
+
     private void declare(int exchanges, String queueType) throws IOException {
         client.queue(queue, Map.of("x-queue-type", queueType));
         for (int n = 0; n < exchanges; n++) {

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
@@ -65,7 +66,7 @@ class ScanCostTest {
             Service.eventually()
                     .atMost(PATIENCE)
                     .until(() -> service.count("confirmed") >= ROWS - ROWS / ROLLBACK_EVERY);
-            awaitCheapPolls(service, probe, ROWS);
+            whileWriting(service, filler, () -> awaitCheapPolls(service, probe, ROWS));
             double after = latencyMillis(service, probe, got);
             long start = System.nanoTime();
             service.store.ports().relay().nextScheduled(null);
@@ -129,13 +130,13 @@ class ScanCostTest {
                             service.rows("information_schema.processlist WHERE db = DATABASE() AND state = 'User lock'")
                                     == 1);
 
-            assertThat(store.relay().written(lease, all, 10)).isEmpty();
+            assertThat(store.relay().dirtyRead(lease, all, 10)).isEmpty();
 
             Service.execute(blocker, "DO RELEASE_LOCK(DATABASE())");
             insert.get();
             Service.eventually()
                     .untilAsserted(() -> assertThat(
-                                    store.relay().written(lease, all, 10).map(RelayStore.Written::ids))
+                                    store.relay().dirtyRead(lease, all, 10).map(RelayStore.DirtyRead::ids))
                             .contains(List.of(1L, 2L)));
         }
     }
@@ -147,6 +148,21 @@ class ScanCostTest {
 
     private String sink() throws Exception {
         return client.queue(Service.unique("sink"), Map.of("x-max-length", 0));
+    }
+
+    private static void whileWriting(Service service, Message message, Runnable work) {
+        AtomicBoolean done = new AtomicBoolean();
+        CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> {
+            while (!done.get()) {
+                service.enqueue(message);
+            }
+        });
+        try {
+            work.run();
+        } finally {
+            done.set(true);
+            writer.join();
+        }
     }
 
     private void awaitCheapPolls(Service service, List<Message> probe, long upToId) {

@@ -65,9 +65,9 @@ class LockedRowTest {
             String queue = client.queue();
             List<PlainClient.Got> got = client.listen(queue);
             service.enqueue(
+                    Messages.toQueue(queue, "locked").withId("locked").withOrderingKey("k"),
                     TYPO.withOrderingKey("k"),
-                    Messages.toQueue(queue, "behind").withOrderingKey("k"),
-                    Messages.toQueue(queue, "locked").withId("locked"));
+                    Messages.toQueue(queue, "behind").withOrderingKey("k"));
             lock(operator, "exchange = 'typo' OR message_id = 'locked'");
             service.start(service.relay().retryDelays(ofMillis(10)));
             Service.eventually().until(() -> service.count("rejected") >= 1);
