@@ -21,13 +21,14 @@
     <module>outbox-dev-servers</module>
     <module>outbox-jdbc</module>
     <module>outbox-amqp</module>
+    <!-- It takes longest, so it starts as early as it can. -->
+    <module>outbox-system-tests</module>
     <module>outbox-testkit</module>
     <module>outbox-example</module>
     <module>outbox-sidecar</module>
     <module>outbox-spring-boot-starter</module>
     <module>outbox-spring-boot3-tests</module>
     <module>outbox-spring-boot4-tests</module>
-    <module>outbox-system-tests</module>
     <module>outbox-benchmarks</module>
     <module>outbox-layout-tests</module>
   </modules>

@@ -34,11 +34,6 @@
     </dependency>
     <dependency>
       <groupId>io.rabbitoutbox</groupId>
-      <artifactId>outbox-example</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.rabbitoutbox</groupId>
       <artifactId>outbox-dev-servers</artifactId>
       <scope>test</scope>
     </dependency>

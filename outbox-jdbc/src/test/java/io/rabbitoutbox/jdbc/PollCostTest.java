@@ -99,7 +99,7 @@ class PollCostTest {
             OneConnection.migratedStore(connection);
             Dialect mysql = new io.rabbitoutbox.jdbc.sql.Database(null, new Tables(null, Tables.DEFAULT_PREFIX), null)
                     .dialectNamed("mysql");
-            for (String statement : List.of("relay.next_scheduled", "relay.written")) {
+            for (String statement : List.of("relay.next_scheduled", "relay.dirty_read")) {
                 List<String> access = mysql.plain("EXPLAIN FORMAT=TRADITIONAL "
                                 + mysql.statements().get(statement))
                         .define("since", "IS NOT NULL")
