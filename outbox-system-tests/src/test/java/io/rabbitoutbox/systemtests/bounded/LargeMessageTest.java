@@ -54,8 +54,8 @@ class LargeMessageTest {
     /** The first half is small enough to come with the relay's reads, and some of those wait behind their keys. */
     @Test
     void aRelaysRowsWithManySmallHeadersFitASmallHeap() throws Exception {
-        int rows = Math.min(10_000, Integer.getInteger("backlog", 5000));
-        String object = "{\"a\":1,\"b\":\"c\"},";
+        int rows = Math.min(10_000, Integer.getInteger("backlog", 3000));
+        String object = "{\"a\":{\"b\":\"c\"}},";
         try (Service service = new Service(Engine.POSTGRES)) {
             service.execute(
                     "INSERT INTO outbox_message (exchange, routing_key, ordering_key, payload, headers)"

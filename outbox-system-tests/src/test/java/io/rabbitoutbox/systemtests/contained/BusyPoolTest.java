@@ -8,6 +8,7 @@ import io.rabbitoutbox.systemtests.support.Messages;
 import io.rabbitoutbox.systemtests.support.PlainClient;
 import io.rabbitoutbox.systemtests.support.Service;
 import java.sql.Connection;
+import java.sql.SQLTransientConnectionException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -33,13 +34,7 @@ class BusyPoolTest {
             AtomicInteger committed = new AtomicInteger();
             List<Thread> requests = Stream.generate(() -> new Thread(() -> {
                         while (busy.get()) {
-                            service.commit(connection -> {
-                                if (busy.get()) {
-                                    service.outbox.enqueue(connection, Messages.toQueue(queue, ""));
-                                    Thread.sleep(100);
-                                    committed.incrementAndGet();
-                                }
-                            });
+                            request(service, queue, busy, committed);
                         }
                     }))
                     .limit(200)
@@ -62,6 +57,21 @@ class BusyPoolTest {
             }
 
             Service.eventually().until(() -> got.size() >= committed.get());
+        }
+    }
+
+    private static void request(Service service, String queue, AtomicBoolean busy, AtomicInteger committed) {
+        try {
+            service.commit(connection -> {
+                if (busy.get()) {
+                    service.outbox.enqueue(connection, Messages.toQueue(queue, ""));
+                    Thread.sleep(100);
+                    committed.incrementAndGet();
+                }
+            });
+        } catch (IllegalStateException e) {
+            // The pool is not quite fair, so a request can time out. Uncaught, that would fail any test that is waiting.
+            assertThat(e).hasCauseInstanceOf(SQLTransientConnectionException.class);
         }
     }
 
