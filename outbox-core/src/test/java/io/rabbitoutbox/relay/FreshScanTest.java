@@ -98,6 +98,19 @@ class FreshScanTest {
     }
 
     @Test
+    void aRowFoundAheadComesAfterOneOfItsKeyThatHasCommittedInAGap() {
+        store.openWriters.add("has drawn id 1");
+        commit(2);
+        assertThat(scan.next(1000).rows()).hasSize(1);
+        Message keyed = Message.to("", "", new byte[0]).withOrderingKey("k");
+        LongStream.of(1, 9).forEach(id -> store.rows.put(id, new ModelOutbox.Stored(id, keyed, false)));
+        startSearch();
+        background.remove(0).run();
+
+        assertThat(scan.ahead(1000)).extracting(RelayStore.Row::id).containsExactly(1L, 9L);
+    }
+
+    @Test
     void aSearchFollowsAtOnceOnlyIfTheLastHasBroughtNewRows() {
         commit(1);
         startSearch();

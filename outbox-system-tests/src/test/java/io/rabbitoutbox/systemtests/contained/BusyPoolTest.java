@@ -70,7 +70,8 @@ class BusyPoolTest {
                 }
             });
         } catch (IllegalStateException e) {
-            // The pool is not quite fair, so a request can time out. Uncaught, that would fail any test that is waiting.
+            // The pool is not quite fair, so a request can time out. Uncaught, that would fail any test that is
+            // waiting.
             assertThat(e).hasCauseInstanceOf(SQLTransientConnectionException.class);
         }
     }
