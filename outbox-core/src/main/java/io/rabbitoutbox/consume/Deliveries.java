@@ -9,6 +9,7 @@ import io.rabbitoutbox.spi.Scheduler;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,7 @@ final class Deliveries implements Consumer<Incoming> {
     private final MemoryBudget.Share memory = MemoryBudget.PROCESS.newShare();
     private final Queue<Incoming> arrived = new ConcurrentLinkedQueue<>();
     private final AtomicInteger unacked = new AtomicInteger();
+    private final AtomicBoolean received = new AtomicBoolean();
     private volatile @Nullable Deadline reopenBy;
     private volatile long firstDroppedSize;
     private volatile boolean sinkFailed;
@@ -53,6 +55,7 @@ final class Deliveries implements Consumer<Incoming> {
             memory.add(size);
             unacked.incrementAndGet();
             incoming.whenAcked(() -> acked(size));
+            received.lazySet(true);
             arrived.add(incoming);
             loop.wake();
         } else {
@@ -70,6 +73,11 @@ final class Deliveries implements Consumer<Incoming> {
     /** Whether nothing more is taken until some are acked. A single delivery does not count as filling the prefetch. */
     boolean isFull(int prefetchCount) {
         return reopenBy != null || unacked.get() >= Math.max(2, prefetchCount);
+    }
+
+    /** Whether one has arrived since the last call, or is still unacked. */
+    boolean hasReceived() {
+        return received.getAndSet(false) || unacked.get() > 0;
     }
 
     /** Call it when the channel has been closed. */

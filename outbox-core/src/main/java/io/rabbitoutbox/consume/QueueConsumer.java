@@ -86,6 +86,12 @@ public final class QueueConsumer {
         return current != null && current.deliveries.isFull(openedWithCount);
     }
 
+    /** Whether a delivery has arrived since the last call, or is still unacked. */
+    public boolean hasReceived() {
+        Channel current = channel;
+        return current != null && current.deliveries.hasReceived();
+    }
+
     /** Why it could not be opened. */
     public Optional<Throwable> failure() {
         return loop.failure();

@@ -16,7 +16,7 @@ public interface OrderStore {
     /** The queue's count, which is recorded as the given one if it has none yet. */
     SharedPrefetch prefetch(String queue, int initial);
 
-    /** Notes that a consumer has been opened with this count, and says whether that is still the queue's. */
+    /** Notes that a consumer has been opened with this count or is receiving, and says whether that is still the queue's. */
     boolean noteConsumer(String queue, int count);
 
     /** Changes the count if the version is still the given one, and says whether it was. */

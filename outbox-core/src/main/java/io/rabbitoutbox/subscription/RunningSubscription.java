@@ -32,6 +32,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The parts of a started subscription, connected along a message's path: consumer, dispatcher, processor. */
 final class RunningSubscription {
@@ -50,6 +51,7 @@ final class RunningSubscription {
     private final List<QueueConsumer> consumers = new ArrayList<>();
     private final List<Loop> loops = new ArrayList<>();
     private final StorePolls polls;
+    private final @Nullable ActiveConsumerCheck activeCheck;
 
     RunningSubscription(SubscriptionSettings settings, StorePorts store, BrokerPorts broker) {
         this.settings = settings;
@@ -84,7 +86,10 @@ final class RunningSubscription {
                     new OrderedConsumer(name, settings, store.inbox().order(), broker, sink);
             loops.add(ordered.keyCheck());
             workConsumer = addConsumer(owner, Source.Kind.WORK, Prefetch.fixed(settings.prefetch()), ordered, ordered);
+            activeCheck = new ActiveConsumerCheck(name, settings, store.inbox().order(), broker, workConsumer);
+            loops.add(activeCheck.loop());
         } else {
+            activeCheck = null;
             workConsumer = addConsumer(
                     owner, Source.Kind.WORK, new Prefetch(settings.prefetch()), QueueConsumer.Opener.PLAIN, sink);
         }
@@ -110,7 +115,8 @@ final class RunningSubscription {
                 polls.failure(),
                 outages.failure(),
                 collector.failure(),
-                watch.failure());
+                watch.failure(),
+                Optional.ofNullable(activeCheck).flatMap(ActiveConsumerCheck::failure));
         return Stream.concat(loops.stream().map(Loop::failure), others);
     }
 

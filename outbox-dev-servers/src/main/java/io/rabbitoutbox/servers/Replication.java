@@ -114,7 +114,8 @@ final class Replication {
         return concat(
                 switch (engine) {
                     case POSTGRES -> List.of("--wal_keep_size=1GB", "--wal_retrieve_retry_interval=200ms");
-                    case MARIADB -> List.of(id, "--log-bin=binlog", "--log-slave-updates");
+                    // A replica that replayed a handler's inserts as statements has stopped on a duplicate id.
+                    case MARIADB -> List.of(id, "--log-bin=binlog", "--log-slave-updates", "--binlog-format=ROW");
                     case MYSQL -> List.of(id, "--gtid-mode=ON", "--enforce-gtid-consistency=ON");
                 },
                 options);

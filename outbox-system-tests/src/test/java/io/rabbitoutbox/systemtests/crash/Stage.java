@@ -20,11 +20,15 @@ record Stage(
         Database database,
         AtomicInteger processes) {
 
-    /** The broker's defaults, except that a rung whose target was away tries again after 3 s rather than 3 min. */
+    /**
+     * The broker's defaults, except for two waits of 3 s. A rung whose target was away would try again after 3 min, and
+     * RabbitMQ 4.3 would wait a minute for a consumer whose node has died.
+     */
     static final RabbitOptions BROKER = RabbitOptions.defaults()
             // Each relay has addresses of its own for the nodes, so they know their cluster by its name.
             .withConfig("cluster_name = crash")
-            .withAdvancedConfig("[{rabbit, [{dead_letter_worker_publisher_confirm_timeout, 3000}]}].");
+            .withAdvancedConfig("[{rabbit, [{dead_letter_worker_publisher_confirm_timeout, 3000},"
+                    + " {consumer_disconnected_timeout, 3000}]}].");
 
     String run() {
         return folder.run();
