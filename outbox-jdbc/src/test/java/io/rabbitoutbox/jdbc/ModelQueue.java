@@ -36,6 +36,8 @@ final class ModelQueue {
         BrokerPorts ports = Proxies.of(BrokerPorts.class, (proxy, method, arguments) -> {
             if (method.getName().equals("scheduler")) {
                 return scheduler;
+            } else if (method.getName().equals("depth")) {
+                return Optional.of(new BrokerPorts.Depth(ready.size(), consumers.size()));
             } else if (method.getName().equals("receive") && ((Source) arguments[0]).kind() == Source.Kind.WORK) {
                 @SuppressWarnings("unchecked") // By the method's signature.
                 Consumer<Incoming> sink = (Consumer<Incoming>) arguments[2];
