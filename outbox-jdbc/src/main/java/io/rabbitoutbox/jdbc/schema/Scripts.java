@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /** The SQL scripts that create and upgrade the tables, with one store's table names. */
 public final class Scripts {
     /** In order. Each ends by writing its number to the format table, so that plain SQL users get one too. */
-    private static final List<String> NAMES = List.of("V1__create_tables.sql", "V2__keep_order_everywhere.sql");
+    private static final List<String> NAMES = List.of("V1__create_tables.sql", "V2__extend_tables.sql");
 
     /** The revision that this library needs. */
     public static final int REVISION = NAMES.size();
