@@ -1,5 +1,6 @@
 package io.rabbitoutbox.servers;
 
+import java.net.DatagramSocket;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,15 +18,21 @@ final class Loopback {
     private static final int FIRST_PORT = 10_000;
     private static final int PORT_LIMIT = 32_768;
     private static final int ATTEMPTS = 1_000;
-    private static final Set<Integer> HANDED_OUT = ConcurrentHashMap.newKeySet();
+
+    /** Holding the UDP port of the same number keeps other JVMs from choosing a port while its server is down. */
+    private static final Set<DatagramSocket> RESERVATIONS = ConcurrentHashMap.newKeySet();
 
     private Loopback() {}
 
     static int freePort() {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             int port = ThreadLocalRandom.current().nextInt(FIRST_PORT, PORT_LIMIT);
-            if (HANDED_OUT.add(port) && isFree(port)) {
+            try {
+                requireFree(port);
+                RESERVATIONS.add(new DatagramSocket(port, InetAddress.getLoopbackAddress()));
                 return port;
+            } catch (IOException taken) {
+                // Another one is tried.
             }
         }
         throw new IllegalStateException("Found no free port on " + HOST);
@@ -47,12 +54,11 @@ final class Loopback {
         return new Socket(InetAddress.getLoopbackAddress(), port);
     }
 
-    private static boolean isFree(int port) {
-        try {
-            listen(port).close();
-            return true;
-        } catch (IOException taken) {
-            return false;
+    /** Throws if something listens on the port. The probe does not listen itself, since a forked child could keep it open. */
+    static void requireFree(int port) throws IOException {
+        try (Socket probe = new Socket()) {
+            probe.setReuseAddress(true);
+            probe.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
         }
     }
 }

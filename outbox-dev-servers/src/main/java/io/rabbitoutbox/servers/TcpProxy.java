@@ -47,6 +47,8 @@ public final class TcpProxy implements AutoCloseable {
             listener.socket().close();
             listener.acceptor().join();
         });
+        // A child process that is just being started has a copy of the socket, which goes on listening for a moment.
+        Readiness.await(() -> Loopback.requireFree(port), () -> true);
         cut();
         return once(this::endRefusal);
     }

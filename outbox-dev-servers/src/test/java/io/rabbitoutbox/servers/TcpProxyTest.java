@@ -1,5 +1,6 @@
 package io.rabbitoutbox.servers;
 
+import java.util.concurrent.FutureTask;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -27,6 +28,7 @@ class TcpProxyTest {
     @BeforeEach
     void start() throws IOException {
         listener = Loopback.listen(0);
+        listener.setSoTimeout(5_000);
         proxy = TcpProxy.to(Loopback.HOST, listener.getLocalPort());
         connect();
     }
@@ -59,6 +61,24 @@ class TcpProxyTest {
         }
         connect();
         assertRoundTrip();
+    }
+
+    @Test
+    void refusesAtOnceWhileProcessesAreStarted() throws Exception {
+        FutureTask<Void> starting = new FutureTask<>(() -> {
+            for (int i = 0; i < 100; i++) {
+                new ProcessBuilder("true").start().waitFor();
+            }
+            return null;
+        });
+        new Thread(starting).start();
+
+        do {
+            try (Fault refusal = proxy.refuse()) {
+                assertThatThrownBy(() -> Loopback.connect(proxy.port()).close()).isInstanceOf(ConnectException.class);
+            }
+        } while (!starting.isDone());
+        starting.get();
     }
 
     @Test
