@@ -1,7 +1,7 @@
 package io.rabbitoutbox.servers;
 
-import java.net.DatagramSocket;
 import java.io.IOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;

@@ -1,5 +1,8 @@
 package io.rabbitoutbox.jdbc.outbox;
 
+import static io.rabbitoutbox.jdbc.outbox.ScanConditions.inRanges;
+import static io.rabbitoutbox.jdbc.outbox.ScanConditions.join;
+import static io.rabbitoutbox.jdbc.outbox.ScanConditions.owned;
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
 import static java.util.Objects.requireNonNullElse;
 
@@ -15,29 +18,22 @@ import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.FirstRows;
 import io.rabbitoutbox.jdbc.sql.Lists;
-import io.rabbitoutbox.jdbc.sql.MySqlDialect;
 import io.rabbitoutbox.jdbc.sql.PlainSql;
 import io.rabbitoutbox.jdbc.sql.PostgresDialect;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
-import io.rabbitoutbox.jdbc.sql.Statements;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.RowsLocked;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.statement.Query;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +41,6 @@ import org.jspecify.annotations.Nullable;
 /** The relay's reads of the outbox and its holds. {@link RelayChanges} has the writes that need a current lease. */
 public final class JdbcRelayStore implements RelayStore {
     private static final long PROMOTE_BYTES = 16 << 20;
-    private static final int IN_USE_CHECKS = 5;
-    private static final int SHORT_RANGE = 32;
     private static final int PURGE_KEYS = 500;
     private static final Duration KEY_IDLE = Duration.ofMinutes(1);
 
@@ -72,7 +66,7 @@ public final class JdbcRelayStore implements RelayStore {
                     : dialect.plain("relay.fresh")
                             .define("server_run", lease.serverRun())
                             .define("from", ranges.get(0).from())
-                            .define("ranges", condition(ranges))
+                            .define("ranges", inRanges(ranges))
                             .define("skipped", skipped.isEmpty() ? "-1" : join(skipped, String::valueOf, ","))
                             .define("limit", limit);
             return query.define("owned", owned(lease, dialect.statements().get("slot")))
@@ -90,64 +84,12 @@ public final class JdbcRelayStore implements RelayStore {
 
     @Override
     public Optional<Writers> writers(long aboveId) {
-        Statements statements = database.dialect().statements();
-        if (!statements.has("relay.writers")) {
-            return Optional.empty();
-        }
-        record Holder(
-                long highestId,
-                @Nullable String transaction,
-                long pid,
-                @Nullable String xid) {}
-        List<Holder> holders = database.poll(handle -> handle.createQuery("relay.writers")
-                .bind("above", aboveId)
-                .bind("table", statements.render("outbox_message"))
-                .map(byName(row -> new Holder(
-                        row.number("highest_id"),
-                        row.optionalText("virtualtransaction"),
-                        row.number("pid"),
-                        row.optionalText("xid"))))
-                .list());
-        // A prepared transaction has no process, and has changed its name since it was seen.
-        if (holders.stream().anyMatch(holder -> holder.transaction != null && holder.pid == 0)) {
-            return Optional.empty();
-        }
-        Map<String, String> open = new HashMap<>();
-        for (Holder holder : holders) {
-            if (holder.transaction != null) {
-                open.put(holder.transaction, requireNonNullElse(holder.xid, ""));
-            }
-        }
-        return Optional.of(new Writers(Math.max(aboveId, holders.get(0).highestId), open));
+        return new OpenWriters(database).writers(aboveId);
     }
 
-    /**
-     * A statement draws an id before it writes the row. So once no statement is using the table, each id drawn earlier
-     * is on a row that a dirty read sees, or will never be on one.
-     */
     @Override
     public Optional<DirtyRead> dirtyRead(Lease lease, List<Range> ranges, int limit) {
-        if (!(database.dialect() instanceof MySqlDialect mysql) || !mysql.takesAllWrites()) {
-            return Optional.empty();
-        }
-        return database.inTransaction(handle -> {
-            Connection connection = handle.getConnection();
-            Dialect.execute(connection, "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
-            // A driver may skip the commit if no transaction has started, and the next one would then get this level.
-            Dialect.execute(connection, "START TRANSACTION");
-            long next = mysql.nextId(handle, "outbox_message");
-            if (next == Long.MAX_VALUE || !isUnused(handle) || ServerRun.read(handle) != lease.serverRun()) {
-                return Optional.empty();
-            }
-            List<Long> ids = mysql.plain("relay.dirty_read")
-                    .define("from", ranges.get(0).from())
-                    .define("below", next)
-                    .define("ranges", condition(ranges))
-                    .define("owned", owned(lease, mysql.statements().get("slot")))
-                    .define("limit", limit)
-                    .read(connection, row -> row.number("id"));
-            return Optional.of(new DirtyRead(ids.size() == limit ? ids.get(limit - 1) : next - 1, ids));
-        });
+        return new OpenWriters(database).dirtyRead(lease, ranges, limit);
     }
 
     @Override
@@ -158,37 +100,21 @@ public final class JdbcRelayStore implements RelayStore {
 
     @Override
     public List<Locked> locked(List<Long> ids) {
-        if (ids.isEmpty()) {
-            return List.of();
-        }
-        return database.inTransaction(handle -> {
-            Set<Long> free = Set.copyOf(
-                    Lists.read(ids, () -> handle.createQuery("relay.lock_free_rows"), row -> row.number("id")));
-            return Lists.read(
-                    ids.stream().filter(id -> !free.contains(id)).distinct().toList(),
-                    () -> handle.createQuery("relay.existing_rows"),
-                    row -> new Locked(
-                            row.number("id"),
-                            Optional.ofNullable(row.optionalText("ordering_key"))
-                                    .filter(key -> !key.isEmpty())
-                                    .orElse(null),
-                            row.number("hold_id") == NO_HOLD));
-        });
+        return locked(
+                ids,
+                "relay.lock_free_rows",
+                "relay.existing_rows",
+                row -> new Locked(
+                        row.number("id"),
+                        Optional.ofNullable(row.optionalText("ordering_key"))
+                                .filter(key -> !key.isEmpty())
+                                .orElse(null),
+                        row.number("hold_id") == NO_HOLD));
     }
 
     @Override
     public List<Long> lockedHolds(List<Long> ids) {
-        if (ids.isEmpty()) {
-            return List.of();
-        }
-        return database.inTransaction(handle -> {
-            Set<Long> free = Set.copyOf(
-                    Lists.read(ids, () -> handle.createQuery("relay.lock_free_holds"), row -> row.number("id")));
-            return Lists.read(
-                    ids.stream().filter(id -> !free.contains(id)).distinct().toList(),
-                    () -> handle.createQuery("relay.existing_holds"),
-                    row -> row.number("id"));
-        });
+        return locked(ids, "relay.lock_free_holds", "relay.existing_holds", row -> row.number("id"));
     }
 
     @Override
@@ -339,6 +265,20 @@ public final class JdbcRelayStore implements RelayStore {
         return purged.size() < PURGE_KEYS ? null : purged.get(PURGE_KEYS - 1);
     }
 
+    /** A row is locked by another transaction if it exists and SKIP LOCKED passes over it. */
+    private <T> List<T> locked(List<Long> ids, String lockFree, String existing, Columns.Reader<T> reader) {
+        if (ids.isEmpty()) {
+            return List.of();
+        }
+        return database.inTransaction(handle -> {
+            Set<Long> free = Set.copyOf(Lists.read(ids, () -> handle.createQuery(lockFree), row -> row.number("id")));
+            return Lists.read(
+                    ids.stream().filter(id -> !free.contains(id)).distinct().toList(),
+                    () -> handle.createQuery(existing),
+                    reader);
+        });
+    }
+
     /** Runs a write, and turns a lock timeout or a deadlock into {@link RowsLocked}. */
     private static <T> T throwingRowsLocked(Supplier<T> write) {
         try {
@@ -346,36 +286,6 @@ public final class JdbcRelayStore implements RelayStore {
         } catch (OutboxException e) {
             throw SqlErrors.isConflict(e) ? new RowsLocked(e) : e;
         }
-    }
-
-    /** Whether there is a moment at which no statement is using the outbox. */
-    private boolean isUnused(Handle handle) {
-        for (int look = 0; look < IN_USE_CHECKS; look++) {
-            List<Long> users = handle.createQuery("relay.table_users")
-                    .bind("schema", database.tables().schema())
-                    .bind("table", database.tables().prefix() + "message")
-                    .map(byName(row -> row.number("In_use")))
-                    .list();
-            if (!users.isEmpty() && users.stream().allMatch(count -> count == 0)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** Short ranges are listed id by id. After a range, but not after a single id, InnoDB walks on over deleted rows. */
-    private static String condition(List<Range> ranges) {
-        List<String> parts = new ArrayList<>();
-        List<Long> listed = new ArrayList<>();
-        for (Range range : ranges) {
-            if (range.to() - range.from() < SHORT_RANGE) {
-                LongStream.rangeClosed(range.from(), range.to()).forEach(listed::add);
-            } else {
-                parts.add("m.id BETWEEN " + range.from() + " AND " + range.to());
-            }
-        }
-        Lists.parts(listed).forEach(ids -> parts.add("m.id IN (" + join(ids, String::valueOf, ",") + ")"));
-        return String.join(" OR ", parts);
     }
 
     private static List<Row> rows(Query query, long fromId, int limit) {
@@ -414,18 +324,6 @@ public final class JdbcRelayStore implements RelayStore {
     private static Query since(Query query, @Nullable Instant from) {
         return query.define("since", from == null || !from.isAfter(Instant.EPOCH) ? "IS NOT NULL" : ">= :from")
                 .bind("from", from);
-    }
-
-    /** The condition that keeps a query to the lease's partitions. */
-    private static String owned(Lease lease, String slot) {
-        return lease.ownsAll()
-                ? ""
-                : "AND MOD(" + slot + ", " + lease.partitions() + ") IN ("
-                        + join(lease.epochs().keySet(), String::valueOf, ", ") + ")";
-    }
-
-    private static <T> String join(Collection<T> values, Function<T, String> text, String separator) {
-        return values.stream().map(text).collect(Collectors.joining(separator));
     }
 
     private static long[] array(List<Long> ids) {
