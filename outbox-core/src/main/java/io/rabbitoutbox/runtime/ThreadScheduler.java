@@ -32,7 +32,10 @@ public final class ThreadScheduler implements Scheduler {
     private static final String IDLE_NAME = "outbox-idle";
     private static final long IDLE_SECONDS = 3;
 
-    /** A task keeps its thread through a wait this short, so that a busy relay pays for neither timer nor hand-over. */
+    /**
+     * A task keeps its thread through a wait this short, and for this long after a wake-up, which others tend to follow.
+     * So a flowing message pays for neither the timer nor the hand-over to a thread.
+     */
     private static final long SHORT_WAIT_NANOS = 25_000_000;
 
     private final ScheduledThreadPoolExecutor timer =
@@ -188,24 +191,23 @@ public final class ThreadScheduler implements Scheduler {
 
         private void run() {
             thread = Thread.currentThread();
-            long wait;
+            long left;
             do {
-                woken.set(false);
-                wait = cancelled ? Long.MAX_VALUE : pass.getAsLong();
+                boolean wasWoken = woken.getAndSet(false);
+                long wait = cancelled ? Long.MAX_VALUE : pass.getAsLong();
                 // A stray interrupt would turn every later wait into a spin.
                 Thread.interrupted();
-            } while (waitsHere(wait) || !releaseThread(wait));
+                long here = wasWoken || wait <= SHORT_WAIT_NANOS ? Math.min(wait, SHORT_WAIT_NANOS) : 0;
+                park(here);
+                left = wait == Long.MAX_VALUE ? wait : wait - here;
+            } while (left <= 0 || !releaseThread(left));
         }
 
-        private boolean waitsHere(long nanos) {
-            if (nanos > SHORT_WAIT_NANOS) {
-                return false;
-            }
+        private void park(long nanos) {
             long end = System.nanoTime() + nanos;
             for (long left = nanos; left > 0 && !woken.get() && !cancelled; left = end - System.nanoTime()) {
                 LockSupport.parkNanos(left);
             }
-            return true;
         }
 
         private synchronized boolean releaseThread(long nanos) {
@@ -214,7 +216,7 @@ public final class ThreadScheduler implements Scheduler {
             }
             thread = null;
             handedOver = false;
-            alarm = cancelled || nanos == Long.MAX_VALUE ? null : timer.schedule(this::wake, nanos, NANOSECONDS);
+            alarm = cancelled || nanos == Long.MAX_VALUE ? null : timer.schedule(this::resume, nanos, NANOSECONDS);
             return true;
         }
     }
