@@ -97,7 +97,9 @@ public final class Processor {
         } catch (RuntimeException | Error e) {
             outages.failed(e);
         }
-        return live(messages.stream().filter(message -> !message.isSettled()).toList(), Set.of());
+        List<ReceivedMessage> unsettled = new ArrayList<>(messages);
+        unsettled.removeIf(ReceivedMessage::isSettled);
+        return live(unsettled, Set.of());
     }
 
     private List<ReceivedMessage> firstBatch(List<ReceivedMessage> messages) {
@@ -285,9 +287,9 @@ public final class Processor {
         if (messages.isEmpty() || outages.hasGivenUp()) {
             return List.of();
         }
-        List<ReceivedMessage> live = messages.stream()
-                .filter(message -> message.isLive() && !putOff.contains(message.sequence()))
-                .toList();
-        return live.size() == messages.size() ? messages : live(live, putOff);
+        List<ReceivedMessage> live = new ArrayList<>(messages);
+        return live.removeIf(message -> !message.isLive() || putOff.contains(message.sequence()))
+                ? live(live, putOff)
+                : messages;
     }
 }

@@ -106,8 +106,9 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
     private InboxStore.Claim claimOf(List<String> ids, List<String> inserted, List<String> heldKeys)
             throws SQLException {
         Set<String> fresh = new HashSet<>(inserted);
-        Map<String, Integer> marks =
-                marks(ids.stream().filter(id -> !fresh.contains(id)).toList());
+        Map<String, Integer> marks = fresh.size() == ids.size()
+                ? new HashMap<>()
+                : marks(ids.stream().filter(id -> !fresh.contains(id)).toList());
         marks.values().removeIf(other -> other == NO_MARK);
         return new InboxStore.Claim(fresh, new HashSet<>(heldKeys), marks.keySet());
     }

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc.inbox;
 
+import java.util.HashSet;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.text.Text;
@@ -24,6 +25,8 @@ final class KeyValues {
     }
 
     Set<String> originals(Collection<String> found) {
-        return found.stream().map(value -> requireNonNull(originals.get(value))).collect(Collectors.toSet());
+        Set<String> given = new HashSet<>();
+        found.forEach(value -> given.add(requireNonNull(originals.get(value))));
+        return given;
     }
 }
