@@ -2,8 +2,6 @@ package io.rabbitoutbox.observe;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Timer;
-import io.micrometer.observation.Observation;
-import io.rabbitoutbox.Message;
 import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
@@ -20,7 +18,6 @@ public final class SubscriptionMeters {
     private static final Logger LOG = LoggerFactory.getLogger("io.rabbitoutbox.subscription.Subscription");
 
     private final Meters root;
-    private final Tracing tracing;
     private final String name;
     private final Counter handled;
     private final Counter duplicate;
@@ -33,7 +30,6 @@ public final class SubscriptionMeters {
     public SubscriptionMeters(StorePorts store, String name, boolean logsExceptionText) {
         this.logsExceptionText = logsExceptionText;
         this.root = new Meters(store);
-        this.tracing = new Tracing(store.observations(), store.name());
         this.name = name;
         Meters own = root.tagged("subscription", name);
         handled = own.counter("handled");
@@ -54,32 +50,8 @@ public final class SubscriptionMeters {
         retried.increment();
     }
 
-    /** Starts to time and trace a handler. A batch joins the trace of its first message. */
-    public HandlerCall beginHandler(Message first) {
-        return new HandlerCall(tracing.handle(name, first).start());
-    }
-
-    /** A handler's call, which ends when this is closed. */
-    public final class HandlerCall implements AutoCloseable {
-        private final long start = System.nanoTime();
-        private final Observation observation;
-        private final Observation.Scope scope;
-
-        private HandlerCall(Observation observation) {
-            this.observation = observation;
-            this.scope = observation.openScope();
-        }
-
-        public void failed(Throwable failure) {
-            observation.error(failure);
-        }
-
-        @Override
-        public void close() {
-            scope.close();
-            observation.stop();
-            handlerTime.record(System.nanoTime() - start, TimeUnit.NANOSECONDS);
-        }
+    public void handlerTook(long nanos) {
+        handlerTime.record(nanos, TimeUnit.NANOSECONDS);
     }
 
     /** Logs each distinct failure, and a sample of its repeats, so that a storm of them is no storm of stack traces. */
@@ -98,6 +70,13 @@ public final class SubscriptionMeters {
             log(
                     "a batch of " + messages + " that starts with " + describe(first) + " failed, and was then split",
                     failure);
+        }
+    }
+
+    /** For an interceptor's failure that changes nothing, because it came after the transaction had ended well. */
+    public void failedAfterTransaction(Received first, Throwable failure) {
+        if (samples.isDue(failure)) {
+            log("an interceptor failed after the transaction of " + describe(first) + ", whose result stands", failure);
         }
     }
 

@@ -1,7 +1,6 @@
 package io.rabbitoutbox.spi;
 
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.monitor.MonitorPort;
@@ -18,7 +17,7 @@ import java.util.stream.Stream;
 public record StorePorts(
         String name,
         MeterRegistry meters,
-        ObservationRegistry observations,
+        Interception interception,
         int maxPayloadBytes,
         Wakeups wakeups,
         DatabasePool pool,

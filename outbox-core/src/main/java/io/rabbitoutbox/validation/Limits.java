@@ -23,6 +23,9 @@ public final class Limits {
 
     public static final String RETRY_HEADER = "outbox-retry";
 
+    /** The id of the message whose handler enqueued this one. */
+    public static final String CAUSATION_HEADER = "causation-id";
+
     private Limits() {}
 
     public static void checkShortText(String field, @Nullable String value) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
 import io.micrometer.observation.ObservationRegistry;
+import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.Store;
@@ -20,13 +21,19 @@ import io.rabbitoutbox.jdbc.outbox.JdbcRelayStore;
 import io.rabbitoutbox.jdbc.schema.Migrations;
 import io.rabbitoutbox.jdbc.schema.Scripts;
 import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.jdbc.sql.HomeSession;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
 import io.rabbitoutbox.jdbc.sql.Tables;
+import io.rabbitoutbox.spi.Interception;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Wakeups;
 import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Limits;
 import io.rabbitoutbox.validation.Problems;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +47,18 @@ public final class JdbcStore implements Store {
 
     private JdbcStore(Builder builder) {
         Tables tables = new Tables(builder.schema, builder.tablePrefix);
-        database = new Database(builder.dataSource, tables, Migrations::requireCurrent);
+        database = new Database(
+                builder.dataSource,
+                tables,
+                new HomeSession(!builder.interceptors.isEmpty()),
+                Migrations::requireCurrent);
         HandlerTransactions framework = builder.transactions;
         Wakeups wakeups = new Wakeups();
         ports = new StorePorts(
                 builder.name != null ? builder.name : tables.label(),
                 builder.meters,
-                builder.observations,
+                new Interception(
+                        builder.observations, List.copyOf(builder.interceptors), Set.copyOf(builder.passedHeaders)),
                 builder.maxPayloadBytes,
                 wakeups,
                 database.pool(),
@@ -131,6 +143,8 @@ public final class JdbcStore implements Store {
     /** Describes a store. It is not thread-safe. */
     public static final class Builder {
         private final DataSource dataSource;
+        private final List<Interceptor> interceptors = new ArrayList<>();
+        private final Set<String> passedHeaders = new HashSet<>();
         private @Nullable String schema;
         private String tablePrefix = Tables.DEFAULT_PREFIX;
         private @Nullable String name;
@@ -173,6 +187,21 @@ public final class JdbcStore implements Store {
             return this;
         }
 
+        /** Adds an interceptor for the enqueues and handlers of this store. The first runs outermost, inside tracing. */
+        public Builder interceptor(Interceptor interceptor) {
+            interceptors.add(requireNonNull(interceptor, "interceptor"));
+            return this;
+        }
+
+        /**
+         * Adds headers, such as a tenant, that pass from a handled message to those that are enqueued while it is
+         * handled, unless they have their own. Messages share a transaction only if they agree in all of these.
+         */
+        public Builder passHeaders(String... names) {
+            passedHeaders.addAll(List.of(names));
+            return this;
+        }
+
         /** Sets the largest payload to send. The default is 16 MiB, which is RabbitMQ 4's {@code max_message_size}. */
         public Builder maxPayloadBytes(int maxPayloadBytes) {
             this.maxPayloadBytes = maxPayloadBytes;
@@ -200,6 +229,9 @@ public final class JdbcStore implements Store {
                             "tablePrefix is " + Text.quote(tablePrefix)
                                     + "; use 1 to 30 lower-case letters, digits and '_', with no digit first")
                     .checkRange("maxPayloadBytes", maxPayloadBytes, 1, 512 << 20);
+            for (String own : List.of(Limits.ORDERING_KEY_HEADER, Limits.RETRY_HEADER, Limits.CAUSATION_HEADER)) {
+                problems.check(!passedHeaders.contains(own), "passHeaders has " + own + ", which the library writes");
+            }
             if (name != null) {
                 problems.checkName(name, true);
             }

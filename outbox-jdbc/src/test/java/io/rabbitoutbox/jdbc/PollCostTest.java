@@ -97,7 +97,8 @@ class PollCostTest {
         try (Database database = Servers.mysql().newDatabase();
                 Connection connection = database.connect()) {
             OneConnection.migratedStore(connection);
-            Dialect mysql = new io.rabbitoutbox.jdbc.sql.Database(null, new Tables(null, Tables.DEFAULT_PREFIX), null)
+            Dialect mysql = new io.rabbitoutbox.jdbc.sql.Database(
+                            null, new Tables(null, Tables.DEFAULT_PREFIX), null, null)
                     .dialectNamed("mysql");
             for (String statement : List.of("relay.next_scheduled", "relay.dirty_read")) {
                 List<String> access = mysql.plain("EXPLAIN FORMAT=TRADITIONAL "

@@ -5,6 +5,7 @@ import static io.rabbitoutbox.spring.OutboxProperties.ifSet;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.Broker;
+import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.amqp.Rabbit;
@@ -65,6 +66,7 @@ public final class OutboxAutoConfiguration {
     @DependsOnDatabaseInitialization
     JdbcStore outboxStore(
             HandlerTransactions transactions,
+            ObjectProvider<Interceptor> interceptors,
             ObjectProvider<MeterRegistry> meters,
             ObjectProvider<ObservationRegistry> observations) {
         JdbcStore.Builder builder = JdbcStore.builder(dataSource().target()).handlerTransactions(transactions);
@@ -72,6 +74,8 @@ public final class OutboxAutoConfiguration {
         ifSet(properties.tablePrefix(), builder::tablePrefix);
         ifSet(properties.name(), builder::name);
         ifSet(properties.maxPayloadBytes(), size -> builder.maxPayloadBytes(Math.toIntExact(size.toBytes())));
+        builder.passHeaders(properties.passHeaders().toArray(String[]::new));
+        interceptors.orderedStream().forEach(builder::interceptor);
         meters.ifUnique(builder::meterRegistry);
         observations.ifUnique(builder::observationRegistry);
         return properties.migrate() ? builder.build().migrateWithoutFlyway() : builder.build();

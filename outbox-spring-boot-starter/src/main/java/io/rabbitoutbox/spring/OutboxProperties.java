@@ -21,6 +21,7 @@ import org.springframework.util.unit.DataSize;
  * @param name Value of the "outbox" tag of the metrics. By default, it comes from the schema and the prefix.
  * @param migrate Whether to create or upgrade the tables at the start, after the application's own migrations.
  * @param maxPayloadBytes Largest payload to send. By default, 16MB.
+ * @param passHeaders Headers, such as a tenant, that pass from a handled message to those that it causes.
  * @param startupTimeout How long the start waits for the broker before it goes on in the background. A refusal in this
  *     time, such as of a password, fails the start. Zero does not wait.
  */
@@ -32,6 +33,7 @@ public record OutboxProperties(
         @Nullable String name,
         @DefaultValue("true") boolean migrate,
         @Nullable DataSize maxPayloadBytes,
+        @DefaultValue List<String> passHeaders,
         @DefaultValue("5s") Duration startupTimeout,
         @DefaultValue AmqpSettings amqp,
         @DefaultValue RelaySettings relay,

@@ -17,6 +17,7 @@ import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.servers.TcpProxy;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.topology.WorkQueue;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -25,9 +26,12 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
+import org.springframework.transaction.event.TransactionPhase;
+import org.springframework.transaction.event.TransactionalEventListener;
 
 class OperationsTest {
     private static final String HEALTH = "@healthEndpoint.healthForPath('outbox')";
@@ -39,11 +43,23 @@ class OperationsTest {
         @Autowired
         Tracer tracer;
 
+        @Autowired
+        ApplicationEventPublisher events;
+
+        @Autowired
+        OutboxTemplate outbox;
+
         @OutboxListener("${unique}.traced")
         void on(Delivery<Greeting> delivery) {
             json.complete(delivery.payload().fullName() + " from "
                     + new String(delivery.message().payload(), UTF_8));
             traceId.complete(tracer.currentSpan().context().traceId());
+            events.publishEvent(delivery.payload());
+        }
+
+        @TransactionalEventListener(phase = TransactionPhase.BEFORE_COMMIT)
+        void beforeCommit(Greeting greeting) {
+            outbox.enqueue(Message.to("", "before-commit", new byte[0]).withDelay(Duration.ofHours(1)));
         }
     }
 
@@ -73,6 +89,10 @@ class OperationsTest {
                                     .counter()
                                     .count())
                             .isOne());
+            assertThat(host.column("SELECT headers FROM outbox_message WHERE routing_key = 'before-commit'"))
+                    .singleElement()
+                    .asString()
+                    .contains(request.context().traceId());
 
             host.enqueue(
                     Message.to(host.unique, "greeting", "null".getBytes(UTF_8)),

@@ -3,9 +3,13 @@ package io.rabbitoutbox.subscription.handle;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.rabbitoutbox.enqueue.EnqueueCheck;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.intercept.HandlerScope;
+import io.rabbitoutbox.intercept.Interceptors;
+import io.rabbitoutbox.intercept.Step;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.TransactionEnded;
@@ -13,6 +17,8 @@ import io.rabbitoutbox.spi.TransientFailure;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.subscription.receive.Route;
 import io.rabbitoutbox.subscription.receive.Unprocessable;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -40,7 +46,7 @@ final class Attempt {
         INTERRUPTED,
         /** It failed after a handler's own SQL had committed or rolled back. */
         ENDED_BY_HANDLER,
-        /** A handler threw, or could not be given a message. */
+        /** A handler or an interceptor threw, or no handler could be given a message. */
         FAILED
     }
 
@@ -54,11 +60,13 @@ final class Attempt {
     }
 
     private final Processor.Setup setup;
+    private final Interceptors interceptors;
     private final List<ReceivedMessage> messages;
     private final Set<String> ids = new HashSet<>();
     private final Set<String> keys = new HashSet<>();
     private final Set<String> givenToHandlers = new HashSet<>();
     private InboxStore.@Nullable Claim claim;
+    private @Nullable Result result;
     private @Nullable Throwable failure;
 
     // Other threads use these, to watch the attempt and to give it up.
@@ -67,8 +75,9 @@ final class Attempt {
     private volatile @Nullable Long firstCallAt;
     private volatile @Nullable Exception abandonedFor;
 
-    Attempt(Processor.Setup setup, List<ReceivedMessage> messages) {
+    Attempt(Processor.Setup setup, Interceptors interceptors, List<ReceivedMessage> messages) {
         this.setup = setup;
+        this.interceptors = interceptors;
         this.messages = messages;
         for (ReceivedMessage message : messages) {
             Optional.ofNullable(message.id()).ifPresent(ids::add);
@@ -81,43 +90,104 @@ final class Attempt {
         InboxStore inbox = setup.store().inbox();
         try {
             if (isExternal()) {
-                handle(inbox.look(setup.subscriber(), ids, keys), null);
-            } else {
-                inbox.transact(transaction -> handle(transaction.claim(setup.subscriber(), ids, keys), transaction));
+                InboxStore.Claim found = inbox.look(setup.subscriber(), ids, keys);
+                return intercepted(() -> handle(found, null));
             }
-            return Result.COMMITTED;
-        } catch (InboxBusy e) {
-            return Result.BUSY;
-        } catch (UndoClaim e) {
-            return Result.KEY_IS_HELD;
+            return intercepted(() -> inbox.transact(
+                    transaction -> handle(transaction.claim(setup.subscriber(), ids, keys), transaction)));
         } catch (Throwable e) {
-            // Errors too: one message's StackOverflowError must not end a worker.
-            failure = e instanceof TransientFailure ? requireNonNullElse(e.getCause(), e) : e;
-            if (claim == null || !claim.heldKeys().isEmpty()) {
-                failure = e;
-                return Result.NOT_CLAIMED;
-            }
-            return e instanceof TransactionEnded
-                    ? Result.ENDED_BY_HANDLER
-                    : e instanceof TransientFailure ? Result.INTERRUPTED : Result.FAILED;
+            failure = e;
+            return Result.NOT_CLAIMED;
         } finally {
             // A handler may have left the thread interrupted.
             Thread.interrupted();
         }
     }
 
+    /** The work notes its own result, so that no interceptor can make a success of a failure, or the reverse. */
+    private Result intercepted(Step<Exception> work) throws Exception {
+        boolean isForHandlers = messages.get(0).defect() == null;
+        try {
+            if (isForHandlers) {
+                firstCallAt = System.nanoTime();
+                try (HandlerScope scope = scopeOf(messages)) {
+                    interceptors.aroundTransaction(setup.subscriber().name(), asSent(messages), () -> noteResult(work));
+                }
+            } else {
+                noteResult(work);
+            }
+        } catch (Throwable e) {
+            // Errors too: one message's StackOverflowError must not end a worker.
+            if (result == null || result == Result.FAILED) {
+                failure = e;
+            } else if (failure == null) {
+                failure = e;
+                setup.meters().failedAfterTransaction(messages.get(0).content(), e);
+            }
+        }
+        boolean mayBeRouted = !setup.store().interception().interceptors().isEmpty();
+        return result == null || (result == Result.NOT_CLAIMED && mayBeRouted) ? blameMessages() : result;
+    }
+
+    private void noteResult(Step<Exception> work) throws Exception {
+        // The waits for a connection and for the claim are not the handlers' time.
+        firstCallAt = null;
+        try {
+            throwIfAbandoned();
+            work.run();
+            result = Result.COMMITTED;
+        } catch (InboxBusy e) {
+            result = Result.BUSY;
+        } catch (UndoClaim e) {
+            result = Result.KEY_IS_HELD;
+        } catch (Throwable e) {
+            boolean claimed = claim != null && claim.heldKeys().isEmpty();
+            failure = claimed && e instanceof TransientFailure ? requireNonNullElse(e.getCause(), e) : e;
+            result = claimed ? resultOf(e) : Result.NOT_CLAIMED;
+            throw e;
+        } finally {
+            open = null;
+            firstCallAt = requireNonNullElse(firstCallAt, System.nanoTime());
+        }
+    }
+
+    private static Result resultOf(Throwable failure) {
+        return failure instanceof TransactionEnded
+                ? Result.ENDED_BY_HANDLER
+                : failure instanceof TransientFailure ? Result.INTERRUPTED : Result.FAILED;
+    }
+
+    /**
+     * An interceptor has refused the messages, or has set a context in which there is no database, as for an unknown tenant.
+     * That is their fault unless the database is away for all, in which case this throws.
+     */
+    private Result blameMessages() throws Exception {
+        firstCallAt = null;
+        claimUnusedId();
+        return Errors.chain(failure()).stream().anyMatch(SQLException.class::isInstance)
+                ? Result.INTERRUPTED
+                : Result.FAILED;
+    }
+
     /** Whether an id that no message has cannot be claimed either. That tells a locked table from locked ids. */
     boolean findsTableLocked() {
-        Set<String> unused = Set.of(UUID.randomUUID().toString());
         try {
-            setup.store().inbox().transact(transaction -> {
-                transaction.claim(setup.subscriber(), unused, keys);
-                throw new UndoClaim();
-            });
+            claimUnusedId();
             return false;
         } catch (Exception e) {
             // Any other trouble is reported by the next attempt.
             return e instanceof InboxBusy;
+        }
+    }
+
+    private void claimUnusedId() throws Exception {
+        try {
+            setup.store().inbox().transact(transaction -> {
+                transaction.claim(setup.subscriber(), Set.of(UUID.randomUUID().toString()), keys);
+                throw new UndoClaim();
+            });
+        } catch (UndoClaim e) {
+            // The claim has succeeded.
         }
     }
 
@@ -129,7 +199,7 @@ final class Attempt {
         return ids;
     }
 
-    /** The time since the first handler was called, or zero. */
+    /** The time since the first handler was called, or that an interceptor has spent by itself, or zero. */
     Duration timeInHandlers() {
         Long since = firstCallAt;
         return since == null ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - since);
@@ -159,6 +229,11 @@ final class Attempt {
 
     InboxStore.Claim claim() {
         return requireNonNull(claim);
+    }
+
+    /** It is true even after a commit, if an interceptor has then thrown. */
+    boolean hasFailure() {
+        return failure != null;
     }
 
     Throwable failure() {
@@ -216,20 +291,36 @@ final class Attempt {
             firstCallAt = System.nanoTime();
         }
         batch.forEach(message -> givenToHandlers.add(requireNonNull(message.id())));
-        try (EnqueueCheck ownIds = EnqueueCheck.begin(new OwnIdCheck(setup, messages));
-                SubscriptionMeters.HandlerCall call =
-                        setup.meters().beginHandler(batch.get(0).content().message())) {
-            try {
-                requireNonNull(batch.get(0).route())
-                        .call()
-                        .handle(batch, transaction == null ? null : transaction.connection());
-            } catch (Exception | Error e) {
-                call.failed(e);
-                throw e;
-            }
+        Route route = requireNonNull(batch.get(0).route());
+        Connection connection = transaction == null ? null : transaction.connection();
+        // A call for all of the messages is in their scope already.
+        try (HandlerScope scope = batch.size() == messages.size() ? null : scopeOf(batch)) {
+            interceptors.aroundHandler(setup.subscriber().name(), asSent(batch), connection, () -> {
+                long start = System.nanoTime();
+                try {
+                    route.call().handle(batch, connection);
+                } finally {
+                    setup.meters().handlerTook(System.nanoTime() - start);
+                }
+            });
         }
+        throwIfAbandoned();
+    }
+
+    private void throwIfAbandoned() throws TimeoutException {
         if (abandonedFor != null) {
             throw new TimeoutException();
         }
+    }
+
+    private HandlerScope scopeOf(List<ReceivedMessage> handled) {
+        return new HandlerScope(
+                handled.stream().map(ReceivedMessage::content).toList(),
+                setup.store().interception().passedHeaders(),
+                new OwnIdCheck(setup, messages));
+    }
+
+    private static List<Message> asSent(List<ReceivedMessage> messages) {
+        return messages.stream().map(message -> message.content().message()).toList();
     }
 }

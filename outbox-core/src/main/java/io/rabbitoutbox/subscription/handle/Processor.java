@@ -2,8 +2,11 @@ package io.rabbitoutbox.subscription.handle;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.intercept.Interceptors;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.runtime.Backoff;
+import io.rabbitoutbox.spi.Interception;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.MessageReader;
@@ -21,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,13 +42,17 @@ public final class Processor {
             StorePorts store,
             SubscriptionMeters meters) {}
 
-    /** A batch, apart from the messages that have a taken id or follow such a message in its sequence. */
+    /** A batch, apart from the messages that must wait or that follow such a message in its sequence. */
     private record Split(List<ReceivedMessage> free, List<ReceivedMessage> waiting) {
         static Split of(List<ReceivedMessage> batch, Set<String> takenIds) {
+            return by(batch, message -> message.id() != null && takenIds.contains(message.id()));
+        }
+
+        static Split by(List<ReceivedMessage> batch, Predicate<ReceivedMessage> mustWait) {
             Split split = new Split(new ArrayList<>(), new ArrayList<>());
             Set<Object> sequences = new HashSet<>();
             for (ReceivedMessage message : batch) {
-                if (message.id() != null && takenIds.contains(message.id())) {
+                if (mustWait.test(message)) {
                     sequences.add(message.sequence());
                 }
                 (sequences.contains(message.sequence()) ? split.waiting : split.free).add(message);
@@ -58,6 +66,7 @@ public final class Processor {
 
     private final Setup setup;
     private final OutageRetry outages;
+    private final Interceptors interceptors;
     private final Failures failures;
     private final CrashSuspects suspects;
     private final HandlerWatch watch;
@@ -68,6 +77,7 @@ public final class Processor {
         this.setup = setup;
         this.outages = outages;
         this.watch = watch;
+        this.interceptors = new Interceptors(setup.store);
         this.failures = new Failures(setup.subscriber, ladder, setup.meters, outages);
         this.suspects = new CrashSuspects(setup.subscriber, setup.store.inbox(), outages);
         this.runner = setup.handlerTimeout == null
@@ -90,7 +100,7 @@ public final class Processor {
                 List<ReceivedMessage> next = firstBatch(messages.subList(from, messages.size()));
                 from += next.size();
                 List<ReceivedMessage> batch = live(next, putOff);
-                if (!batch.isEmpty() && !suspects.run(batch, () -> settleAroundOtherBatches(batch, putOff))) {
+                if (!batch.isEmpty() && !suspects.run(batch, () -> settleByPassedHeaders(batch, putOff))) {
                     putOff.add(batch.get(0).sequence());
                 }
             }
@@ -110,6 +120,22 @@ public final class Processor {
             size++;
         }
         return messages.subList(0, size);
+    }
+
+    /** A transaction has one context, such as a tenant's, so its messages must agree in the passed headers. */
+    private void settleByPassedHeaders(List<ReceivedMessage> batch, Set<Object> putOff) {
+        Interception interception = setup.store.interception();
+        List<ReceivedMessage> left = batch;
+        while (left.size() > 1 && !interception.passedHeaders().isEmpty()) {
+            Message first = left.get(0).content().message();
+            Split split = Split.by(
+                    left, other -> !interception.agree(first, other.content().message()));
+            settleAroundOtherBatches(split.free, putOff);
+            left = split.waiting;
+        }
+        if (!left.isEmpty()) {
+            settleAroundOtherBatches(left, putOff);
+        }
     }
 
     /** A duplicate of a message in another worker's batch comes last, or all of this batch would wait for that one. */
@@ -142,7 +168,7 @@ public final class Processor {
                 left.forEach(message -> putOff.add(message.sequence()));
                 return;
             }
-            Attempt attempt = new Attempt(setup, left);
+            Attempt attempt = new Attempt(setup, interceptors, left);
             left = switch (runner.apply(attempt)) {
                 case COMMITTED -> acknowledge(attempt);
                 case BUSY -> goAroundBusyIds(attempt, putOff);
@@ -165,6 +191,9 @@ public final class Processor {
 
     private List<ReceivedMessage> acknowledge(Attempt attempt) {
         outages.succeeded();
+        if (attempt.hasFailure()) {
+            watch.failed(attempt);
+        }
         Set<String> handled = attempt.givenToHandlers();
         // The id is recorded even if the delivery is lost by now, since that stops its redelivery from calling out
         // again.

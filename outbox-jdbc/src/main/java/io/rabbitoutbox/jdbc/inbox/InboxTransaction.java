@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.Dialect;
+import io.rabbitoutbox.jdbc.sql.HomeSession;
 import io.rabbitoutbox.jdbc.sql.NetworkTimeout;
 import io.rabbitoutbox.jdbc.sql.PostgresDialect;
 import io.rabbitoutbox.jdbc.sql.Session;
@@ -50,7 +51,10 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
 
     private volatile boolean marked;
     private boolean lent;
-    private @Nullable Session home;
+
+    /** The session in which the handler starts. Only an interceptor can make that another than the home session. */
+    private @Nullable Session start;
+
     private volatile boolean sessionChanged;
 
     /** Whether a failure before the commit was the transaction's own. It is null if there was none. */
@@ -131,9 +135,12 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
         InboxStore.Claim stored;
         try (NetworkTimeout bound = NetworkTimeout.of(real(), Database.POLL_TIMEOUT_MILLIS)) {
             attempt = new InboxClaims(real(), database.dialect(real()), subscriber);
-            home = database.home().prepare(real(), attempt.dialect());
-            stored = attempt.claim(
-                    idValues.stored(), keyValues.stored(), CLAIM_SECONDS, marked ? mark : InboxClaims.NO_MARK);
+            start = database.home().prepare(real(), attempt.dialect());
+            Database.PlainWork<InboxStore.Claim> insert = (same, dialect) -> new InboxClaims(same, dialect, subscriber)
+                    .claim(idValues.stored(), keyValues.stored(), CLAIM_SECONDS, marked ? mark : InboxClaims.NO_MARK);
+            stored = startsAtHome()
+                    ? insert.run(real(), attempt.dialect())
+                    : database.home().forCaller(real(), attempt.dialect(), insert);
         } catch (SQLException e) {
             Database.dropIfReadOnly(real(), e);
             throw SqlErrors.isTimeout(e) ? new InboxBusy(e) : SqlErrors.translate(e, database.tables());
@@ -186,7 +193,7 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
     /** A framework still has statements to run in the handler's session. */
     private void restoreSession() throws SQLException {
         if (sessionChanged && !managed) {
-            database.home().restore(real(), claims().dialect());
+            HomeSession.restore(real(), claims().dialect(), requireNonNull(start));
         }
     }
 
@@ -198,10 +205,17 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
         InboxClaims.RowCheck check = marked
                 ? rows -> rows.changeMark(inserted, mark, InboxClaims.NO_MARK)
                 : rows -> !rows.marks(inserted.subList(0, 1)).isEmpty();
-        if (claims().dialect() instanceof PostgresDialect postgres) {
-            new InboxClaims(real(), postgres.pinnedTo(requireNonNull(home), true), claims().subscriber()).verify(check);
+        if (!(claims().dialect() instanceof PostgresDialect postgres)) {
+            claims().verify(rows -> atHome(check));
+            return;
+        }
+        Dialect backAfterCommit = postgres.pinnedTo(requireNonNull(start), true);
+        if (startsAtHome()) {
+            new InboxClaims(real(), backAfterCommit, claims().subscriber()).verify(check);
         } else {
             claims().verify(rows -> atHome(check));
+            // Any statement will do, since only the pin around it matters.
+            backAfterCommit.plain("session.read").execute(real());
         }
     }
 
@@ -235,7 +249,11 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
     }
 
     private boolean atHome(InboxClaims.RowCheck check) throws SQLException {
-        return claims().check(database.home(), requireNonNull(home), check);
+        return claims().check(database.home(), database.home().session(), check);
+    }
+
+    private boolean startsAtHome() throws SQLException {
+        return database.home().session().equals(start);
     }
 
     private boolean handlerHadMarkedRows() {

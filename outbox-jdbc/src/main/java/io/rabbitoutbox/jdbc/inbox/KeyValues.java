@@ -1,15 +1,14 @@
 package io.rabbitoutbox.jdbc.inbox;
 
-import java.util.HashSet;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.text.Text;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** Ids or keys with the values that a key column holds for them. */
 final class KeyValues {

@@ -35,7 +35,7 @@ public final class Database {
 
     private final DataSource dataSource;
     private final PoolAccess pool;
-    private final HomeSession home = new HomeSession();
+    private final HomeSession home;
     private final Tables tables;
     private final PlainWork<?> checkTables;
     private volatile @Nullable Dialect dialect;
@@ -45,10 +45,11 @@ public final class Database {
     private volatile @Nullable Boolean autoCommitSuffices;
 
     /** The check runs before the first statement, and again before each one until it has passed. */
-    public Database(DataSource dataSource, Tables tables, PlainWork<?> checkTables) {
+    public Database(DataSource dataSource, Tables tables, HomeSession home, PlainWork<?> checkTables) {
         this.dataSource = dataSource;
         this.pool = new PoolAccess(dataSource);
         this.tables = tables;
+        this.home = home;
         this.checkTables = checkTables;
     }
 
@@ -207,8 +208,7 @@ public final class Database {
     private <T> T runAtHome(Connection connection, PlainWork<T> work) throws SQLException {
         Dialect found = dialect(connection);
         boolean restores = home.hasSeenChanges();
-        home.restore(connection, found);
-        try {
+        try (Dialect.Restore back = home.enterOnBorrowed(connection, found)) {
             return work.run(connection, found);
         } catch (SQLException | JdbiException e) {
             if (restores || !home.mayExplain(e)) {

@@ -1,7 +1,5 @@
 package io.rabbitoutbox.jdbc.sql;
 
-import static java.util.Objects.requireNonNull;
-
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -14,16 +12,23 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A change can outlast its handler: a framework commits and returns the connection itself, and a function can make the
  * change unseen. So from the first sign of one, each connection is looked at before it is used.
+ *
+ * <p>An interceptor can have the data source lend a connection in a tenant's session, which looks just like such a
+ * change. So with interceptors the store's first own connection shows the home session, and each other connection is given
+ * back in the session that it came in.
  */
 public final class HomeSession {
     @SuppressWarnings("ThreadLocalUsage") // Each store has its own, and a value is removed when its handler ends.
     private final ThreadLocal<Boolean> inHandler = new ThreadLocal<>();
 
     private final AtomicReference<@Nullable Session> home = new AtomicReference<>();
+    private final boolean intercepted;
     private volatile @Nullable Session firstOfCaller;
     private volatile boolean changesSeen;
 
-    HomeSession() {}
+    public HomeSession(boolean intercepted) {
+        this.intercepted = intercepted;
+    }
 
     /** Until the result is closed, what this thread runs through {@link #forCaller} belongs to a handler. */
     public Dialect.Restore enterHandler() {
@@ -31,20 +36,55 @@ public final class HomeSession {
         return inHandler::remove;
     }
 
-    /** Call it before a handler gets the connection. The first one shows the home session. */
+    /** Call it before a handler gets the connection. It returns the session in which the handler starts. */
     public Session prepare(Connection connection, Dialect dialect) throws SQLException {
-        if (home.get() == null) {
-            home.compareAndSet(null, dialect.session(connection));
+        if (intercepted) {
+            Session lent = dialect.session(connection);
+            if (!lent.equals(session())) {
+                noteChange();
+            }
+            return lent;
         }
-        restore(connection, dialect);
-        return requireNonNull(home.get());
+        learn(connection, dialect);
+        if (changesSeen) {
+            restore(connection, dialect, session());
+        }
+        return session();
     }
 
-    /** Undoes what a handler may have left on the connection. */
-    public void restore(Connection connection, Dialect dialect) throws SQLException {
+    /** The home session. */
+    public Session session() throws SQLException {
+        Session known = home.get();
+        if (known == null) {
+            throw new SQLException("The store has not had a connection of its own yet", "08001");
+        }
+        return known;
+    }
+
+    /** Puts a connection that the store has borrowed for itself in the home session, at least until the result is closed. */
+    Dialect.Restore enterOnBorrowed(Connection connection, Dialect dialect) throws SQLException {
+        if (intercepted) {
+            learn(connection, dialect);
+        }
         Session known = changesSeen ? home.get() : null;
-        if (known != null && !known.equals(dialect.session(connection))) {
-            dialect.enter(connection, known);
+        Session left = known == null ? null : restore(connection, dialect, known);
+        return intercepted && left != null ? () -> dialect.enter(connection, left) : () -> {};
+    }
+
+    /** Puts the connection in the session, and returns the one that it has left for that, if any. */
+    public static @Nullable Session restore(Connection connection, Dialect dialect, Session session)
+            throws SQLException {
+        Session present = dialect.session(connection);
+        if (present.equals(session)) {
+            return null;
+        }
+        dialect.enter(connection, session);
+        return present;
+    }
+
+    private void learn(Connection connection, Dialect dialect) throws SQLException {
+        if (home.get() == null) {
+            home.compareAndSet(null, dialect.session(connection));
         }
     }
 

@@ -34,7 +34,7 @@ final class Reads {
         return new StorePorts(
                 store.name(),
                 store.meters(),
-                store.observations(),
+                store.interception(),
                 store.maxPayloadBytes(),
                 store.wakeups(),
                 store.pool(),

@@ -15,11 +15,13 @@ import io.rabbitoutbox.systemtests.support.Engine;
 import io.rabbitoutbox.systemtests.support.Messages;
 import io.rabbitoutbox.systemtests.support.PlainClient;
 import io.rabbitoutbox.systemtests.support.Service;
+import io.rabbitoutbox.systemtests.support.Tenants;
 import io.rabbitoutbox.systemtests.support.Watched;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -161,6 +163,65 @@ class HandlerSessionTest {
 
             assertThat(prepared).hasValue(statements);
         }
+    }
+
+    /** Each tenant has a pool whose connections are in its schema, and the data source chooses by the thread's tenant. */
+    @ParameterizedTest
+    @CsvSource({"H2, false", "POSTGRES, false", "POSTGRES, true", "MARIADB, true", "MYSQL, false"})
+    void anInterceptorCanRouteAHandlerToItsTenantsPool(Engine engine, boolean managed) throws Exception {
+        try (Service service = new Service(engine)) {
+            Map<String, DataSource> pools = new HashMap<>();
+            for (String name : List.of("a", "b")) {
+                service.commit(sql("CREATE SCHEMA $_" + name, "CREATE TABLE $_" + name + ".effect (name varchar(50))"));
+                pools.put(name, poolIn(service, tenant + "_" + name));
+            }
+            Tenants tenants = new Tenants();
+            DataSource routing = tenants.routing(service.pool, pools);
+            JdbcStore.Builder builder = tenants.store(routing).meterRegistry(service.meters);
+            JdbcStore store = (managed ? builder.handlerTransactions(Service.managedOn(routing)) : builder).build();
+            String queue = client.queue();
+            service.start(Subscription.builder(queue, store, service.rabbit)
+                    .queue(WorkQueue.existing(queue))
+                    .retryDelays()
+                    .concurrency(1)
+                    .onAny(Codec.text(), (delivery, transaction) -> {
+                        Outbox.of(store).enqueue(transaction, Messages.toQueue("out", ""));
+                        Service.execute(transaction, "INSERT INTO effect VALUES (?)", delivery.id());
+                        if (delivery.id().equals("b1")) {
+                            throw new IOException("planned");
+                        }
+                    }));
+
+            for (String id : List.of("a0", "b0", "x0", "b1", "a1", "a0", "b2")) {
+                client.publish("", queue, PlainClient.withId(id).headers(Map.of("tenant", id.substring(0, 1))), "");
+            }
+
+            Service.eventually().until(() -> service.count("handled") == 4);
+            assertThat(service.column("SELECT name FROM " + tenant + "_a.effect"))
+                    .containsExactlyInAnyOrder("a0", "a1");
+            assertThat(service.column("SELECT name FROM " + tenant + "_b.effect"))
+                    .containsExactlyInAnyOrder("b0", "b2");
+            assertThat(service.rows("outbox_message")).isEqualTo(4);
+            assertThat(service.awaitParked(2))
+                    .extracting(ParkedMessage::error)
+                    .satisfiesExactly(
+                            unknown -> assertThat(unknown).contains("No pool for x"),
+                            failed -> assertThat(failed).contains("planned"));
+        }
+    }
+
+    private static DataSource poolIn(Service service, String schema) {
+        HikariDataSource pool = service.own(new HikariDataSource());
+        service.pool.copyStateTo(pool);
+        pool.setPoolName(schema);
+        pool.setMaximumPoolSize(1);
+        pool.setConnectionInitSql(
+                switch (service.engine) {
+                    case H2 -> "SET SCHEMA " + schema;
+                    case POSTGRES -> "SET search_path = " + schema;
+                    default -> "USE " + schema;
+                });
+        return pool;
     }
 
     private Map<String, Service.Work> ways(Engine engine) {

@@ -13,6 +13,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.ParkedFilter;
@@ -144,13 +145,19 @@ public final class Service implements AutoCloseable {
     public JdbcStore storeWithManagedTransactions() {
         return JdbcStore.builder(pool)
                 .meterRegistry(meters)
-                .handlerTransactions(work -> {
-                    try (Connection connection = begin()) {
-                        work.run(connection);
-                        connection.commit();
-                    }
-                })
+                .handlerTransactions(managedOn(pool))
                 .build();
+    }
+
+    /** Transactions as a framework runs them. */
+    public static HandlerTransactions managedOn(DataSource pool) {
+        return work -> {
+            try (Connection connection = pool.getConnection()) {
+                connection.setAutoCommit(false);
+                work.run(connection);
+                connection.commit();
+            }
+        };
     }
 
     public Relay start(Relay.Builder relay) {
