@@ -24,6 +24,9 @@ final class Comparison {
         List<Case> cases = new ArrayList<>();
         cases.addAll(withPeers("drain"));
         cases.add(Case.of("drain", BROKER, "", "drain/outbox", FAST));
+        cases.add(Case.of("drain", OUTBOX, "one-key", "drain/debezium/one-key", "keys=one"));
+        cases.add(Case.of("drain", OUTBOX, "one-key-relaxed", "drain/outbox", "keys=one relaxedOrder=true" + FAST));
+        cases.add(Case.of("drain", DEBEZIUM, "one-key", "drain/outbox/one-key-relaxed", "keys=one" + FAST));
         cases.addAll(withPeers("sustained"));
         cases.add(Case.of("sustained", DEBEZIUM, "poll-100ms", "sustained/outbox", "pollMillis=100"));
         cases.add(Case.of("sustained", SIDECAR, "", "sustained/outbox", ""));

@@ -6,6 +6,7 @@ import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.jdbc.JdbiOutbox;
 import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.topology.Exchange;
 import java.sql.SQLException;
 import java.util.List;
 import org.jdbi.v3.core.Jdbi;
@@ -26,7 +27,11 @@ final class OurProducer implements Producer {
         jdbiOutbox = JdbiOutbox.of(store);
         jdbi = Jdbi.create(rig.pool);
         rabbit = Rabbit.of(rig.amqpUri());
-        relay = Relay.builder(store, rabbit).build();
+        Relay.Builder builder = Relay.builder(store, rabbit);
+        if (rig.settings.is("relaxedOrder")) {
+            builder.declare(Exchange.existing(Rig.EXCHANGE).withRelaxedOrder());
+        }
+        relay = builder.build();
     }
 
     @Override

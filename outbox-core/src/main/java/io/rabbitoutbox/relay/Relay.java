@@ -26,7 +26,6 @@ import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
-import io.rabbitoutbox.topology.Unroutable;
 import io.rabbitoutbox.topology.WorkQueue;
 import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
@@ -36,7 +35,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -75,12 +73,8 @@ public final class Relay implements AutoCloseable {
         declarer = new Declarer(scheduler, name + "-topology", declarations);
         QueueConsumer.Owner owner = new QueueConsumer.Owner(name, broker, declarer::isAnswered, declarer::redeclare);
         captures = new Captures(owner, store, exchanges, builder.collect);
-        Set<String> discarding = exchanges.stream()
-                .filter(exchange -> exchange.unroutable() == Unroutable.DISCARD)
-                .map(Exchange::name)
-                .collect(Collectors.toUnmodifiableSet());
         PublishSettings settings =
-                new PublishSettings(builder.retryDelays, discarding, store.maxPayloadBytes(), MemoryBudget.PROCESS);
+                PublishSettings.of(builder.retryDelays, exchanges, store.maxPayloadBytes(), MemoryBudget.PROCESS);
         Admission admission =
                 new Admission(scheduler, store, () -> requireNonNull(connection).destination());
         leases = new Leases(

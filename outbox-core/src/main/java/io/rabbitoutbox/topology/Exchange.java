@@ -33,8 +33,9 @@ public final class Exchange {
     private final Kind kind;
     private final Unroutable unroutable;
     private final List<Duration> delays;
+    private final boolean relaxedOrder;
 
-    private Exchange(String name, Kind kind, Unroutable unroutable, List<Duration> delays) {
+    private Exchange(String name, Kind kind, Unroutable unroutable, List<Duration> delays, boolean relaxedOrder) {
         Problems problems = new Problems("Exchange " + Text.quote(name));
         problems.checkName(name, kind == Kind.EXISTING);
         delays.forEach(delay -> problems.checkBrokerTime("a delay", delay));
@@ -49,36 +50,37 @@ public final class Exchange {
         this.kind = kind;
         this.unroutable = unroutable;
         this.delays = delays;
+        this.relaxedOrder = relaxedOrder;
     }
 
     /** A direct exchange that captures the unroutable. */
     public static Exchange direct(String name) {
-        return new Exchange(name, Kind.DIRECT, Unroutable.CAPTURE, List.of());
+        return new Exchange(name, Kind.DIRECT, Unroutable.CAPTURE, List.of(), false);
     }
 
     /** A topic exchange that captures the unroutable. */
     public static Exchange topic(String name) {
-        return new Exchange(name, Kind.TOPIC, Unroutable.CAPTURE, List.of());
+        return new Exchange(name, Kind.TOPIC, Unroutable.CAPTURE, List.of(), false);
     }
 
     /** A fanout exchange that captures the unroutable. */
     public static Exchange fanout(String name) {
-        return new Exchange(name, Kind.FANOUT, Unroutable.CAPTURE, List.of());
+        return new Exchange(name, Kind.FANOUT, Unroutable.CAPTURE, List.of(), false);
     }
 
     /** A headers exchange that captures the unroutable. */
     public static Exchange headers(String name) {
-        return new Exchange(name, Kind.HEADERS, Unroutable.CAPTURE, List.of());
+        return new Exchange(name, Kind.HEADERS, Unroutable.CAPTURE, List.of(), false);
     }
 
     /** An exchange that someone else declares. It is only verified, and the unroutable is retried. */
     public static Exchange existing(String name) {
-        return new Exchange(name, Kind.EXISTING, Unroutable.RETRY, List.of());
+        return new Exchange(name, Kind.EXISTING, Unroutable.RETRY, List.of(), false);
     }
 
     /** Chooses what becomes of a message that matches no binding. */
     public Exchange withUnroutable(Unroutable unroutable) {
-        return new Exchange(name, kind, requireNonNull(unroutable, "unroutable"), delays);
+        return new Exchange(name, kind, requireNonNull(unroutable, "unroutable"), delays, relaxedOrder);
     }
 
     /**
@@ -88,7 +90,17 @@ public final class Exchange {
      */
     public Exchange withDelays(Duration... delays) {
         return new Exchange(
-                name, kind, unroutable, Stream.of(delays).distinct().sorted().toList());
+                name, kind, unroutable, Stream.of(delays).distinct().sorted().toList(), relaxedOrder);
+    }
+
+    /**
+     * Lets a relay that declares this exchange have many unconfirmed messages of one ordering key, so that a single key
+     * is as fast as many. They are still sent in order. But when the broker refuses one or the connection is lost, later
+     * ones may already have arrived, and the meter {@code outbox.overtaken} counts that. The relay then goes back to the
+     * refused message, and sends one at a time until the key flows again.
+     */
+    public Exchange withRelaxedOrder() {
+        return new Exchange(name, kind, unroutable, delays, true);
     }
 
     /** The exchange's name. */
@@ -111,18 +123,24 @@ public final class Exchange {
         return delays;
     }
 
+    /** Whether a relay may have many unconfirmed messages of one key. */
+    public boolean hasRelaxedOrder() {
+        return relaxedOrder;
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Exchange that
                 && name.equals(that.name)
                 && kind == that.kind
                 && unroutable == that.unroutable
-                && delays.equals(that.delays);
+                && delays.equals(that.delays)
+                && relaxedOrder == that.relaxedOrder;
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(name, kind, unroutable, delays);
+        return Objects.hash(name, kind, unroutable, delays, relaxedOrder);
     }
 
     @Override

@@ -12,10 +12,10 @@ import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.topology.Exchange;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -49,8 +49,18 @@ final class ModelRelay {
     Lease lease;
 
     ModelRelay(ModelOutbox store, LongSupplier clock, long memoryBytes, Consumer<Publish> broker, Executor slowReads) {
+        this(store, clock, memoryBytes, List.of(), broker, slowReads);
+    }
+
+    ModelRelay(
+            ModelOutbox store,
+            LongSupplier clock,
+            long memoryBytes,
+            List<Exchange> declared,
+            Consumer<Publish> broker,
+            Executor slowReads) {
         PublishSettings settings =
-                new PublishSettings(List.of(Duration.ofMillis(10)), Set.of(), 16 << 20, new MemoryBudget(memoryBytes));
+                PublishSettings.of(List.of(Duration.ofMillis(10)), declared, 16 << 20, new MemoryBudget(memoryBytes));
         RelayCallbacks callbacks = new RelayCallbacks(
                 () -> lease, () -> lease = null, () -> new Wire(broker), () -> {}, () -> {}, exchange -> {}, slowReads);
         loop = new RelayLoop(new Clock(clock), "relay", store, store, METERS, settings, callbacks);

@@ -9,6 +9,7 @@ import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.topology.Exchange;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -32,12 +33,22 @@ class RelayPropertyTest {
     void everyCommittedMessageArrivesAndNoneOvertakesItsKey() {
         Map<String, Integer> events = new TreeMap<>();
         for (int seed = 0; seed < SEEDS; seed++) {
-            World world = new World(seed, events);
+            World world = new World(seed, false, events);
             assertThatCode(world::run).as("seed " + seed).doesNotThrowAnyException();
         }
         assertThat(events)
                 .containsKeys(
                         "commit", "rollback", "takeover", "crash", "outage", "replay", "discard", "duplicate", "lock");
+    }
+
+    @Test
+    void aRelaxedOrderLosesNothingAndFirstPublishesInOrder() {
+        Map<String, Integer> events = new TreeMap<>();
+        for (int seed = 0; seed < SEEDS / 3; seed++) {
+            World world = new World(seed, true, events);
+            assertThatCode(world::run).as("seed " + seed).doesNotThrowAnyException();
+        }
+        assertThat(events).containsKeys("overtaken", "takeover", "crash", "replay", "lock");
     }
 
     private static final class World {
@@ -61,12 +72,15 @@ class RelayPropertyTest {
         private final Map<String, String> previous = new HashMap<>();
 
         private final Map<String, String> lastOfKey = new HashMap<>();
+        private final Set<String> published = new HashSet<>();
+        private final boolean relaxed;
         private final int failurePercent;
         private long clock;
         private boolean healed;
         private boolean nested;
 
-        World(int seed, Map<String, Integer> events) {
+        World(int seed, boolean relaxed, Map<String, Integer> events) {
+            this.relaxed = relaxed;
             this.random = new Random(new SplittableRandom(seed).nextLong());
             this.events = events;
             this.store = new ModelOutbox(() -> clock, this::duringStatement, random.nextBoolean());
@@ -217,16 +231,32 @@ class RelayPropertyTest {
 
         private void arrive(String id) {
             assertThat(committed.contains(id)).as("%s was committed", id).isTrue();
+            if (!followsOneOf(arrived, id)) {
+                assertThat(relaxed)
+                        .as("%s may overtake %s", id, previous.get(id))
+                        .isTrue();
+                note("overtaken");
+            }
+            if (!arrived.add(id)) {
+                note("duplicate");
+            }
+        }
+
+        private void publish(ModelRelay.Publish publish) {
+            String id = publish.message().id();
+            assertThat(followsOneOf(published, id))
+                    .as("%s is published in its turn", id)
+                    .isTrue();
+            published.add(id);
+            inFlight.add(publish);
+        }
+
+        private boolean followsOneOf(Set<String> ids, String id) {
             String before = previous.get(id);
             while (discarded.contains(before)) {
                 before = previous.get(before);
             }
-            assertThat(before == null || arrived.contains(before))
-                    .as("%s comes after %s", id, before)
-                    .isTrue();
-            if (!arrived.add(id)) {
-                note("duplicate");
-            }
+            return before == null || ids.contains(before);
         }
 
         private void note(String event) {
@@ -277,7 +307,8 @@ class RelayPropertyTest {
             /** With little memory its reads are short, and so it falls behind and looks ahead. */
             private ModelRelay newProcess() {
                 long memory = random.nextBoolean() ? 64 << 20 : 1 << 20;
-                return new ModelRelay(store, () -> clock, memory, inFlight::add, slowReads::add);
+                List<Exchange> declared = relaxed ? List.of(Exchange.topic("x").withRelaxedOrder()) : List.of();
+                return new ModelRelay(store, () -> clock, memory, declared, World.this::publish, slowReads::add);
             }
         }
     }

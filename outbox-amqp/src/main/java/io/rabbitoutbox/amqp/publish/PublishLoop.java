@@ -152,12 +152,14 @@ public final class PublishLoop {
         ExchangePublisher known = publishers.get(own);
         if (known != null) {
             return known;
-        } else if (publishers.size() < OWN_CHANNELS || publish.resends > 0 || history.wasRefused(publish.exchange)) {
+        }
+        // An exchange stays on a shared channel that exists, or its next message could overtake one that waits there.
+        ChannelKey shared = new ChannelKey(null, Math.floorMod(publish.exchange.hashCode(), SHARED_CHANNELS));
+        boolean hasRoom = publishers.size() < OWN_CHANNELS && !publishers.containsKey(shared);
+        if (hasRoom || publish.resends > 0 || history.wasRefused(publish.exchange)) {
             return publishers.computeIfAbsent(own, key -> new ExchangePublisher(history, loop::wake, null));
         }
-        return publishers.computeIfAbsent(
-                new ChannelKey(null, Math.floorMod(publish.exchange.hashCode(), SHARED_CHANNELS)),
-                key -> new ExchangePublisher(history, loop::wake, this::enqueue));
+        return publishers.computeIfAbsent(shared, key -> new ExchangePublisher(history, loop::wake, this::enqueue));
     }
 
     private boolean evictIdle(BrokerConnection current) {

@@ -15,11 +15,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rows that have been read and whose outcome is not recorded yet. It publishes the first row of each key, and the
- * next as soon as that is confirmed, without waiting for the database. The relay's thread and the broker connection's
- * thread share it under its lock.
+ * next as soon as that is confirmed, without waiting for the database. Rows for an exchange with a relaxed order follow
+ * each other at once. The relay's thread and the broker connection's thread share it under its lock.
  */
 public final class InFlight {
     /** Rows whose outcome is known: confirmed ones, and sequences that failed or finished their part of a hold. */
@@ -188,6 +189,9 @@ public final class InFlight {
             }
             sequences++;
             advance(sequence);
+        } else if (!sequence.isHeld() && sequence.unanswered == sequence.rows.size() && mayFollow(sequence, loaded)) {
+            append(sequence, loaded);
+            publish(sequence, List.of(loaded));
         } else if (!sequence.isHeld() && sequence.rows.size() < KEY_ROWS) {
             append(sequence, loaded);
         } else if (!sequence.isHeld()) {
@@ -208,10 +212,41 @@ public final class InFlight {
         } else if (head.outgoing == null) {
             (head.content == null ? unloaded : undecoded).add(sequence);
             callbacks.wake().run();
-        } else if (!startAgain && lease.equals(callbacks.lease().get())) {
-            publisher.publish(head.outgoing, outcome -> settle(sequence, outcome));
+        } else if (mayFollow(sequence, head)) {
+            publish(
+                    sequence,
+                    sequence.rows.stream()
+                            .takeWhile(row -> mayFollow(sequence, row))
+                            .toList());
         } else {
+            publish(sequence, List.of(head));
+        }
+    }
+
+    /** The broker keeps the order only within a channel, and another exchange or a delay may use another one. */
+    private boolean mayFollow(KeySequence sequence, LoadedRow row) {
+        String exchange = exchangeOf(row);
+        return exchange != null
+                && settings.relaxed().contains(exchange)
+                && exchange.equals(exchangeOf(sequence.head()))
+                && !sequence.followsRefusal();
+    }
+
+    private static @Nullable String exchangeOf(LoadedRow row) {
+        return row.outgoing == null || row.outgoing.rung() != null
+                ? null
+                : row.outgoing.message().exchange();
+    }
+
+    private void publish(KeySequence sequence, List<LoadedRow> rows) {
+        if (startAgain || !lease.equals(callbacks.lease().get())) {
             stopPublishing();
+            return;
+        }
+        sequence.unanswered += rows.size();
+        for (LoadedRow row : rows) {
+            row.failure = null;
+            publisher.publish(requireNonNull(row.outgoing), outcome -> settle(sequence, row, outcome));
         }
     }
 
@@ -221,26 +256,46 @@ public final class InFlight {
         callbacks.wake().run();
     }
 
-    private synchronized void settle(KeySequence sequence, Outcome outcome) {
+    private synchronized void settle(KeySequence sequence, LoadedRow row, Outcome outcome) {
         meters.count(outcome);
         if (closed) {
             return;
         }
-        LoadedRow head = sequence.head();
-        Outcome.Kind kind = outcome.kind();
-        if (kind == Outcome.Kind.CONFIRMED) {
-            callbacks.published().accept(requireNonNull(head.outgoing).message().exchange());
-            sent(sequence);
-        } else if (kind == Outcome.Kind.RETURNED && isDiscarded(requireNonNull(head.outgoing))) {
+        Outgoing outgoing = requireNonNull(row.outgoing);
+        if (outcome.kind() == Outcome.Kind.CONFIRMED) {
+            callbacks.published().accept(outgoing.message().exchange());
+            sent(sequence, row);
+        } else if (outcome.kind() == Outcome.Kind.RETURNED && isDiscarded(outgoing)) {
             meters.discarded();
-            sent(sequence);
-        } else if (kind == Outcome.Kind.UNKNOWN && !head.wasUnknown) {
+            sent(sequence, row);
+        } else {
+            row.failure = outcome;
+        }
+        if (--sequence.unanswered > 0) {
+            return;
+        }
+        LoadedRow head = sequence.rows.peekFirst();
+        if (head == null || head.failure == null) {
+            advance(sequence);
+        } else {
+            failed(sequence, head, head.failure);
+        }
+    }
+
+    /** The first row that failed decides for the sequence. Those behind it are sent again after it. */
+    private void failed(KeySequence sequence, LoadedRow head, Outcome failure) {
+        for (LoadedRow row : sequence.rows) {
+            if (row.failure != null && row.id < sequence.nextId) {
+                meters.overtaken();
+            }
+        }
+        if (failure.kind() == Outcome.Kind.UNKNOWN && !head.wasUnknown) {
             head.wasUnknown = true;
             advance(sequence);
         } else {
-            sequence.failure = outcome;
+            sequence.failure = failure;
             end(sequence);
-            if (kind == Outcome.Kind.RETURNED || kind == Outcome.Kind.REJECTED) {
+            if (failure.kind() == Outcome.Kind.RETURNED || failure.kind() == Outcome.Kind.REJECTED) {
                 callbacks.redeclare().run();
             }
         }
@@ -251,16 +306,17 @@ public final class InFlight {
                 && settings.discarding().contains(outgoing.message().exchange());
     }
 
-    private void sent(KeySequence sequence) {
-        LoadedRow head = sequence.rows.removeFirst();
-        release(head);
-        sequence.nextId = head.id + 1;
-        sequence.attempts = 0;
-        confirmed.add(head.id);
+    private void sent(KeySequence sequence, LoadedRow row) {
+        if (row.equals(sequence.head())) {
+            sequence.attempts = 0;
+        }
+        sequence.rows.remove(row);
+        release(row);
+        sequence.nextId = Math.max(sequence.nextId, row.id + 1);
+        confirmed.add(row.id);
         if (confirmed.size() % DELETE_ROWS == 0) {
             callbacks.wake().run();
         }
-        advance(sequence);
     }
 
     private void release(LoadedRow loaded) {

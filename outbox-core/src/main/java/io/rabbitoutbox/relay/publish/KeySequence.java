@@ -24,11 +24,14 @@ public final class KeySequence {
     /** The failures charged to the head. */
     public int attempts;
 
-    /** The id after the last one sent, or 0 if none was. */
+    /** The id after the highest one sent, or 0 if none was. */
     public long nextId;
 
     /** How the head failed, unless it has a defect. */
     public @Nullable Outcome failure;
+
+    /** How many of its rows wait for the broker's answer. Only a relaxed order allows more than one. */
+    int unanswered;
 
     public KeySequence(@Nullable String key) {
         this.key = key;
@@ -40,6 +43,11 @@ public final class KeySequence {
 
     public boolean isHeld() {
         return holdId != RelayStore.NO_HOLD;
+    }
+
+    /** Whether it starts with a row that the broker did not take the last time. */
+    boolean followsRefusal() {
+        return lane != null && lane != RelayStore.READY_LANE;
     }
 
     /** Whether it has ended for another reason than that the broker's confirm did not come. */

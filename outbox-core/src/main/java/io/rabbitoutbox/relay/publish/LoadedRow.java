@@ -3,6 +3,7 @@ package io.rabbitoutbox.relay.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.runtime.HeapSize;
+import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.function.LongPredicate;
@@ -33,6 +34,10 @@ public final class LoadedRow {
 
     /** Whether it was decoded only when its turn had come. */
     boolean decodedLate;
+
+    /** How its last publish failed, if it did. */
+    @Nullable
+    Outcome failure;
 
     /** Whether a publish of it has already ended with neither a confirm nor a refusal. */
     boolean wasUnknown;

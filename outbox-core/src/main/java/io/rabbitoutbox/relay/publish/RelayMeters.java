@@ -28,6 +28,7 @@ public final class RelayMeters {
     private final Map<Outcome.Kind, Counter> outcomes = new EnumMap<>(Outcome.Kind.class);
     private final Counter unknown;
     private final Counter discarded;
+    private final Counter overtaken;
     private final Timer confirmTime;
     private Deadline quietUntil = Deadline.after(Duration.ZERO);
 
@@ -38,6 +39,7 @@ public final class RelayMeters {
         }
         unknown = meters.counter("unknown");
         discarded = meters.counter("unroutable.discarded");
+        overtaken = meters.counter("overtaken");
         confirmTime = meters.timer("confirm.time");
     }
 
@@ -53,6 +55,10 @@ public final class RelayMeters {
 
     public void discarded() {
         discarded.increment();
+    }
+
+    public void overtaken() {
+        overtaken.increment();
     }
 
     public void parked(ParkCause cause) {

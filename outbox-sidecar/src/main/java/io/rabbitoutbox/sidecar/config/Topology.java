@@ -37,7 +37,7 @@ public record Topology(List<Exchange> exchanges, List<Queue> queues) {
     }
 
     private static Exchange exchange(String name, Value value) {
-        value.allowOnly("type", "unroutable", "delays");
+        value.allowOnly("type", "unroutable", "delays", "relaxed-order");
         Optional<Exchange.Kind> type = value.get("type", text -> Parse.choice(text, Exchange.Kind.class));
         Optional<Unroutable> unroutable = value.get("unroutable", text -> Parse.choice(text, Unroutable.class));
         List<Duration> delays =
@@ -49,6 +49,9 @@ public record Topology(List<Exchange> exchanges, List<Queue> queues) {
             case HEADERS -> Exchange.headers(name);
             case EXISTING -> Exchange.existing(name);
         };
+        if (value.get("relaxed-order", Parse::yesOrNo).orElse(false)) {
+            exchange = exchange.withRelaxedOrder();
+        }
         return exchange.withUnroutable(unroutable.orElse(exchange.unroutable()))
                 .withDelays(delays.toArray(Duration[]::new));
     }
