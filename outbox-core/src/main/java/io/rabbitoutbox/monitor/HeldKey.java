@@ -32,4 +32,8 @@ public interface HeldKey {
 
     /** Since when the key has been held. */
     Instant since();
+
+    /** When that message is tried next, or null if it is parked. */
+    @Nullable
+    Instant nextAttemptAt();
 }

@@ -5,6 +5,7 @@ import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.validation.Problems;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Answers an operator's questions about a store. It is thread-safe and needs only the database. */
 public final class Monitor {
@@ -31,7 +32,22 @@ public final class Monitor {
 
     /** The keys that relays and ordered subscriptions hold, oldest first. */
     public List<HeldKey> heldKeys(int limit) {
-        return store.heldKeys(checkedLimit(limit));
+        return heldKeys(null, limit).items();
+    }
+
+    /** The held keys from a position that an earlier {@linkplain Page#next page} gave, or from the start for null. */
+    public Page<HeldKey> heldKeys(@Nullable String position, int limit) {
+        return store.heldKeys(position, checkedLimit(limit));
+    }
+
+    /** How many keys are held, counted up to a cap. */
+    public long heldKeyCount(long cap) {
+        return store.heldKeyCount(checkedCap(cap));
+    }
+
+    /** The 20 destinations with the most failures, among the oldest 1,000 messages that wait for a relay's retry. */
+    public List<FailingDestination> failingDestinations() {
+        return store.failingDestinations();
     }
 
     /** How many messages are parked for every cause, each counted up to a cap. */
@@ -41,7 +57,12 @@ public final class Monitor {
 
     /** The messages whose time has not come, soonest first. */
     public List<ScheduledMessage> scheduled(int limit) {
-        return store.scheduled(checkedLimit(limit));
+        return scheduled(null, limit).items();
+    }
+
+    /** The scheduled messages from a position that an earlier {@linkplain Page#next page} gave, or from the start for null. */
+    public Page<ScheduledMessage> scheduled(@Nullable String position, int limit) {
+        return store.scheduled(position, checkedLimit(limit));
     }
 
     /** The running relays. */

@@ -54,6 +54,11 @@ public final class Diagnostics {
                 .list());
     }
 
+    /** Reads the errors of the parking table a part at a time. */
+    public ParkedErrors parkedErrors() {
+        return new ParkedErrors(database);
+    }
+
     /** Whether a message with this id waits for its time. */
     public boolean isScheduled(String messageId) {
         return database.withHandle(handle -> handle.createQuery("diagnostics.find_scheduled")

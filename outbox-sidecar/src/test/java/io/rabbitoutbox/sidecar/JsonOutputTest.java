@@ -43,7 +43,7 @@ class JsonOutputTest {
             assertFields(status.at("/relays/0"), "name connected partitions");
             assertFields(
                     status.at("/heldKeys/0"),
-                    "subscription orderingKey messageId parkedId attempts error waiting since");
+                    "subscription orderingKey messageId parkedId attempts error waiting since nextAttemptAt");
         }
     }
 

@@ -1,13 +1,17 @@
 package io.rabbitoutbox.jdbc.admin;
 
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
+import static java.time.temporal.ChronoUnit.MICROS;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import io.rabbitoutbox.jdbc.outbox.JdbcLeaseStore;
 import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.Lists;
 import io.rabbitoutbox.monitor.Backlog;
+import io.rabbitoutbox.monitor.FailingDestination;
 import io.rabbitoutbox.monitor.HeldKey;
 import io.rabbitoutbox.monitor.MonitorPort;
+import io.rabbitoutbox.monitor.Page;
 import io.rabbitoutbox.monitor.RelayInfo;
 import io.rabbitoutbox.monitor.ScheduledMessage;
 import io.rabbitoutbox.parking.ParkCause;
@@ -15,7 +19,9 @@ import io.rabbitoutbox.spi.LeaseStore;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +45,8 @@ public final class JdbcMonitorStore implements MonitorPort {
             int attempts,
             @Nullable String error,
             long waiting,
-            Instant since)
+            Instant since,
+            @Nullable Instant nextAttemptAt)
             implements HeldKey {
         @Override
         public String toString() {
@@ -54,7 +61,12 @@ public final class JdbcMonitorStore implements MonitorPort {
             @Nullable String messageId,
             int attempts,
             @Nullable String error,
-            Instant since) {}
+            Instant since,
+            @Nullable Instant dueAt) {}
+
+    private record Failing(
+            String exchange, String routingKey, String error, long messages, int attempts, Instant nextAttemptAt)
+            implements FailingDestination {}
 
     private record Waiting(
             String messageId,
@@ -94,26 +106,49 @@ public final class JdbcMonitorStore implements MonitorPort {
                 .one());
     }
 
+    /** The holds of relays and of subscriptions are merged, so a position is the last id that was taken from each. */
     @Override
-    public List<HeldKey> heldKeys(int limit) {
-        return database.withHandle(handle -> Stream.of("monitor.relay_keys", "monitor.subscription_keys")
-                .flatMap(statement -> handle
-                        .createQuery(statement)
-                        .bind("limit", limit)
-                        .map(byName(row -> new Hold(
-                                row.number("id"),
-                                row.optionalText("subscription"),
-                                row.text("ordering_key"),
-                                row.optionalText("message_id"),
-                                row.integer("attempts"),
-                                row.optionalText("error"),
-                                row.time("created_at"))))
-                        .list()
-                        .stream())
-                .sorted(Comparator.comparing(Hold::since))
-                .limit(limit)
-                .map(hold -> describe(handle, hold))
-                .toList());
+    public Page<HeldKey> heldKeys(@Nullable String position, int limit) {
+        long[] after = numbers(position);
+        return database.withHandle(handle -> {
+            Deque<Hold> ofRelays = holds(handle, "monitor.relay_keys", after[0], limit + 1);
+            Deque<Hold> ofSubscriptions = holds(handle, "monitor.subscription_keys", after[1], limit + 1);
+            List<HeldKey> keys = new ArrayList<>();
+            while (!ofRelays.isEmpty() || !ofSubscriptions.isEmpty()) {
+                if (keys.size() == limit) {
+                    return new Page<>(keys, after[0] + "_" + after[1]);
+                }
+                boolean relays = ofSubscriptions.isEmpty()
+                        || (!ofRelays.isEmpty() && !ofRelays.element().since.isAfter(ofSubscriptions.element().since));
+                Hold hold = (relays ? ofRelays : ofSubscriptions).remove();
+                after[relays ? 0 : 1] = hold.id;
+                keys.add(describe(handle, hold));
+            }
+            return new Page<>(keys, null);
+        });
+    }
+
+    @Override
+    public long heldKeyCount(long cap) {
+        return Math.min(
+                cap,
+                database.withHandle(handle -> handle.createQuery("monitor.key_count")
+                        .bind("cap", Math.min(cap, Integer.MAX_VALUE))
+                        .mapTo(long.class)
+                        .one()));
+    }
+
+    @Override
+    public List<FailingDestination> failingDestinations() {
+        return database.withHandle(handle -> handle.createQuery("monitor.failing_destinations")
+                .<FailingDestination>map(byName(row -> new Failing(
+                        row.text("exchange"),
+                        row.text("routing_key"),
+                        row.text("error"),
+                        row.number("total"),
+                        row.integer("attempts"),
+                        row.time("due_at"))))
+                .list());
     }
 
     @Override
@@ -130,17 +165,33 @@ public final class JdbcMonitorStore implements MonitorPort {
         return byCause;
     }
 
+    /** A position is the last message's time, in microseconds since 1970, and its row's id. */
     @Override
-    public List<ScheduledMessage> scheduled(int limit) {
-        return database.withHandle(handle -> handle.createQuery("monitor.scheduled")
-                .bind("limit", limit)
-                .<ScheduledMessage>map(byName(row -> new Waiting(
-                        row.text("message_id"),
-                        row.text("exchange"),
-                        row.text("routing_key"),
-                        row.optionalText("ordering_key"),
-                        row.time("deliver_at"))))
+    public Page<ScheduledMessage> scheduled(@Nullable String position, int limit) {
+        record Row(long id, ScheduledMessage message) {}
+        long[] after = numbers(position);
+        List<Row> rows = database.withHandle(handle -> handle.createQuery("monitor.scheduled")
+                .bind("at", Instant.EPOCH.plus(after[0], MICROS))
+                .bind("after", after[1])
+                .bind("limit", limit + 1)
+                .map(byName(row -> new Row(
+                        row.number("id"),
+                        new Waiting(
+                                row.text("message_id"),
+                                row.text("exchange"),
+                                row.text("routing_key"),
+                                row.optionalText("ordering_key"),
+                                row.time("deliver_at")))))
                 .list());
+        List<ScheduledMessage> messages =
+                rows.stream().limit(limit).map(Row::message).toList();
+        if (rows.size() <= limit) {
+            return new Page<>(messages, null);
+        }
+        Row last = rows.get(limit - 1);
+        return new Page<>(
+                messages,
+                MICROSECONDS.convert(Duration.between(Instant.EPOCH, last.message.deliverAt())) + "_" + last.id);
     }
 
     @Override
@@ -156,6 +207,32 @@ public final class JdbcMonitorStore implements MonitorPort {
                                 .map(LeaseStore.Partition::number)
                                 .toList()))
                 .toList();
+    }
+
+    /** The two numbers of a position. */
+    private static long[] numbers(@Nullable String position) {
+        if (position == null) {
+            return new long[2];
+        } else if (!position.matches("\\d{1,18}_\\d{1,18}")) {
+            throw new IllegalArgumentException(Text.quote(position) + " is not a position that a page gave");
+        }
+        return Stream.of(position.split("_", 2)).mapToLong(Long::parseLong).toArray();
+    }
+
+    private static Deque<Hold> holds(Handle handle, String statement, long afterId, int limit) {
+        return new ArrayDeque<>(handle.createQuery(statement)
+                .bind("after", afterId)
+                .bind("limit", limit)
+                .map(byName(row -> new Hold(
+                        row.number("id"),
+                        row.optionalText("subscription"),
+                        row.text("ordering_key"),
+                        row.optionalText("message_id"),
+                        row.integer("attempts"),
+                        row.optionalText("error"),
+                        row.time("created_at"),
+                        row.optionalTime("due_at"))))
+                .list());
     }
 
     private static HeldKey describe(Handle handle, Hold hold) {
@@ -179,6 +256,7 @@ public final class JdbcMonitorStore implements MonitorPort {
                 hold.attempts,
                 hold.error,
                 waiting,
-                hold.since);
+                hold.since,
+                hold.dueAt);
     }
 }

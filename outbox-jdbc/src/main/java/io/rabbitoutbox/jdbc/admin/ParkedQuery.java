@@ -11,11 +11,11 @@ import java.util.StringJoiner;
 import org.jdbi.v3.core.statement.Query;
 
 /** Turns a filter into conditions on the parking table. Every value is bound, never written into the text. */
-final class ParkedQuery {
+public final class ParkedQuery {
     private ParkedQuery() {}
 
     /** Fills in the filter of a query, which calls the parking table m. */
-    static Query filtered(Query query, Dialect dialect, Conditions filter) {
+    public static Query filtered(Query query, Dialect dialect, Conditions filter) {
         StringJoiner conditions = new StringJoiner(" AND ").add("1 = 1");
         filter.values().forEach((field, value) -> {
             conditions.add(dialect.statements().render(condition(field)));

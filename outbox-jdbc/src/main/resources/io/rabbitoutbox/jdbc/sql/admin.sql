@@ -73,13 +73,24 @@ SELECT {now} AS db_time,
     (SELECT COUNT(*) FROM (SELECT 1 AS one FROM outbox_held_message LIMIT :cap) capped) AS held;
 
 -- name: monitor.relay_keys
-SELECT NULL AS subscription, h.ordering_key, h.attempts, h.error, h.created_at, h.id,
+SELECT NULL AS subscription, h.ordering_key, h.attempts, h.error, h.created_at, h.due_at, h.id,
     (SELECT m.message_id FROM outbox_message m WHERE m.id = h.head_id) AS message_id
-FROM outbox_relay_hold h WHERE h.ordering_key IS NOT NULL ORDER BY h.id LIMIT :limit;
+FROM outbox_relay_hold h WHERE h.ordering_key IS NOT NULL AND h.id > :after ORDER BY h.id LIMIT :limit;
 
 -- name: monitor.subscription_keys
-SELECT subscription, ordering_key, attempts, error, created_at, id, message_id
-FROM outbox_subscription_hold WHERE ordering_key IS NOT NULL ORDER BY id LIMIT :limit;
+SELECT subscription, ordering_key, attempts, error, created_at, due_at, id, message_id
+FROM outbox_subscription_hold WHERE ordering_key IS NOT NULL AND id > :after ORDER BY id LIMIT :limit;
+
+-- name: monitor.key_count
+SELECT (SELECT COUNT(*) FROM (SELECT 1 AS one FROM outbox_relay_hold WHERE ordering_key IS NOT NULL LIMIT :cap) capped)
+    + (SELECT COUNT(*) FROM (SELECT 1 AS one FROM outbox_subscription_hold WHERE ordering_key IS NOT NULL LIMIT :cap) capped);
+
+-- name: monitor.failing_destinations
+SELECT m.exchange, m.routing_key, MIN(h.error) AS error, COUNT(*) AS total, MAX(h.attempts) AS attempts, MIN(h.due_at) AS due_at
+FROM (SELECT head_id, error, attempts, due_at FROM outbox_relay_hold
+      WHERE due_at IS NOT NULL AND error IS NOT NULL ORDER BY id LIMIT 1000) h
+JOIN outbox_message m {primary} ON m.id = h.head_id
+GROUP BY m.exchange, m.routing_key ORDER BY COUNT(*) DESC, MIN(m.id) LIMIT 20;
 
 -- name: monitor.parked_head
 SELECT id, message_id FROM outbox_parked WHERE hold_id = :hold AND subscription <is_null>;
@@ -98,12 +109,26 @@ FROM (SELECT m.cause FROM outbox_parked m {index outbox_parked_cause}
       WHERE m.cause = ? ORDER BY {fixed m.cause,} m.id LIMIT ?) capped GROUP BY cause /*end*/;
 
 -- name: monitor.scheduled
-SELECT m.message_id, m.exchange, m.routing_key, m.ordering_key, m.deliver_at FROM outbox_message m {index outbox_message_line}
-WHERE m.hold_id IS NULL AND m.deliver_at > {now} ORDER BY {fixed m.hold_id,} m.deliver_at, m.id LIMIT :limit;
+SELECT m.id, m.message_id, m.exchange, m.routing_key, m.ordering_key, m.deliver_at
+FROM outbox_message m {index outbox_message_line}
+WHERE m.hold_id IS NULL AND m.deliver_at > {now} AND m.deliver_at >= :at AND (m.deliver_at > :at OR m.id > :after)
+ORDER BY {fixed m.hold_id,} m.deliver_at, m.id LIMIT :limit;
 
 -- name: diagnostics.parking_subscriptions
 SELECT DISTINCT subscription FROM (SELECT subscription FROM outbox_parked ORDER BY id DESC LIMIT 1000) latest
 WHERE subscription IS NOT NULL;
+
+-- name: diagnostics.parked_ranges
+SELECT MIN(id) AS first_id, MAX(id) AS last_id, COUNT(*) AS total, SUM(MOD(id, 10000)) AS id_sum
+FROM outbox_parked WHERE id <= :upTo GROUP BY id - MOD(id, 10000) ORDER BY first_id;
+
+-- name: diagnostics.parked_errors
+-- The pattern is costly, so it is worked out once for each distinct line.
+SELECT cause, subscription, exchange, error, {error_pattern} AS shape, total, last_id, last_parked_at
+FROM (SELECT cause, subscription, exchange, error, COUNT(*) AS total, MAX(id) AS last_id, MAX(parked_at) AS last_parked_at
+      FROM (SELECT id, parked_at, cause, subscription, exchange, {first_line} AS error FROM outbox_parked m {primary}
+            WHERE id BETWEEN :first AND :last AND <filter>) matching
+      GROUP BY cause, subscription, exchange, error) m;
 
 -- name: diagnostics.next_subscription
 -- This reads one index entry for each name, where DISTINCT would read the whole inbox.

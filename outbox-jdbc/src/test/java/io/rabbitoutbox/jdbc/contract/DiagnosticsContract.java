@@ -3,6 +3,8 @@ package io.rabbitoutbox.jdbc.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.rabbitoutbox.jdbc.ParkedErrors;
+import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.spi.Subscriber;
 import java.time.Duration;
 import java.util.List;
@@ -39,6 +41,25 @@ interface DiagnosticsContract extends Fixture {
         enqueue(count, n -> message(n).withDestination(key(n / 500), ""));
 
         assertThat(diagnostics().destinations()).isEqualTo(first(count, keys(2)));
+    }
+
+    @NoneOneAndMany
+    default void parkedErrorsAreReadByRangeWithThePatternsOfTheirGroups(int count) {
+        park(count);
+        ParkedErrors errors = diagnostics().parkedErrors();
+
+        List<ParkedErrors.Range> ranges = errors.ranges(Long.MAX_VALUE);
+
+        assertThat(ranges.stream().mapToLong(ParkedErrors.Range::count).sum()).isEqualTo(count);
+        assertThat(ranges.stream().flatMap(range -> errors.lines(range, "UNKNOWN").stream()))
+                .hasSize(count)
+                .allSatisfy(line -> assertThat(line.text()).startsWith("Order ").isNotEqualTo(line.pattern()))
+                .map(ParkedErrors.Line::pattern)
+                .hasSameElementsAs(parking().groups(ANY, 10).stream()
+                        .map(ParkedGroup::pattern)
+                        .toList());
+        ranges.forEach(range -> assertThat(errors.lines(range, "other")).isEmpty());
+        assertThat(errors.ranges(0)).isEmpty();
     }
 
     /** PostgreSQL reports late, and can then add the rows of earlier tests. */

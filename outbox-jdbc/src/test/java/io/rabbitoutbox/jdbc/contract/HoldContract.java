@@ -71,7 +71,7 @@ interface HoldContract extends Fixture {
         holds().retry(BILLING, received(message(0)), new Retry(Duration.ZERO, 1, ""));
 
         assertThat(holds().park(failure(BILLING, message(0)))).isFalse();
-        assertThat(monitor().heldKeys(ALL)).isEmpty();
+        assertThat(monitor().heldKeys(null, ALL).items()).isEmpty();
         assertThat(parked()).isEmpty();
     }
 

@@ -5,14 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.rabbitoutbox.monitor.Backlog;
+import io.rabbitoutbox.monitor.FailingDestination;
 import io.rabbitoutbox.monitor.HeldKey;
+import io.rabbitoutbox.monitor.Page;
 import io.rabbitoutbox.monitor.ScheduledMessage;
 import io.rabbitoutbox.parking.ParkCause;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** The operators' questions. */
 interface MonitorContract extends Fixture {
@@ -39,7 +44,7 @@ interface MonitorContract extends Fixture {
         enqueue(count);
         holdEachFreshRow(lease(), HOUR);
 
-        List<HeldKey> held = monitor().heldKeys(20);
+        List<HeldKey> held = monitor().heldKeys(null, 20).items();
 
         assertThat(held)
                 .map(
@@ -59,7 +64,7 @@ interface MonitorContract extends Fixture {
         holds().park(failure(BILLING, message(0)));
         holds().join(BILLING, key(0), times(count, n -> received(message(n + 1).withOrderingKey(key(0)))));
 
-        assertThat(monitor().heldKeys(20))
+        assertThat(monitor().heldKeys(null, 20).items())
                 .map(
                         HeldKey::subscription,
                         HeldKey::orderingKey,
@@ -68,6 +73,57 @@ interface MonitorContract extends Fixture {
                         HeldKey::attempts,
                         HeldKey::waiting)
                 .containsExactly(tuple("billing", key(0), id(0), parking().lastId(), 3, (long) count));
+    }
+
+    @Test
+    default void pagesOfHeldKeysHaveEachKeyOfRelaysAndSubscriptionsOnce() {
+        holdKey(0, HOUR);
+        enqueue(4, n -> message(n + 1));
+        holdEachFreshRow(lease(), HOUR);
+        holds().park(failure(BILLING, message(5)));
+
+        List<HeldKey> held = allPages(position -> monitor().heldKeys(position, 2));
+
+        assertThat(held).map(HeldKey::orderingKey).containsExactlyInAnyOrderElementsOf(keys(6));
+        assertThat(held)
+                .filteredOn(key -> key.nextAttemptAt() == null)
+                .map(HeldKey::orderingKey)
+                .containsExactly(key(5));
+        assertThat(monitor().heldKeyCount(ALL)).isEqualTo(6);
+        assertThat(monitor().heldKeyCount(5)).isEqualTo(5);
+    }
+
+    @Test
+    default void pagesOfScheduledMessagesGoOnAmongThoseOfOneTime() {
+        Instant first = Instant.now().plus(HOUR).truncatedTo(MICROS);
+        enqueue(7, n -> message(n).withDeliverAt(first.plus(n / 3, MICROS)));
+
+        assertThat(allPages(position -> monitor().scheduled(position, 2)))
+                .map(ScheduledMessage::messageId)
+                .isEqualTo(ids(7));
+    }
+
+    @NoneOneAndMany
+    default void failingDestinationsSayWhyAndUntilWhen(int count) {
+        enqueue(count);
+        holdEachFreshRow(lease(), HOUR);
+
+        List<FailingDestination> failing = monitor().failingDestinations();
+
+        assertThat(failing)
+                .map(one -> tuple(one.exchange(), one.routingKey(), one.error(), one.attempts(), one.messages()))
+                .isEqualTo(times(
+                        Math.min(count, 1), n -> tuple("orders", "created", "no route", 2, Math.min(count, 1000L))));
+        failing.forEach(one -> assertFromNow(one.nextAttemptAt(), HOUR));
+    }
+
+    private static <T> List<T> allPages(Function<String, Page<T>> read) {
+        return Stream.iterate(
+                        read.apply(null),
+                        Objects::nonNull,
+                        page -> page.next() == null ? null : read.apply(page.next()))
+                .flatMap(page -> page.items().stream())
+                .toList();
     }
 
     @NoneOneAndMany
@@ -85,7 +141,7 @@ interface MonitorContract extends Fixture {
         Instant latest = Instant.now().plus(HOUR).truncatedTo(MICROS);
         enqueue(count + 1, n -> n < count ? message(n).withDeliverAt(latest.minusSeconds(n)) : message(n));
 
-        assertThat(monitor().scheduled(10))
+        assertThat(monitor().scheduled(null, 10).items())
                 .map(
                         ScheduledMessage::messageId,
                         ScheduledMessage::exchange,

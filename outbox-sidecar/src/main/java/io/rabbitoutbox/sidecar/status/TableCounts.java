@@ -1,6 +1,7 @@
 package io.rabbitoutbox.sidecar.status;
 
 import io.rabbitoutbox.monitor.Backlog;
+import io.rabbitoutbox.monitor.FailingDestination;
 import io.rabbitoutbox.monitor.HeldKey;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.monitor.RelayInfo;
@@ -17,7 +18,9 @@ public record TableCounts(
         double oldestAgeSeconds,
         Map<ParkCause, Long> parkedByCause,
         List<RelayInfo> relays,
-        List<HeldKey> heldKeys) {
+        List<HeldKey> heldKeys,
+        long heldKeyCount,
+        List<FailingDestination> failingDestinations) {
     private static final int HELD_KEYS = 20;
 
     /** Each count stops at the cap. */
@@ -31,7 +34,9 @@ public record TableCounts(
                 backlog.oldestAge().toMillis() / 1000.0,
                 monitor.parkedByCause(cap),
                 monitor.relays(),
-                monitor.heldKeys(HELD_KEYS));
+                monitor.heldKeys(HELD_KEYS),
+                monitor.heldKeyCount(cap),
+                monitor.failingDestinations());
     }
 
     public long connectedRelays() {
