@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A subscription's holds: lines of messages that wait in the database. One holds a key whose first message failed, with
- * the later messages behind it; another holds one replayed message. Each changes under the lock of its row.
+ * the later messages behind it; another holds one message without a key, which was replayed or has
+ * asked for its own delay. Each changes under the lock of its row.
  */
 public interface HoldStore {
     /** The next time that a hold is due. */
@@ -20,15 +21,26 @@ public interface HoldStore {
      *
      * @param token changes when the claim ends or the database fails over, which makes a late finish harmless
      * @param headId the message that the attempts belong to
+     * @param requested how many of those have asked for their own delay
      * @param suspect whether an earlier claim ended without a finish, as in a crash
      */
-    record Claimed(long id, long token, @Nullable String key, long headId, int attempts, boolean suspect) {}
+    record Claimed(
+            long id, long token, @Nullable String key, long headId, int attempts, int requested, boolean suspect) {}
 
     /** A message in a hold. */
     record Held(long id, Received received) {}
 
-    /** The first message of a hold is to be tried again later. */
-    record Retry(Duration delay, int attempts, String error) {}
+    /**
+     * The first message of a hold is to be tried again later.
+     *
+     * @param requested how many of the attempts have asked for their own delay
+     */
+    record Retry(Duration delay, int attempts, int requested, String error) {
+        /** A retry of a message whose attempts have all been steps of the ladder. */
+        public Retry(Duration delay, int attempts, String error) {
+            this(delay, attempts, 0, error);
+        }
+    }
 
     /**
      * How far a claim got.
@@ -45,7 +57,7 @@ public interface HoldStore {
     /** Stores messages of one key behind its hold, and says whether it still has one. */
     boolean join(Subscriber subscriber, String key, List<Received> messages);
 
-    /** Holds the message's key and stores the message first in line, unless it has been handled since. */
+    /** Holds the message's key, if it has one, and stores the message first in line, unless it has been handled since. */
     void retry(Subscriber subscriber, Received message, Retry retry);
 
     /** Holds the message's key and parks the message, unless it has been handled since. Says whether it parked it. */

@@ -55,7 +55,7 @@ public final class Delivery<T> {
         return message;
     }
 
-    /** 1 at first and after a replay, and one more at each step of the ladder. */
+    /** 1 at first and after a replay, and one more after each step of the ladder and each {@link RetryLater}. */
     public int attempt() {
         return attempt;
     }

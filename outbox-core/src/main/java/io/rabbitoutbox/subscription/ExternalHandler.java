@@ -12,6 +12,7 @@ public interface ExternalHandler<T> {
      * Returning records the id, and throwing climbs the retry ladder.
      *
      * @throws PermanentFailure to park the message at once
+     * @throws RetryLater to choose the delay
      */
     void handle(Delivery<T> delivery) throws Exception;
 }

@@ -15,6 +15,7 @@ public interface Handler<T> {
      * all the same, as DDL does on MySQL, a failure parks the message at once, since part of the work may stand.
      *
      * @throws PermanentFailure to park the message at once
+     * @throws RetryLater to choose the delay
      */
     void handle(Delivery<T> delivery, Connection transaction) throws Exception;
 }

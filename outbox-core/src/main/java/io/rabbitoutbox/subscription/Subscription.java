@@ -121,6 +121,7 @@ public final class Subscription implements AutoCloseable {
         private final Map<Class<? extends Throwable>, List<Duration>> rules = new HashMap<>();
         private List<Duration> delays =
                 Stream.of(1, 10, 60, 600).map(Duration::ofSeconds).toList();
+        private int retryLaterLimit = 100;
         private @Nullable WorkQueue queue;
         private Function<Message, @Nullable String> idExtractor = Message::id;
         private @Nullable Function<Message, @Nullable String> keyExtractor;
@@ -194,6 +195,12 @@ public final class Subscription implements AutoCloseable {
         /** Parks at once on an exception type, as on {@link PermanentFailure}. */
         public Builder parkOn(Class<? extends Throwable> type) {
             return retryOn(type);
+        }
+
+        /** Sets how often one message may be put off by {@link RetryLater} before it is parked; 100 by default. */
+        public Builder retryLaterLimit(int retryLaterLimit) {
+            this.retryLaterLimit = retryLaterLimit;
+            return this;
         }
 
         /** Takes each message's id from a quick function of it, rather than from {@code message_id}. */
@@ -298,7 +305,13 @@ public final class Subscription implements AutoCloseable {
             SubscriptionSettings settings = new SubscriptionSettings(
                     new Subscriber(name, retention),
                     table.bind(queue == null ? WorkQueue.quorum(queueName) : queue),
-                    new Ladder(delays, Map.copyOf(rules), PermanentFailure.class),
+                    new Ladder(
+                            delays,
+                            Map.copyOf(rules),
+                            PermanentFailure.class,
+                            failure ->
+                                    failure instanceof RetryLater later ? Optional.of(later.delay()) : Optional.empty(),
+                            retryLaterLimit),
                     new MessageReader(idExtractor, keyExtractor, table),
                     concurrency,
                     requireNonNullElse(prefetch, table.hasBatches() ? 1000 : 250),

@@ -14,10 +14,12 @@ import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.Inbox;
+import io.rabbitoutbox.subscription.RetryLater;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.io.IOException;
+import java.net.http.HttpResponse;
 import java.sql.Connection;
 import java.sql.SQLException;
 
@@ -62,6 +64,13 @@ abstract class ManualRecipes {
                 .retryDelays(ofSeconds(5), ofMinutes(1))
                 .retryOn(IOException.class, ofMinutes(1), ofMinutes(10), ofMinutes(60))
                 .parkOn(IllegalArgumentException.class);
+    }
+
+    void retryAfter(HttpResponse<?> response) {
+        if (response.statusCode() == 429) {
+            long seconds = response.headers().firstValueAsLong("Retry-After").orElse(60);
+            throw new RetryLater(ofSeconds(seconds), "The mail service is busy");
+        }
     }
 
     void inboxAlone(JdbcStore store, Connection transaction, String eventId) throws SQLException {

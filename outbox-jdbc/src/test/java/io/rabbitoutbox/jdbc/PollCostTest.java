@@ -151,7 +151,7 @@ class PollCostTest {
         polls.put("several holds' rows", () -> relay.held(List.of(1L, 2L, 3L), 0, 10));
         polls.put("next due", () -> store.holds().nextDue(List.of("a", "s", "z"), null));
         polls.put("claim", () -> store.holds().claim(subscriber, Instant.EPOCH, 10, Duration.ZERO));
-        polls.put("slice", () -> store.holds().read(new HoldStore.Claimed(1, 0, "k", 0, 0, false)));
+        polls.put("slice", () -> store.holds().read(new HoldStore.Claimed(1, 0, "k", 0, 0, 0, false)));
         polls.put("purge", store.inbox()::purge);
         polls.put("parked by cause", () -> store.monitor().parkedByCause(10));
         return polls;

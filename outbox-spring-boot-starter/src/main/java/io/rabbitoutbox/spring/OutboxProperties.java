@@ -95,6 +95,7 @@ public record OutboxProperties(
      * @param prefetch How many unacknowledged messages are kept in memory. By default, 250, or 1000 with batches.
      * @param batchSize Most messages that a batch method gets at once. By default, 100.
      * @param retryDelays Waits after each failure, before parking. By default, 1s,10s,1m,10m.
+     * @param retryLaterLimit How often RetryLater may put one message off before it is parked. By default, 100.
      * @param retention How long handled ids are remembered. By default, 7d.
      * @param closeTimeout How long the shutdown waits for running handlers. By default, 30s.
      * @param stallThreshold How long a handler runs before health names it, and how long due messages wait with nothing
@@ -108,6 +109,7 @@ public record OutboxProperties(
             @Nullable Integer prefetch,
             @Nullable Integer batchSize,
             @Nullable List<Duration> retryDelays,
+            @Nullable Integer retryLaterLimit,
             @Nullable Duration retention,
             @Nullable Duration closeTimeout,
             @Nullable Duration stallThreshold,
@@ -119,6 +121,7 @@ public record OutboxProperties(
             ifSet(prefetch, builder::prefetch);
             ifSet(batchSize, builder::batchSize);
             ifSet(retryDelays, delays -> builder.retryDelays(delays.toArray(Duration[]::new)));
+            ifSet(retryLaterLimit, builder::retryLaterLimit);
             ifSet(retention, builder::retention);
             ifSet(closeTimeout, builder::closeTimeout);
             ifSet(stallThreshold, builder::stallThreshold);

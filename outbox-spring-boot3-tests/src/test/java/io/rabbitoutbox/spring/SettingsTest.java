@@ -64,6 +64,7 @@ class SettingsTest {
         "outbox.relay.partitons, 2, outbox.relay.partitons",
         "outbox.relay.partitions, 0, partitions is 0",
         "outbox.subscriptions.defaults.concurrency, 0, concurrency is 0",
+        "outbox.subscriptions.defaults.retry-later-limit, -1, retryLaterLimit is",
         "outbox.subscriptions.defaults.stall-threshold, 0s, stallThreshold is",
         "outbox.subscriptions.defaults.handler-timeout, 0s, handlerTimeout is",
         "outbox.subscriptions.named.greter.concurrency, 2, but the subscriptions are",

@@ -14,6 +14,11 @@ public final class ReceivedMessage {
         /** How many attempts have failed before. */
         int failures();
 
+        /** How many of those have asked for their own delay. From the first one on, a message stays in a hold. */
+        default int requestedRetries() {
+            return 0;
+        }
+
         /** Whether it has been delivered so often that it may be what kills the process. */
         boolean isSuspect();
 

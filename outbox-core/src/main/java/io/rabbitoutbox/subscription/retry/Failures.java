@@ -15,6 +15,7 @@ import io.rabbitoutbox.subscription.receive.Unprocessable;
 import java.nio.charset.CharacterCodingException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /** Decides what a message's failure leads to, a retry or the parking table, and carries that out. */
 public final class Failures {
@@ -64,12 +65,18 @@ public final class Failures {
     private void retryOrPark(
             ReceivedMessage message, Throwable failure, List<Duration> delays, ParkCause cause, String error) {
         int attempts = message.origin().failures() + 1;
-        Duration delay = attempts <= delays.size() ? delays.get(attempts - 1) : null;
+        Optional<Duration> request = ladder.requestedDelay(failure);
+        int requested = message.origin().requestedRetries() + (request.isPresent() ? 1 : 0);
+        int step = attempts - requested;
+        Duration delay = request.isPresent()
+                ? (requested <= ladder.mostRequests() ? request.get() : null)
+                : (step <= delays.size() ? delays.get(step - 1) : null);
         meters.failed(message.content(), attempts, failure, delay);
         if (delay == null) {
-            park(message, cause, attempts, error);
+            park(message, request.isPresent() ? ParkCause.EXHAUSTED : cause, attempts, error);
         } else {
-            outages.repeat(message::isLive, () -> message.retry(new HoldStore.Retry(delay, attempts, error)));
+            outages.repeat(
+                    message::isLive, () -> message.retry(new HoldStore.Retry(delay, attempts, requested, error)));
         }
     }
 

@@ -38,6 +38,12 @@ public final class HeldBatch {
                 return held.id() == claim.headId() ? claim.attempts() : 0;
             }
 
+            /** Version 0.1.0 resets a hold's attempts, but not this count. */
+            @Override
+            public int requestedRetries() {
+                return Math.min(claim.requested(), failures());
+            }
+
             @Override
             public boolean isSuspect() {
                 return claim.suspect();

@@ -8,8 +8,10 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -17,13 +19,26 @@ import java.util.stream.Stream;
  * How long a message waits after each failure, by the type of the exception.
  *
  * @param permanent the type that parks a message at once, wherever it is among the causes
+ * @param request gives the delay that an exception asks for, if it does
+ * @param mostRequests how many such requests one message is granted
  */
 public record Ladder(
         List<Duration> delays,
         Map<Class<? extends Throwable>, List<Duration>> rules,
-        Class<? extends Throwable> permanent) {
+        Class<? extends Throwable> permanent,
+        Function<Throwable, Optional<Duration>> request,
+        int mostRequests) {
     public boolean isPermanent(Throwable failure) {
         return Errors.chain(failure).stream().anyMatch(permanent::isInstance);
+    }
+
+    /** The delay that the outermost request among the causes asks for. It wins over the rules, but not over a permanent failure. */
+    public Optional<Duration> requestedDelay(Throwable failure) {
+        return isPermanent(failure)
+                ? Optional.empty()
+                : Errors.chain(failure).stream()
+                        .flatMap(cause -> request.apply(cause).stream())
+                        .findFirst();
     }
 
     /** The delays that apply to a failure. None means that it is parked at once. */
@@ -48,6 +63,7 @@ public record Ladder(
     }
 
     public void check(Problems problems, Duration retention) {
+        problems.checkRange("retryLaterLimit", mostRequests, 0, 1_000_000_000);
         rungs().forEach(delay -> problems.checkBrokerTime("a retry delay", delay));
         if (rungs().stream().anyMatch(delay -> delay.isNegative() || delay.compareTo(Limits.MAX_TIME_TO_LIVE) > 0)) {
             // That is reported already, and their sum could overflow.

@@ -48,11 +48,11 @@ public record QueueOrigin(Incoming delivery, Destinations destinations) implemen
 
     @Override
     public void retry(Received message, HoldStore.Retry retry) {
-        if (message.key() == null) {
+        if (message.key() == null && retry.requested() == 0) {
             destinations.copies.send(this, message, retry);
             return;
         }
-        // The message waits in its key's hold rather than in a rung, so that the two cannot come apart.
+        // A keyed message waits in its key's hold so that the two cannot come apart, and no rung has a requested delay.
         destinations.store.holds().retry(destinations.subscriber, message, retry);
         destinations.meters.retried();
         destinations.holdsChanged.run();

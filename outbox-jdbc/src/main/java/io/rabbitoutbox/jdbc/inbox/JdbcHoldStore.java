@@ -67,7 +67,7 @@ public final class JdbcHoldStore implements HoldStore {
             if (holdId != RelayStore.NO_HOLD) {
                 append(handle, holdId, List.of(message));
                 Row head = first(handle, holdId, 0).orElseThrow();
-                setState(handle, holdId, head, retry.delay(), retry.attempts(), retry.error());
+                setState(handle, holdId, head, retry.delay(), retry.attempts(), retry.requested(), retry.error());
             }
             return holdId;
         });
@@ -117,6 +117,7 @@ public final class JdbcHoldStore implements HoldStore {
                             row.optionalText("ordering_key"),
                             row.number("head_id"),
                             row.integer("attempts"),
+                            row.integer("requested"),
                             row.integer("claims") > 0));
             Lists.update(
                     claims.stream().map(Claimed::id).toList(),
@@ -187,23 +188,30 @@ public final class JdbcHoldStore implements HoldStore {
         if (next.isEmpty()) {
             Lists.deleteByIds(handle, "outbox_subscription_hold", List.of(claim.id()));
         } else if (retry != null) {
-            setState(handle, claim.id(), next.get(), retry.delay(), retry.attempts(), retry.error());
+            setState(handle, claim.id(), next.get(), retry.delay(), retry.attempts(), retry.requested(), retry.error());
         } else {
-            int attempts = next.get().id == claim.headId() ? claim.attempts() : 0;
-            setState(handle, claim.id(), next.get(), Duration.ZERO, attempts, null);
+            boolean same = next.get().id == claim.headId();
+            setState(
+                    handle,
+                    claim.id(),
+                    next.get(),
+                    Duration.ZERO,
+                    same ? claim.attempts() : 0,
+                    same ? claim.requested() : 0,
+                    null);
         }
     }
 
     /** Creates a hold for a failed message, unless it has been handled since or could join a hold that exists. */
     private static long holdFor(Handle handle, Subscriber subscriber, Received message) throws SQLException {
-        String key = requireNonNull(message.key());
+        String key = message.key();
         if (ParkedRows.isHandled(handle, subscriber, message)
-                || joinIfHeld(handle, subscriber, key, List.of(message))) {
+                || (key != null && joinIfHeld(handle, subscriber, key, List.of(message)))) {
             return RelayStore.NO_HOLD;
         }
         return handle.createUpdate("hold.create")
                 .bind("subscription", subscriber.name())
-                .bind("key", Text.key(key))
+                .bind("key", MessageColumns.keyColumn(key))
                 .executeAndReturnGeneratedKeys("id")
                 .mapTo(long.class)
                 .one();
@@ -242,7 +250,7 @@ public final class JdbcHoldStore implements HoldStore {
     private static void parkHead(Handle handle, long holdId, long rowId, Parked parked) throws SQLException {
         ParkedRows.insertHolding(handle, parked, holdId);
         Row head = new Row(rowId, MessageColumns.keyColumn(parked.received().id()));
-        setState(handle, holdId, head, null, parked.attempts(), parked.error());
+        setState(handle, holdId, head, null, parked.attempts(), 0, parked.error());
     }
 
     private static Optional<Row> first(Handle handle, long holdId, long fromId) {
@@ -257,13 +265,20 @@ public final class JdbcHoldStore implements HoldStore {
     }
 
     private static void setState(
-            Handle handle, long holdId, Row head, @Nullable Duration dueIn, int attempts, @Nullable String error) {
+            Handle handle,
+            long holdId,
+            Row head,
+            @Nullable Duration dueIn,
+            int attempts,
+            int requested,
+            @Nullable String error) {
         handle.createUpdate("hold.set_state")
                 .bind("id", holdId)
                 .bind("dueIn", dueIn)
                 .bind("head", head.id)
                 .bind("messageId", head.messageId)
                 .bind("attempts", attempts)
+                .bind("requested", requested)
                 .bind("error", MessageColumns.errorColumn(error))
                 .execute();
     }

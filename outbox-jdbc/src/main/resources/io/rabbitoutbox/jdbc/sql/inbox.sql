@@ -67,7 +67,7 @@ INSERT INTO outbox_held_message ({message_columns}, hold_id) VALUES /*repeat*/ (
  WHERE subscription = ? AND due_at >= ? ORDER BY subscription, due_at LIMIT 1) /*end*/;
 
 -- name: hold.lock_due
-SELECT id, token, ordering_key, head_id, attempts, claims, due_at
+SELECT id, token, ordering_key, head_id, attempts, requested, claims, due_at
 FROM outbox_subscription_hold {index outbox_subscription_hold_due}
 WHERE subscription = :subscription AND due_at >= :from AND due_at <= {now}
 ORDER BY subscription, due_at LIMIT :limit FOR UPDATE SKIP LOCKED;
@@ -83,7 +83,7 @@ UPDATE outbox_subscription_hold SET due_at = {now_plus :hidden} WHERE id = :id A
 -- The new token ends any claim. A null delay makes the due time null, which marks the hold as parked.
 UPDATE outbox_subscription_hold
 SET token = token + 1, claims = 0, due_at = {now_plus :dueIn}, head_id = :head, message_id = :messageId,
-    attempts = :attempts, error = :error
+    attempts = :attempts, requested = :requested, error = :error
 WHERE id = :id;
 
 -- name: hold.first_rows

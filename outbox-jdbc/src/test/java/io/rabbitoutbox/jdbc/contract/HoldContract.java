@@ -55,6 +55,24 @@ interface HoldContract extends Fixture {
     }
 
     @Test
+    default void eachMessageWithoutAKeyGetsAHoldOfItsOwnThatCountsItsRequests() {
+        for (int n = 0; n < 2; n++) {
+            holds().retry(BILLING, new Received(message(n), id(n), null), new Retry(Duration.ZERO, 3, 2, ""));
+        }
+        holds().retry(BILLING, new Received(message(2), id(2), null), new Retry(Duration.ofDays(3650), 1, 1, ""));
+
+        List<Claimed> due = claimDue(BILLING);
+
+        assertThat(due)
+                .extracting(Claimed::key, Claimed::attempts, Claimed::requested)
+                .containsExactly(tuple(null, 3, 2), tuple(null, 3, 2));
+        assertThat(due).flatMap(this::heldIds).containsExactlyInAnyOrderElementsOf(ids(2));
+        holds().finish(due.get(0), done(holds().read(due.get(0))));
+        holds().finish(due.get(1), done(List.of()));
+        assertThat(claimDue(BILLING)).extracting(Claimed::requested).containsExactly(2);
+    }
+
+    @Test
     default void aRedeliveryOfTheFirstMessageIsNotHeldTwice() {
         holdKey(1, Duration.ZERO);
 

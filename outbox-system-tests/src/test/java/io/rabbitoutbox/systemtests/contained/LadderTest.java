@@ -12,6 +12,7 @@ import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.PermanentFailure;
+import io.rabbitoutbox.subscription.RetryLater;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.systemtests.support.Engine;
 import io.rabbitoutbox.systemtests.support.Messages;
@@ -39,6 +40,35 @@ class LadderTest {
     private final Service service = new Service(Engine.POSTGRES);
 
     private final String queue = Service.unique("s");
+
+    @Test
+    void aDelayThatTheHandlerChoseIsKeptInTheDatabaseForAnyInstance() throws Exception {
+        List<Delivery<String>> attempts = new CopyOnWriteArrayList<>();
+        List<Instant> times = new CopyOnWriteArrayList<>();
+        Subscription first = service.start(service.subscription(queue).onAny(Codec.text(), (delivery, transaction) -> {
+            attempts.add(delivery);
+            times.add(Instant.now());
+            throw new RetryLater(ofMillis(1234), "busy");
+        }));
+        Map<String, Object> headers = Map.of("tenant", "t1", "outbox-ordering-key", "k");
+        client.publish("", queue, PlainClient.withId("m").headers(headers).correlationId("c"), "text");
+        Service.eventually().until(() -> service.count("retried") > 0);
+        first.close();
+        assertThat(client.depth(queue)).isZero();
+
+        Service other = service.twin();
+        other.start(other.subscription(queue).onAny(Codec.text(), (delivery, transaction) -> {
+            attempts.add(delivery);
+            times.add(Instant.now());
+        }));
+
+        Service.eventually().until(() -> other.count("handled") == 1);
+        assertThat(times.get(1)).isAfter(times.get(0).plusMillis(1230));
+        assertThat(attempts.get(1).attempt()).isEqualTo(2);
+        assertThat(attempts.get(1).message())
+                .usingRecursiveComparison()
+                .isEqualTo(attempts.get(0).message());
+    }
 
     @Test
     void aRetryWaitsItsDelayReachesOnlyTheFailingSubscriptionAndLooksLikeTheOriginal() {

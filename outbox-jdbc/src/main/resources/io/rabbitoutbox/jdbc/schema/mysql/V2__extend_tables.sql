@@ -27,4 +27,7 @@ ALTER TABLE outbox_format ADD COLUMN revision integer;
 -- The index has no name, so that a script that stopped halfway can run again.
 ALTER TABLE outbox_held_message ADD INDEX (message_id);
 
+-- How many of the first message's attempts have asked for their own delay, and so have taken no step of the ladder.
+ALTER TABLE outbox_subscription_hold ADD COLUMN requested integer NOT NULL DEFAULT 0;
+
 UPDATE outbox_format SET revision = 2 WHERE version = 1;

@@ -59,4 +59,7 @@ ALTER TABLE outbox_format ADD COLUMN revision integer;
 -- The purge keeps the inbox rows of messages that wait in a hold.
 CREATE INDEX IF NOT EXISTS outbox_held_message_id ON outbox_held_message (message_id) WHERE message_id IS NOT NULL;
 
+-- How many of the first message's attempts have asked for their own delay, and so have taken no step of the ladder.
+ALTER TABLE outbox_subscription_hold ADD COLUMN requested integer NOT NULL DEFAULT 0;
+
 UPDATE outbox_format SET revision = 2 WHERE version = 1;
