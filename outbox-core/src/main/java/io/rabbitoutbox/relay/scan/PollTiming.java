@@ -10,7 +10,7 @@ import java.util.function.LongSupplier;
  */
 public final class PollTiming {
     private static final long AFTER_HINT_NANOS = 200_000;
-
+    private static final long MAX_LEAD_NANOS = 2_000_000;
     private static final long HOOK_MEMORY_NANOS = 1_000_000_000;
     private static final long BUSY_NANOS = 2_000_000;
     private static final long IDLE_NANOS = 125_000_000;
@@ -26,6 +26,9 @@ public final class PollTiming {
     private long foundAt;
     private long hintedAt;
     private boolean awaitsCommit;
+
+    /** How long a transaction usually takes from its enqueue to its commit. */
+    private long leadNanos = AFTER_HINT_NANOS;
 
     /** While writers report their commits, the relay need not wake for their enqueues. */
     private volatile long commitsReportedUntil;
@@ -73,13 +76,14 @@ public final class PollTiming {
     public long nanosUntilPoll() {
         long now = now();
         if (gapNanos == 0 && enqueued.getAndSet(false)) {
-            hintedAt = now;
+            hintedAt = awaitsFirstLook() ? hintedAt : now;
             awaitsCommit = true;
         }
         long pause;
         if (saturated || committed.get()) {
             pause = saturated ? 0 : gapNanos;
-
+        } else if (awaitsFirstLook()) {
+            pause = hintedAt + leadNanos - polledAt;
         } else {
             // The longer nothing has happened, the less likely it is that something just did.
             long afterHint = awaitsCommit ? Math.max(AFTER_HINT_NANOS, (now - hintedAt) / 4) : IDLE_NANOS;
@@ -95,6 +99,11 @@ public final class PollTiming {
     }
 
     public void polled(int rows, boolean full) {
+        if (awaitsFirstLook()) {
+            // Settles where two of three first looks succeed.
+            leadNanos =
+                    Math.max(AFTER_HINT_NANOS / 4, Math.min(MAX_LEAD_NANOS, leadNanos * (rows > 0 ? 97 : 106) / 100));
+        }
         awaitsCommit &= rows == 0;
         polledAt = now();
         saturated = full;
@@ -108,5 +117,10 @@ public final class PollTiming {
             periodStart = polledAt;
             periodRows = 0;
         }
+    }
+
+    /** Whether an enqueue has been hinted since the last read. */
+    private boolean awaitsFirstLook() {
+        return awaitsCommit && hintedAt - polledAt > 0;
     }
 }
