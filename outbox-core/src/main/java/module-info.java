@@ -12,6 +12,7 @@ module io.rabbitoutbox {
     requires static tools.jackson.databind;
 
     exports io.rabbitoutbox;
+    exports io.rabbitoutbox.actions;
     exports io.rabbitoutbox.jackson3;
     exports io.rabbitoutbox.logging;
     exports io.rabbitoutbox.monitor;

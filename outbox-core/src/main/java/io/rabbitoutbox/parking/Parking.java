@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Store;
+import io.rabbitoutbox.actions.ActionLog;
+import io.rabbitoutbox.actions.Actor;
 import io.rabbitoutbox.validation.Problems;
 import java.util.List;
 import java.util.Optional;
@@ -14,25 +16,32 @@ import java.util.function.LongConsumer;
  * Lists, inspects, replays and discards parked messages. It is thread-safe and needs only the database.
  *
  * <p>Bulk work runs in small transactions, so its memory is bounded and it can be stopped and run again. It leaves out
- * messages that are parked after it began.
+ * messages that are parked after it began. Each call that changes something is one entry in the {@link ActionLog}.
  */
 public final class Parking {
     private final ParkingPort store;
     private final LongConsumer progress;
+    private final Actor actor;
 
-    private Parking(ParkingPort store, LongConsumer progress) {
+    private Parking(ParkingPort store, LongConsumer progress, Actor actor) {
         this.store = store;
         this.progress = progress;
+        this.actor = actor;
     }
 
     /** The parking table of a store. */
     public static Parking of(Store store) {
-        return new Parking(store.port(ParkingPort.class), done -> {});
+        return new Parking(store.port(ParkingPort.class), done -> {}, Actor.systemUser());
+    }
+
+    /** A view whose actions are logged under this actor. */
+    public Parking by(Actor actor) {
+        return new Parking(store, progress, requireNonNull(actor, "actor"));
     }
 
     /** A view that reports, after each transaction of a replay or discard, how many messages are done so far. */
     public Parking withProgress(LongConsumer progress) {
-        return new Parking(store, requireNonNull(progress, "progress"));
+        return new Parking(store, requireNonNull(progress, "progress"), actor);
     }
 
     /** The first matching messages, oldest first. */
@@ -71,7 +80,7 @@ public final class Parking {
      * ahead of those that wait behind it.
      */
     public Replayed replay(ParkedFilter filter) {
-        return replay(filter, false);
+        return inBatches(filter, messages -> store.replay(messages, false));
     }
 
     /**
@@ -79,7 +88,7 @@ public final class Parking {
      * been forgotten since, it takes effect twice.
      */
     public Replayed forceReplay(ParkedFilter filter) {
-        return replay(filter, true);
+        return inBatches(filter, messages -> store.replay(messages, true));
     }
 
     /**
@@ -87,20 +96,14 @@ public final class Parking {
      * duplicate of a discarded message as handled.
      */
     public long discard(ParkedFilter filter) {
-        long upTo = store.lastId();
-        return inBatches(after -> store.discard(filter.conditions(), after, upTo))
-                .count();
+        return inBatches(filter, store::discard).count();
     }
 
-    private Replayed replay(ParkedFilter filter, boolean force) {
-        long upTo = store.lastId();
-        return inBatches(after -> store.replay(filter.conditions(), after, upTo, force));
-    }
-
-    private Replayed inBatches(Function<Long, ParkingPort.Batch> operation) {
+    private Replayed inBatches(ParkedFilter filter, Function<ParkingPort.Remaining, ParkingPort.Batch> operation) {
+        var remaining = new ParkingPort.Remaining(filter.conditions(), 0, store.lastId(), actor, 0);
         long done = 0;
         long skipped = 0;
-        for (var batch = operation.apply(0L); batch.lastId() != 0; batch = operation.apply(batch.lastId())) {
+        for (var batch = operation.apply(remaining); batch.lastId() != 0; batch = operation.apply(remaining.after(batch))) {
             done += batch.done();
             skipped += batch.skipped();
             progress.accept(done);

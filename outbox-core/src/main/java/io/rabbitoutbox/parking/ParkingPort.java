@@ -1,6 +1,7 @@
 package io.rabbitoutbox.parking;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.actions.Actor;
 import java.util.List;
 import java.util.Optional;
 
@@ -11,8 +12,17 @@ public interface ParkingPort {
      *
      * @param lastId the id to go on after, or 0 if nothing matched
      * @param skipped the messages left because the inbox may have forgotten them
+     * @param actionId the operation's entry in the log, or 0 while it has changed nothing
      */
-    record Batch(long lastId, int done, int skipped) {}
+    record Batch(long lastId, int done, int skipped, long actionId) {}
+
+    /** What is left of a bulk operation: the matching messages after its last batch, up to an id. */
+    record Remaining(Conditions filter, long afterId, long upToId, Actor actor, long actionId) {
+        /** What is left after a further batch. */
+        public Remaining after(Batch batch) {
+            return new Remaining(filter, batch.lastId, upToId, actor, batch.actionId);
+        }
+    }
 
     /** Matching messages with ids above the given one, in id order. */
     List<ParkedMessage> list(Conditions filter, long afterId, int limit);
@@ -29,9 +39,9 @@ public interface ParkingPort {
     /** The highest id in the table, or 0. */
     long lastId();
 
-    /** Moves some matching messages with ids in the range back to where they failed. */
-    Batch replay(Conditions filter, long afterId, long upToId, boolean force);
+    /** Moves the first of the messages back to where they failed. */
+    Batch replay(Remaining messages, boolean force);
 
-    /** Deletes some matching messages with ids in the range, records them in their inbox and frees their keys. */
-    Batch discard(Conditions filter, long afterId, long upToId);
+    /** Deletes the first of the messages, records them in their inbox and frees their keys. */
+    Batch discard(Remaining messages);
 }

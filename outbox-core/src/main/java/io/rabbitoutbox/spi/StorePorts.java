@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  * at a time and throws {@link OutboxException} when the database fails.
  *
  * @param name tells this outbox from others in metrics and logs
- * @param tools what the store offers the sidecar and the test kit through {@link #port}, which the core never calls
+ * @param tools what the store offers operators and the test kit through {@link #port}, which no relay or subscription calls
  */
 public record StorePorts(
         String name,
@@ -28,6 +28,7 @@ public record StorePorts(
         HoldStore holds,
         ParkingStore parking,
         MonitorPort monitor,
+        HistoryStore history,
         List<Object> tools)
         implements Store {
     @Override

@@ -43,6 +43,7 @@ final class ModelRelay {
             null,
             null,
             null,
+            null,
             null));
 
     final RelayLoop loop;

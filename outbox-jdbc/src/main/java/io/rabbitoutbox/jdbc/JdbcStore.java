@@ -12,7 +12,10 @@ import io.rabbitoutbox.Store;
 import io.rabbitoutbox.enqueue.Enqueuer;
 import io.rabbitoutbox.jdbc.admin.JdbcMonitorStore;
 import io.rabbitoutbox.jdbc.admin.JdbcParkingStore;
+import io.rabbitoutbox.jdbc.admin.JdbcSchedule;
 import io.rabbitoutbox.jdbc.admin.Timetable;
+import io.rabbitoutbox.jdbc.history.JdbcActionLog;
+import io.rabbitoutbox.jdbc.history.JdbcHistoryStore;
 import io.rabbitoutbox.jdbc.inbox.JdbcHoldStore;
 import io.rabbitoutbox.jdbc.inbox.JdbcInboxStore;
 import io.rabbitoutbox.jdbc.outbox.JdbcLeaseStore;
@@ -30,6 +33,7 @@ import io.rabbitoutbox.spi.Wakeups;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.validation.Limits;
 import io.rabbitoutbox.validation.Problems;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -54,6 +58,8 @@ public final class JdbcStore implements Store {
                 Migrations::requireCurrent);
         HandlerTransactions framework = builder.transactions;
         Wakeups wakeups = new Wakeups();
+        JdbcActionLog actions = new JdbcActionLog(database, builder.actionRetention);
+        JdbcHistoryStore history = new JdbcHistoryStore(database, builder.failureRetention);
         ports = new StorePorts(
                 builder.name != null ? builder.name : tables.label(),
                 builder.meters,
@@ -68,9 +74,10 @@ public final class JdbcStore implements Store {
                 new JdbcInboxStore(
                         database, framework == null ? null : work -> framework.inTransaction(work::run), wakeups),
                 new JdbcHoldStore(database),
-                new JdbcParkingStore(database, wakeups),
+                new JdbcParkingStore(database, wakeups, actions),
                 new JdbcMonitorStore(database),
-                List.of(new Diagnostics(database), new Timetable(database)));
+                history,
+                List.of(actions, new JdbcSchedule(database, actions), new Diagnostics(database), new Timetable(database)));
     }
 
     /** A store with the default settings. The data source should be a pool. */
@@ -151,6 +158,8 @@ public final class JdbcStore implements Store {
         private MeterRegistry meters = Metrics.globalRegistry;
         private ObservationRegistry observations = ObservationRegistry.NOOP;
         private int maxPayloadBytes = 16 << 20;
+        private Duration actionRetention = Duration.ofDays(30);
+        private Duration failureRetention = Duration.ofDays(7);
         private @Nullable HandlerTransactions transactions;
 
         private Builder(DataSource dataSource) {
@@ -208,6 +217,18 @@ public final class JdbcStore implements Store {
             return this;
         }
 
+        /** Sets how long operators' actions, and the originals of mended messages, stay readable; 30 days by default. */
+        public Builder actionRetention(Duration retention) {
+            this.actionRetention = requireNonNull(retention, "retention");
+            return this;
+        }
+
+        /** Sets how long a look-up shows a failed attempt with its error; 7 days by default. Zero records none. */
+        public Builder failureRetention(Duration retention) {
+            this.failureRetention = requireNonNull(retention, "retention");
+            return this;
+        }
+
         /** Lets a framework's transaction manager run the handlers' transactions. */
         public Builder handlerTransactions(HandlerTransactions transactions) {
             this.transactions = requireNonNull(transactions, "transactions");
@@ -232,11 +253,19 @@ public final class JdbcStore implements Store {
             for (String own : List.of(Limits.ORDERING_KEY_HEADER, Limits.RETRY_HEADER, Limits.CAUSATION_HEADER)) {
                 problems.check(!passedHeaders.contains(own), "passHeaders has " + own + ", which the library writes");
             }
+            checkRetention(problems, "actionRetention", actionRetention, Duration.ofMillis(1));
+            checkRetention(problems, "failureRetention", failureRetention, Duration.ZERO);
             if (name != null) {
                 problems.checkName(name, true);
             }
             problems.throwIfAny();
             return new JdbcStore(this);
+        }
+
+        private static void checkRetention(Problems problems, String setting, Duration value, Duration least) {
+            problems.check(
+                    value.compareTo(least) >= 0 && value.toDays() <= 36_500,
+                    setting + " is " + Text.of(value) + "; it must be from " + Text.of(least) + " to 100 years");
         }
     }
 }

@@ -3,7 +3,9 @@ package io.rabbitoutbox.jdbc.admin;
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.actions.ActionKind;
 import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.jdbc.history.JdbcActionLog;
 import io.rabbitoutbox.jdbc.inbox.InboxClaims;
 import io.rabbitoutbox.jdbc.inbox.ParkedRows;
 import io.rabbitoutbox.jdbc.message.MessageColumns;
@@ -100,10 +102,12 @@ public final class JdbcParkingStore implements ParkingStore {
 
     private final Database database;
     private final Wakeups wakeups;
+    private final JdbcActionLog log;
 
-    public JdbcParkingStore(Database database, Wakeups wakeups) {
+    public JdbcParkingStore(Database database, Wakeups wakeups, JdbcActionLog log) {
         this.database = database;
         this.wakeups = wakeups;
+        this.log = log;
     }
 
     @Override
@@ -169,22 +173,24 @@ public final class JdbcParkingStore implements ParkingStore {
     }
 
     @Override
-    public Batch replay(Conditions filter, long afterId, long upToId, boolean force) {
+    public Batch replay(Remaining messages, boolean force) {
         return change(handle -> {
-            List<Taken> taken = Sized.within(take(handle, filter, afterId, upToId), BATCH_BYTES, Taken::bytes);
+            List<Taken> taken = Sized.within(take(handle, messages), BATCH_BYTES, Taken::bytes);
             List<Taken> rows = taken.stream()
                     .filter(row -> force || row.isRelays() || row.age.compareTo(row.retention) <= 0)
                     .toList();
+            long action = log(handle, messages, ActionKind.REPLAY, "history.unparked", rows);
             toOutbox(handle, only(rows, Taken::isRelays));
             toSubscriptions(handle, only(rows, row -> !row.isRelays()));
-            return remove(handle, taken, rows);
+            return remove(handle, taken, rows, action);
         });
     }
 
     @Override
-    public Batch discard(Conditions filter, long afterId, long upToId) {
+    public Batch discard(Remaining messages) {
         return change(handle -> {
-            List<Taken> rows = take(handle, filter, afterId, upToId);
+            List<Taken> rows = take(handle, messages);
+            long action = log(handle, messages, ActionKind.DISCARD, "history.discarded", rows);
             Map<Subscriber, SortedSet<String>> ids = new LinkedHashMap<>();
             for (Taken row : rows) {
                 if (row.subscription != null && row.messageId != null) {
@@ -195,29 +201,36 @@ public final class JdbcParkingStore implements ParkingStore {
             for (Map.Entry<Subscriber, SortedSet<String>> inbox : ids.entrySet()) {
                 InboxClaims.claim(handle, inbox.getKey(), List.copyOf(inbox.getValue()));
             }
-            return remove(handle, rows, rows);
+            return remove(handle, rows, rows, action);
         });
     }
 
     /** A replay puts rows in the outbox, and a discard can free those of its key. */
     private Batch change(HandleCallback<Batch, SQLException> work) {
-        Batch batch = database.inTransaction(work);
+        Batch batch = new IdSequences(database).inserting(work);
         wakeups.committed();
         return batch;
+    }
+
+    private long log(Handle handle, Remaining messages, ActionKind kind, String statement, List<Taken> rows) {
+        String subject = ParkedQuery.describe(messages.filter());
+        long action = log.recordBatch(handle, messages.actionId(), messages.actor(), kind, subject, rows.size());
+        log.recordMessages(handle, statement, action, kind, ids(rows));
+        return action;
     }
 
     private static Query query(Handle handle, String statement, Conditions filter) {
         return ParkedQuery.filtered(handle.createQuery(statement), Dialect.of(handle), filter);
     }
 
-    private static List<Taken> take(Handle handle, Conditions filter, long afterId, long upToId) {
+    private static List<Taken> take(Handle handle, Remaining messages) {
         return FirstRows.lock(
                 handle,
                 "parked.lock",
                 "id",
-                query -> ParkedQuery.filtered(query, Dialect.of(handle), filter)
-                        .bind("after", afterId)
-                        .bind("upTo", upToId)
+                query -> ParkedQuery.filtered(query, Dialect.of(handle), messages.filter())
+                        .bind("after", messages.afterId())
+                        .bind("upTo", messages.upToId())
                         .bind("limit", BATCH_ROWS),
                 row -> new Taken(
                         row.number("id"),
@@ -243,7 +256,7 @@ public final class JdbcParkingStore implements ParkingStore {
     }
 
     /** Deletes the rows and lets their holds go on. A replayed message is first in its hold, with its id negated. */
-    private static Batch remove(Handle handle, List<Taken> taken, List<Taken> rows) {
+    private static Batch remove(Handle handle, List<Taken> taken, List<Taken> rows, long action) {
         List<Taken> holding = only(rows, Taken::holdsKey).stream()
                 .sorted(Comparator.comparingLong(Taken::holdId))
                 .toList();
@@ -256,7 +269,7 @@ public final class JdbcParkingStore implements ParkingStore {
                 only(holding, row -> !row.isRelays()),
                 (batch, row) -> batch.bind("id", row.holdId).bind("head", -row.id));
         Lists.deleteByIds(handle, "outbox_parked", ids(rows));
-        return new Batch(taken.isEmpty() ? 0 : taken.get(taken.size() - 1).id, rows.size(), taken.size() - rows.size());
+        return new Batch(taken.isEmpty() ? 0 : taken.get(taken.size() - 1).id, rows.size(), taken.size() - rows.size(), action);
     }
 
     private static List<Taken> only(List<Taken> rows, Predicate<Taken> test) {

@@ -29,7 +29,11 @@ public final class Timetable {
             "outbox_subscription_hold",
             "outbox_inbox",
             "outbox_suspect",
-            "outbox_parked");
+            "outbox_parked",
+            "outbox_action_log",
+            "outbox_message_log",
+            "outbox_original_message",
+            "outbox_sent_message");
 
     private final Database database;
 

@@ -75,9 +75,10 @@ public final class JdbcOutboxStore implements OutboxStore {
         }
     }
 
-    private static boolean cancel(Connection transaction, Dialect dialect, String stored) throws SQLException {
+    /** The scheduled rows with this value in their id column, in order. */
+    public static List<Long> findScheduled(Connection transaction, Dialect dialect, String stored) throws SQLException {
         record Found(long id, String messageId) {}
-        List<Long> ids = dialect
+        return dialect
                 .plain("cancel.find", stored)
                 .read(transaction, row -> new Found(row.number("id"), row.text("message_id")))
                 .stream()
@@ -86,6 +87,10 @@ public final class JdbcOutboxStore implements OutboxStore {
                 .map(Found::id)
                 .sorted()
                 .toList();
+    }
+
+    private static boolean cancel(Connection transaction, Dialect dialect, String stored) throws SQLException {
+        List<Long> ids = findScheduled(transaction, dialect, stored);
         int deleted = 0;
         for (long row : ids) {
             deleted += deleteScheduled(transaction, dialect, row);

@@ -25,6 +25,10 @@ public record Tables(@Nullable String schema, String prefix) {
             Map.entry("subscription_hold", "attempts"),
             Map.entry("held_message", "hold_id"),
             Map.entry("parked", "attempts"),
+            Map.entry("action_log", "messages"),
+            Map.entry("message_log", "attempts"),
+            Map.entry("original_message", "expires_at"),
+            Map.entry("sent_message", "expires_at"),
             Map.entry("format", "version"));
 
     /** The other objects whose names take the schema. */

@@ -10,6 +10,9 @@ COALESCE(ORA_HASH(m.ordering_key), m.id)
 -- name: first_line
 REGEXP_REPLACE(LEFT(m.error, 200), CONCAT(CHAR(10), '.*'), '', 'n')
 
+-- name: json_text
+LEFT(REGEXP_SUBSTR($1, '^[^",]+"([^"]+)', 1, 1, '', 1), 255)
+
 -- name: index
 USE INDEX ($1)
 

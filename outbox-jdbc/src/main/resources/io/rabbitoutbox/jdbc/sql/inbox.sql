@@ -1,7 +1,7 @@
 -- name: inbox.claim
 -- This is a plain insert, because the forms that ignore conflicts also hide other errors or miscount.
-INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished)
-VALUES /*repeat*/ (?, ?, {now_plus ?}, ?) /*end*/;
+INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished, handled_at)
+VALUES /*repeat*/ (?, ?, {now_plus ?}, ?, {now}) /*end*/;
 
 -- name: inbox.claim_without_timeout
 -- MariaDB's driver would lose a timeout to the prefix. A claim with a timeout starts its transaction and needs no prefix.

@@ -10,6 +10,9 @@ COALESCE(CRC32(m.ordering_key), m.id)
 -- name: first_line
 SUBSTRING_INDEX(LEFT(m.error, 200), _utf8mb4 x'0A', 1)
 
+-- name: json_text
+LEFT(NULLIF(SUBSTRING_INDEX(REGEXP_SUBSTR($1, '^[^",]+"[^"]+'), '"', -1), ''), 255)
+
 -- name: in_list
 IN (<list>)
 

@@ -13,6 +13,9 @@ split_part(LEFT(m.error, 200), chr(10), 1)
 -- name: error_pattern
 REGEXP_REPLACE({first_line}, '[0-9a-f-]*[0-9][0-9a-f-]*', '#', 'g')
 
+-- name: json_text
+LEFT(SUBSTRING($1 FROM '^[^",]+"([^"]+)'), 255)
+
 -- name: server_run
 -- The sequence gets a new file when it is restarted or made again.
 (SELECT token + CAST(pg_relation_filenode(pg_get_serial_sequence('outbox_message', 'id')) AS bigint)
@@ -94,13 +97,13 @@ LEFT JOIN pg_locks l ON l.relation = CAST(:table AS regclass) AND l.mode = 'RowE
 DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ?;
 
 -- name: inbox.claim
-INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished)
-SELECT ?, unnest(CAST(? AS text[])), {now_plus ?}, ? ON CONFLICT DO NOTHING RETURNING message_id AS found;
+INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished, handled_at)
+SELECT ?, unnest(CAST(? AS text[])), {now_plus ?}, ?, {now} ON CONFLICT DO NOTHING RETURNING message_id AS found;
 
 -- name: inbox.claim_one
 -- This is cheaper to bind and to run than an array of one.
-INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished)
-SELECT ?, ?, {now_plus ?}, ? ON CONFLICT DO NOTHING RETURNING message_id AS found;
+INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished, handled_at)
+SELECT ?, ?, {now_plus ?}, ?, {now} ON CONFLICT DO NOTHING RETURNING message_id AS found;
 
 -- name: inbox.give_up_at_once
 SET LOCAL lock_timeout = '2ms';

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.actions.Actor;
 import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.monitor.MonitorPort;
@@ -12,6 +13,7 @@ import io.rabbitoutbox.parking.Conditions;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.ParkingPort.Batch;
+import io.rabbitoutbox.parking.ParkingPort.Remaining;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.HoldStore.Claimed;
 import io.rabbitoutbox.spi.HoldStore.Retry;
@@ -47,7 +49,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
-import java.util.function.LongFunction;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -71,6 +73,7 @@ interface Fixture {
 
     Subscriber BILLING = new Subscriber("billing", Duration.ofDays(1));
     Subscriber SHIPPING = new Subscriber("shipping", Duration.ofDays(1));
+    Actor ALICE = Actor.named("alice").because("INC-7");
     Conditions ANY = new Conditions(Map.of());
 
     interface Work<T> {
@@ -340,12 +343,13 @@ interface Fixture {
 
     /** Replays all that is parked, batch by batch, and returns how many. */
     default int replayAll() {
-        return inBatches(after -> parking().replay(ANY, after, Long.MAX_VALUE, false));
+        return inBatches(Long.MAX_VALUE, messages -> parking().replay(messages, false));
     }
 
-    default int inBatches(LongFunction<Batch> next) {
+    default int inBatches(long upToId, Function<Remaining, Batch> next) {
+        Remaining all = new Remaining(ANY, 0, upToId, ALICE, 0);
         int done = 0;
-        for (Batch batch = next.apply(0); batch.lastId() != 0; batch = next.apply(batch.lastId())) {
+        for (Batch batch = next.apply(all); batch.lastId() != 0; batch = next.apply(all.after(batch))) {
             done += batch.done();
         }
         return done;

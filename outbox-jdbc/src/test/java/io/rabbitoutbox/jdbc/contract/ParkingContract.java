@@ -10,6 +10,7 @@ import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.ParkingPort.Batch;
+import io.rabbitoutbox.parking.ParkingPort.Remaining;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.RelayStore;
@@ -160,10 +161,10 @@ interface ParkingContract extends Fixture {
         park(count);
         update("UPDATE outbox_parked SET parked_at = parked_at - INTERVAL '2' DAY");
 
-        assertThat(parking().replay(ANY, 0, Long.MAX_VALUE, false).skipped()).isBetween(Math.min(count, 1), count);
+        assertThat(parking().replay(new Remaining(ANY, 0, Long.MAX_VALUE, ALICE, 0), false).skipped()).isBetween(Math.min(count, 1), count);
         assertThat(parking().count(ANY)).isEqualTo(count);
 
-        assertThat(inBatches(after -> parking().replay(ANY, after, Long.MAX_VALUE, true)))
+        assertThat(inBatches(Long.MAX_VALUE, messages -> parking().replay(messages, true)))
                 .isEqualTo(count);
         assertThat(monitor().backlog(ALL).held()).isEqualTo(count);
     }
@@ -172,7 +173,7 @@ interface ParkingContract extends Fixture {
     default void discardRecordsTheIdsInTheInboxAndStopsAtTheLastId(int count) {
         long spared = park(count + 1).get(count).id();
 
-        assertThat(inBatches(after -> parking().discard(ANY, after, spared - 1)))
+        assertThat(inBatches(spared - 1, parking()::discard))
                 .isEqualTo(count);
 
         assertThat(parked()).map(ParkedMessage::id).containsExactly(spared);
@@ -187,7 +188,7 @@ interface ParkingContract extends Fixture {
         assertThat(holds().park(failure(BILLING, message(0)))).isTrue();
         holds().join(BILLING, key(0), List.of(received(message(1).withOrderingKey(key(0)))));
 
-        assertThat(inBatches(after -> parking().discard(ANY, after, Long.MAX_VALUE)))
+        assertThat(inBatches(Long.MAX_VALUE, parking()::discard))
                 .isEqualTo(count + 1);
 
         assertThat(relay().holds(lease, RelayStore.READY_LANE, null, ALL)).hasSize(count);
@@ -204,7 +205,8 @@ interface ParkingContract extends Fixture {
                         .sum())
                 .as("groups by %s", field)
                 .isEqualTo(expected);
-        assertThat(List.of(parking().replay(filter, 0, 0, true), parking().discard(filter, 0, 0)))
-                .containsOnly(new Batch(0, 0, 0));
+        Remaining none = new Remaining(filter, 0, 0, ALICE, 0);
+        assertThat(List.of(parking().replay(none, true), parking().discard(none)))
+                .containsOnly(new Batch(0, 0, 0, 0));
     }
 }

@@ -28,6 +28,7 @@ abstract class StoreContract
                 InboxContract,
                 HoldContract,
                 ParkingContract,
+                ActionLogContract,
                 MonitorContract,
                 DiagnosticsContract,
                 TimetableContract {

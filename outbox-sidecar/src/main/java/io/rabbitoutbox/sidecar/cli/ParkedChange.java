@@ -52,6 +52,9 @@ abstract class ParkedChange implements Action {
     @Mixin
     FilterOptions selection = new FilterOptions();
 
+    @Mixin
+    ActorOptions who = new ActorOptions();
+
     @Option(names = "--dry-run", description = "Only count the messages that match.")
     boolean dryRun;
 
@@ -74,7 +77,7 @@ abstract class ParkedChange implements Action {
             long matched = outbox.parking.count(filter);
             Result result = dryRun
                     ? new Result(0, 0)
-                    : change(outbox.parking.withProgress(done -> progress(call, done, matched)), filter);
+                    : change(outbox.parking.by(who.actor()).withProgress(done -> progress(call, done, matched)), filter);
             if (json) {
                 call.out.println(Json.write(new TreeMap<>(
                         Map.of("matched", matched, verb, result.done, "tooOld", result.tooOld, "dryRun", dryRun))));

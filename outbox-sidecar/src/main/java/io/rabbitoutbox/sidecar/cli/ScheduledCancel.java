@@ -1,12 +1,14 @@
 package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.logging.Printable;
+import io.rabbitoutbox.monitor.Schedule;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -16,6 +18,9 @@ final class ScheduledCancel implements Action {
 
     @Parameters(arity = "1..*", paramLabel = "MESSAGE_ID", description = "Message ids, as scheduled list shows them.")
     List<String> ids = new ArrayList<>();
+
+    @Mixin
+    ActorOptions who = new ActorOptions();
 
     @Option(names = "--dry-run", description = "Only say which could be cancelled.")
     boolean dryRun;
@@ -28,7 +33,7 @@ final class ScheduledCancel implements Action {
         Result result = new Result(new ArrayList<>(), new ArrayList<>(), dryRun);
         try (Connections outbox = call.connect()) {
             for (String id : new LinkedHashSet<>(ids)) {
-                boolean cancelled = outbox.diagnostics.isScheduled(id) && (dryRun || outbox.cancel(id));
+                boolean cancelled = outbox.diagnostics.isScheduled(id) && (dryRun || Schedule.of(outbox.store).by(who.actor()).cancel(id));
                 (cancelled ? result.cancelled : result.notScheduled).add(id);
                 if (!cancelled) {
                     call.err.println(Printable.quote(id)

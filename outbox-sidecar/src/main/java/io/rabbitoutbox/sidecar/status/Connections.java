@@ -3,18 +3,13 @@ package io.rabbitoutbox.sidecar.status;
 import com.zaxxer.hikari.HikariDataSource;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
-import io.rabbitoutbox.Outbox;
-import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.jdbc.JdbcStore;
-import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.Optional;
 
 /** The pool and the broker of one outbox. Each connects at its first use. */
@@ -47,21 +42,6 @@ public final class Connections implements AutoCloseable {
     /** Nothing if no broker is configured. */
     public Optional<Inspector> inspector() {
         return rabbit.map(broker -> broker.port(Inspector.class));
-    }
-
-    /** Cancels a scheduled message in a transaction of its own, and says whether it will never be published. */
-    public boolean cancel(String messageId) {
-        try (Connection transaction = pool.getConnection()) {
-            transaction.setAutoCommit(false);
-            boolean cancelled = Outbox.of(store).cancel(transaction, messageId);
-            transaction.commit();
-            return cancelled;
-        } catch (SQLException e) {
-            throw new OutboxException(
-                    "The database failed to cancel " + Printable.quote(messageId) + " (SQLSTATE " + e.getSQLState()
-                            + ")",
-                    e);
-        }
     }
 
     @Override

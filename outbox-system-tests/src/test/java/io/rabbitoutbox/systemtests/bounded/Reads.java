@@ -45,6 +45,7 @@ final class Reads {
                 store.holds(),
                 store.parking(),
                 store.monitor(),
+                store.history(),
                 store.tools());
     }
 }

@@ -1,0 +1,106 @@
+package io.rabbitoutbox.jdbc.history;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.jdbc.message.MessageColumns;
+import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.jdbc.sql.FirstRows;
+import io.rabbitoutbox.jdbc.sql.Lists;
+import io.rabbitoutbox.jdbc.message.Sized;
+import io.rabbitoutbox.runtime.Deadline;
+import io.rabbitoutbox.runtime.FailureLog;
+import io.rabbitoutbox.spi.HistoryStore;
+import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Limits;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.jdbi.v3.core.HandleConsumer;
+
+/** Records failed attempts, and deletes all history that has passed its retention. */
+public final class JdbcHistoryStore implements HistoryStore {
+    private static final int PURGE_ROWS = 5000;
+    private static final long PURGE_BYTES = 64 << 20;
+    private static final int ERROR_CHARS = 1000;
+    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(30);
+
+    private final Database database;
+    private final Duration failureRetention;
+    private final FailureLog failure = new FailureLog("The record of failed attempts");
+    private volatile Deadline pause = Deadline.after(Duration.ZERO);
+
+    public JdbcHistoryStore(Database database, Duration failureRetention) {
+        this.database = database;
+        this.failureRetention = failureRetention;
+    }
+
+    /** A message without an id is left out, since no discard could find its error again. */
+    @Override
+    public void recordFailure(Subscriber subscriber, Received received, HoldStore.Retry retry) {
+        String id = MessageColumns.keyColumn(received.id());
+        if (id == null) {
+            return;
+        }
+        Message message = received.message();
+        record(handle -> handle.createUpdate("history.subscription_failed")
+                .bind("retention", failureRetention)
+                .bind("subscription", subscriber.name())
+                .bind("exchange", Text.storable(message.exchange(), Limits.SHORT_TEXT_BYTES))
+                .bind("routingKey", Text.storable(message.routingKey(), Limits.SHORT_TEXT_BYTES))
+                .bind("id", id)
+                .bind("key", MessageColumns.keyColumn(received.key() != null ? received.key() : message.orderingKey()))
+                .bind("correlation", JsonTexts.column(message.correlationId()))
+                .bind("causation", JsonTexts.column(message.headers().get(Limits.CAUSATION_HEADER)))
+                .bind("attempts", retry.attempts())
+                .bind("error", Text.storable(retry.error(), ERROR_CHARS))
+                .bind("delay", retry.delay())
+                .execute());
+    }
+
+    /** Like {@link #recordFailure}, for the first messages of a relay's holds. */
+    public void recordRelayFailures(List<RelayStore.HoldState> holds) {
+        if (!holds.isEmpty()) {
+            record(handle -> Lists.update(
+                    holds.stream().map(RelayStore.HoldState::id).toList(),
+                    () -> handle.createUpdate("history.relay_failed").bind("retention", failureRetention)));
+        }
+    }
+
+    /** One statement finds the tables that have work, so that an idle store pays for no more. */
+    @Override
+    public boolean purge() {
+        boolean more = false;
+        for (String table : database.withHandle(handle -> handle.createQuery("history.expired_tables")
+                .mapTo(String.class)
+                .list())) {
+            more |= database.inTransaction(handle -> {
+                List<Sized> expired = FirstRows.lock(
+                        handle,
+                        "history.lock_expired_" + table,
+                        "expires_at",
+                        query -> query.bind("limit", PURGE_ROWS),
+                        Sized::read);
+                int deleted = Lists.deleteByIds(handle, "outbox_" + table, Sized.idsWithin(expired, PURGE_BYTES));
+                return deleted == PURGE_ROWS || deleted < expired.size();
+            });
+        }
+        return more;
+    }
+
+    /** The pause keeps a table that is locked or refuses rows from slowing every retry down. */
+    private void record(HandleConsumer<SQLException> insert) {
+        if (failureRetention.isZero() || !pause.hasPassed()) {
+            return;
+        }
+        try {
+            database.inTransactionWithLockTimeout(insert.asCallback());
+            failure.clear();
+        } catch (RuntimeException e) {
+            pause = Deadline.after(PAUSE_AFTER_FAILURE);
+            failure.report(e);
+        }
+    }
+}
