@@ -30,7 +30,7 @@
     <disallow pkg="com.rabbitmq"/>
     <!-- Of the library they use what is exported to everyone, and of its ports only those that are named here. -->
     <allow class="io\.rabbitoutbox(\.(actions|amqp|jdbc|jackson3|logging|lookup|monitor|parking|relay|sent|subscription|topology))?\.[A-Z].*" regex="true"/>
-    <allow class="io\.rabbitoutbox\.spi\.(BrokerPorts(\.Depth)?|StorePorts|Wakeups|TransientFailure)" regex="true"/>
+    <allow class="io\.rabbitoutbox\.spi\.(BrokerPorts(\.Depth)?|StorePorts|Wakeups|TransientFailure|TypeIdCodec)" regex="true"/>
     <allow pkg="io\.rabbitoutbox\.(sidecar|spring)" regex="true"/>
     <disallow pkg="io.rabbitoutbox"/>
     <!-- It hands the application's own beans for that client to the Rabbit builder. -->
@@ -43,7 +43,7 @@
 
   <!-- These see the library as its users do. -->
   <subpackage name="(example|systemtests|benchmarks)" regex="true" strategyOnMismatch="allowed">
-    <disallow pkg="io\.rabbitoutbox\.(spi|text|validation|json|runtime|enqueue|observe|declare|consume)" regex="true"/>
+    <disallow pkg="io\.rabbitoutbox\.(spi|text|validation|json|content|runtime|enqueue|observe|declare|consume)" regex="true"/>
     <disallow class="io\.rabbitoutbox\.(relay|subscription|jdbc|amqp|sidecar)\.[a-z]+\..*" regex="true"/>
     <!-- They count the ids that a relay's polls cover, since no server counts the deleted rows that it walks over. -->
     <subpackage name="bounded">

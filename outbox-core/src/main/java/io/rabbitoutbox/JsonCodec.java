@@ -13,11 +13,13 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.type.LogicalType;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import io.rabbitoutbox.json.EventShape;
 import io.rabbitoutbox.json.JsonChecks;
 import io.rabbitoutbox.json.MalformedPayload;
 import java.io.IOException;
 
-record JsonCodec<T>(Class<T> payloadClass, ObjectReader reader, ObjectWriter writer) implements Codec<T> {
+record JsonCodec<T>(Class<T> payloadClass, ObjectReader reader, ObjectWriter writer, boolean takesWholeEvent)
+        implements Codec<T> {
     private static final ObjectMapper DEFAULT_MAPPER = JsonMapper.builder()
             .addModule(new JavaTimeModule())
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS, SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
@@ -28,11 +30,11 @@ record JsonCodec<T>(Class<T> payloadClass, ObjectReader reader, ObjectWriter wri
     private static final ObjectMapper STRICT_DEFAULT_MAPPER = strict(DEFAULT_MAPPER);
 
     static <T> JsonCodec<T> of(Class<T> type) {
-        return new JsonCodec<>(type, STRICT_DEFAULT_MAPPER.readerFor(type), DEFAULT_MAPPER.writerFor(type));
+        return new JsonCodec<>(type, STRICT_DEFAULT_MAPPER.readerFor(type), DEFAULT_MAPPER.writerFor(type), EventShape.isWholeEvent(type));
     }
 
     static <T> JsonCodec<T> of(Class<T> type, ObjectMapper mapper) {
-        return new JsonCodec<>(type, strict(mapper).readerFor(type), mapper.writerFor(type));
+        return new JsonCodec<>(type, strict(mapper).readerFor(type), mapper.writerFor(type), EventShape.isWholeEvent(type));
     }
 
     private static ObjectMapper strict(ObjectMapper mapper) {
@@ -57,6 +59,11 @@ record JsonCodec<T>(Class<T> payloadClass, ObjectReader reader, ObjectWriter wri
     @Override
     public byte[] encode(T payload) throws IOException {
         return writer.writeValueAsBytes(payload);
+    }
+
+    @Override
+    public T read(Body body) throws IOException {
+        return decode((takesWholeEvent ? body : CloudEvent.dataOf(body)).json());
     }
 
     @Override

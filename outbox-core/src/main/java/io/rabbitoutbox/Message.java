@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -47,9 +48,19 @@ public final class Message {
         });
     }
 
+    /** Replaces the body. The array is not copied. */
+    public Message withPayload(byte[] payload) {
+        return with(copy -> {
+            copy.payload = requireNonNull(payload, "payload");
+            copy.copyId = null;
+        });
+    }
+
     /** Sets the id by which consumers drop duplicates. Without one, enqueueing generates a UUID. */
     public Message withId(@Nullable String id) {
-        return with(copy -> copy.id = id);
+        Message message = with(copy -> copy.id = id);
+        BiFunction<Message, String, Message> copyId = fields.copyId;
+        return id == null || copyId == null ? message : copyId.apply(message, id).whenGivenId(copyId);
     }
 
     /**
@@ -279,6 +290,11 @@ public final class Message {
         return with(copy -> copy.keyIsPattern = true);
     }
 
+    /** Has each id that the message is given written to a second place, until its payload is replaced. */
+    Message whenGivenId(BiFunction<Message, String, Message> copyId) {
+        return with(copy -> copy.copyId = copyId);
+    }
+
     boolean hasPatternForKey() {
         return fields.keyIsPattern;
     }
@@ -293,12 +309,15 @@ public final class Message {
     private static final class Fields implements Cloneable {
         String exchange;
         String routingKey;
-        final byte[] payload;
+        byte[] payload;
         List<Duration> rungs;
         Map<String, @Nullable Object> headers = Collections.emptyMap();
         boolean persistent = true;
         boolean cancellable;
         boolean keyIsPattern;
+
+        @Nullable
+        BiFunction<Message, String, Message> copyId;
 
         @Nullable
         String id;

@@ -7,17 +7,20 @@ import io.rabbitoutbox.text.TopicPattern;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.validation.Limits;
 import java.io.IOException;
+import java.net.URI;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Names one kind of message for its producer and its consumers: an exchange, a routing key and a payload type. The
- * name is both the routing key and the AMQP {@code type}; no Java class name is stored or sent. It is immutable.
+ * name is both the routing key and the AMQP {@code type}. It is immutable.
  *
  * @param <T> the payload's type
  */
 public final class MessageType<T> {
+    private static final byte[] NOTHING = {};
+
     private final Exchange exchange;
     private final String name;
     private final boolean isPattern;
@@ -69,6 +72,34 @@ public final class MessageType<T> {
     }
 
     /**
+     * Writes its messages as {@link CloudEvent}s in binary mode, with the attributes in headers. An event has the message's
+     * id and AMQP {@code type}. Of a structured event that is received, the codec then always gets only the data.
+     *
+     * @param source the events' {@code source}, which is a URI reference such as {@code /orders}
+     */
+    public MessageType<T> asCloudEvent(String source) {
+        return asCloudEvent(source, false);
+    }
+
+    /** Like {@link #asCloudEvent}, in structured mode, where the payload is the whole event in JSON. */
+    public MessageType<T> asStructuredCloudEvent(String source) {
+        return asCloudEvent(source, true);
+    }
+
+    private MessageType<T> asCloudEvent(String source, boolean structured) {
+        if (URI.create(source).toString().isEmpty()) {
+            throw new IllegalArgumentException("The source of the CloudEvents of " + this + " is empty");
+        }
+        Codec<T> data = codec instanceof CloudEventCodec<T> event ? event.data() : codec;
+        return new MessageType<>(exchange, name, new CloudEventCodec<>(data, source, structured), fromPayload, routingKey);
+    }
+
+    /** Whether its messages are written as CloudEvents. */
+    public boolean isCloudEvent() {
+        return codec instanceof CloudEventCodec;
+    }
+
+    /**
      * Encodes a payload into a message of this type.
      *
      * @throws IllegalArgumentException if the codec cannot encode it, or its routing key does not fit the type's pattern
@@ -76,9 +107,7 @@ public final class MessageType<T> {
     public Message message(T payload) {
         String key = routingKeyOf(requireNonNull(payload, "payload"));
         try {
-            Message message = Message.to(exchange, key, codec.encode(payload))
-                    .withType(isPattern ? key : name)
-                    .withContentType(codec.contentType());
+            Message message = codec.write(payload, Message.to(exchange, key, NOTHING).withType(isPattern ? key : name));
             return fromPayload.apply(lacksRoutingKey() ? message.withPatternForKey() : message, payload);
         } catch (IOException e) {
             throw new IllegalArgumentException("The payload of " + Text.quote(name) + " cannot be encoded", e);

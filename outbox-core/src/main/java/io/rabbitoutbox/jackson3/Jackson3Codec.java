@@ -1,6 +1,9 @@
 package io.rabbitoutbox.jackson3;
 
+import io.rabbitoutbox.Body;
+import io.rabbitoutbox.CloudEvent;
 import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.json.EventShape;
 import io.rabbitoutbox.json.MalformedPayload;
 import java.io.IOException;
 import tools.jackson.core.JacksonException;
@@ -27,11 +30,13 @@ public final class Jackson3Codec<T> implements Codec<T> {
     private final Class<T> type;
     private final ObjectReader reader;
     private final ObjectWriter writer;
+    private final boolean takesWholeEvent;
 
     private Jackson3Codec(Class<T> type, JsonMapper mapper) {
         this.type = type;
         this.reader = strict(mapper).readerFor(type);
         this.writer = mapper.writerFor(type);
+        this.takesWholeEvent = EventShape.isWholeEvent(type);
     }
 
     /** Writes with your mapper, and reads with a copy of it that has the checks of {@link Codec#json(Class)}. */
@@ -74,6 +79,11 @@ public final class Jackson3Codec<T> implements Codec<T> {
         } catch (JacksonException e) {
             throw new IOException(e);
         }
+    }
+
+    @Override
+    public T read(Body body) throws IOException {
+        return decode((takesWholeEvent ? body : CloudEvent.dataOf(body)).json());
     }
 
     @Override

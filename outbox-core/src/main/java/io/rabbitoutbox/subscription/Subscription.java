@@ -123,7 +123,7 @@ public final class Subscription implements AutoCloseable {
                 Stream.of(1, 10, 60, 600).map(Duration::ofSeconds).toList();
         private int retryLaterLimit = 100;
         private @Nullable WorkQueue queue;
-        private Function<Message, @Nullable String> idExtractor = Message::id;
+        private @Nullable Function<Message, @Nullable String> idExtractor;
         private @Nullable Function<Message, @Nullable String> keyExtractor;
         private int concurrency = 4;
         private @Nullable Integer prefetch;
@@ -203,7 +203,7 @@ public final class Subscription implements AutoCloseable {
             return this;
         }
 
-        /** Takes each message's id from a quick function of it, rather than from {@code message_id}. */
+        /** Takes each message's id from a quick function of it, rather than from {@code message_id} or a CloudEvent. */
         public Builder idFrom(Function<Message, @Nullable String> extractor) {
             this.idExtractor = requireNonNull(extractor, "extractor");
             return this;
@@ -312,7 +312,7 @@ public final class Subscription implements AutoCloseable {
                             failure ->
                                     failure instanceof RetryLater later ? Optional.of(later.delay()) : Optional.empty(),
                             retryLaterLimit),
-                    new MessageReader(idExtractor, keyExtractor, table),
+                    new MessageReader(idExtractor, keyExtractor, table, store.maxPayloadBytes()),
                     concurrency,
                     requireNonNullElse(prefetch, table.hasBatches() ? 1000 : 250),
                     prefetch != null,

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** The limits that the broker and its client put on names and headers. */
 public final class Limits {
     public static final int SHORT_TEXT_BYTES = 255;
+    public static final int DEFAULT_PAYLOAD_BYTES = 16 * 1024 * 1024;
     public static final Duration MAX_TIME_TO_LIVE = Duration.ofDays(3650);
 
     /** Half of the default frame, which leaves room for the properties and for what retries and the broker add. */

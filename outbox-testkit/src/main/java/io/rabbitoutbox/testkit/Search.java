@@ -2,8 +2,11 @@ package io.rabbitoutbox.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rabbitoutbox.Body;
+import io.rabbitoutbox.CloudEvent;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.spi.TypeIdCodec;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.text.TopicPattern;
 import java.io.IOException;
@@ -42,7 +45,7 @@ final class Search<T> {
         T decoded = decode(expected);
         return single(
                 "with the payload " + text(expected),
-                message -> Arrays.equals(message.payload(), expected.payload()) || passes(message, decoded::equals),
+                message -> Arrays.equals(data(message), data(expected)) || passes(message, decoded::equals),
                 expected.payload());
     }
 
@@ -117,7 +120,22 @@ final class Search<T> {
     }
 
     private boolean isOfType(Message message) {
-        return message.exchange().equals(type.exchange().name()) && hasName(message);
+        return message.exchange().equals(type.exchange().name()) && hasName(message) && !isOfNamesake(message);
+    }
+
+    private boolean isOfNamesake(Message message) {
+        return type.codec() instanceof TypeIdCodec codec
+                && message.headers().get(TypeIdCodec.HEADER) instanceof String id
+                && !id.equals(codec.typeId());
+    }
+
+    /** A structured CloudEvent also has an id and a time, which differ between equal payloads. */
+    private static byte[] data(Message message) {
+        try {
+            return CloudEvent.dataOf(Body.of(message)).message().payload();
+        } catch (IOException e) {
+            return message.payload();
+        }
     }
 
     private boolean hasName(Message message) {
@@ -127,7 +145,7 @@ final class Search<T> {
     private boolean passes(Message message, Predicate<? super T> test) {
         T payload;
         try {
-            payload = type.codec().decode(message.payload());
+            payload = type.codec().read(Body.of(message));
         } catch (IOException | RuntimeException e) {
             return false;
         }
@@ -136,7 +154,7 @@ final class Search<T> {
 
     private T decode(Message message) {
         try {
-            return type.codec().decode(message.payload());
+            return type.codec().read(Body.of(message));
         } catch (IOException e) {
             throw new AssertionError("The codec of " + type + " cannot decode " + text(message), e);
         }

@@ -2,6 +2,7 @@ package io.rabbitoutbox.subscription.receive;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.rabbitoutbox.Body;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
@@ -39,12 +40,14 @@ public final class ReceivedMessage {
     private final Received content;
     private final Origin origin;
     private final @Nullable Route route;
+    private final int maxPayloadBytes;
     private @Nullable Unprocessable defect;
     private int unendedStarts;
     private boolean settled;
     private boolean failed;
 
-    ReceivedMessage(Received content, Origin origin, @Nullable Route route, @Nullable Unprocessable defect) {
+    ReceivedMessage(Received content, Origin origin, @Nullable Route route, @Nullable Unprocessable defect, int maxPayloadBytes) {
+        this.maxPayloadBytes = maxPayloadBytes;
         this.content = content;
         this.origin = origin;
         this.route = route;
@@ -54,6 +57,11 @@ public final class ReceivedMessage {
     /** The message with its id and key, as a store takes it. */
     public Received content() {
         return content;
+    }
+
+    /** A batch shares the limit on what is unpacked. One that passes it fails, and so is split until its messages fit. */
+    public Body body(int batchSize) {
+        return Body.of(content.message(), maxPayloadBytes / batchSize);
     }
 
     public Origin origin() {

@@ -2,20 +2,20 @@ package io.rabbitoutbox.subscription.receive;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.spi.TypeIdCodec;
 import io.rabbitoutbox.text.TopicPattern;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import io.rabbitoutbox.validation.Problems;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the handler of a message. */
+/** A subscription's handlers, by the names of their types. */
 public final class Routes {
     private final List<Route> all;
 
@@ -33,8 +33,9 @@ public final class Routes {
         }
     }
 
-    /** By exchange and routing key, then by topic pattern, then by the AMQP type, then the handler of all others. */
-    public @Nullable Route find(Message message) {
+    /** By exchange and routing key, then by topic pattern, then by the AMQP type. */
+    @Nullable
+    Route find(Message message) {
         Map<String, Route> ofExchange = exact.getOrDefault(message.exchange(), Map.of());
         Route found = ofExchange.get(message.routingKey());
         if (found == null) {
@@ -48,9 +49,11 @@ public final class Routes {
         if (found == null) {
             found = first(type -> type.name().equals(message.type()));
         }
-        return found != null
-                ? found
-                : all.stream().filter(route -> route.type() == null).findFirst().orElse(null);
+        return found;
+    }
+
+    List<Route> all() {
+        return all;
     }
 
     public boolean hasBatches() {
@@ -77,9 +80,10 @@ public final class Routes {
     public void check(Problems problems, WorkQueue queue) {
         problems.check(!all.isEmpty(), "it has no handler");
         problems.check(all.size() - types().count() <= 1, "it has more than one handler for any message");
-        Set<List<String>> seen = new HashSet<>();
+        List<MessageType<?>> seen = new ArrayList<>();
         types().forEach(type -> {
-            problems.check(seen.add(List.of(type.exchange().name(), type.name())), "it has two handlers for " + type);
+            problems.check(seen.stream().noneMatch(other -> clash(type, other)), "it has two handlers for " + type);
+            seen.add(type);
             problems.check(
                     type.exchange().kind() != Exchange.Kind.HEADERS
                             || queue.kind() == WorkQueue.Kind.EXISTING
@@ -87,6 +91,18 @@ public final class Routes {
                                     .anyMatch(binding -> binding.exchange().equals(type.exchange())),
                     "the " + type.exchange() + " routes by headers, so give the queue a boundToAll or boundToAny");
         });
+    }
+
+    static boolean haveOneName(MessageType<?> one, MessageType<?> other) {
+        return one.name().equals(other.name())
+                && one.exchange().name().equals(other.exchange().name());
+    }
+
+    private static boolean clash(MessageType<?> one, MessageType<?> other) {
+        return haveOneName(one, other)
+                && !(one.codec() instanceof TypeIdCodec first
+                        && other.codec() instanceof TypeIdCodec second
+                        && !first.typeId().equals(second.typeId()));
     }
 
     private @Nullable Route first(Predicate<MessageType<?>> test) {
@@ -103,7 +119,7 @@ public final class Routes {
         return all.stream().flatMap(route -> Stream.<MessageType<?>>ofNullable(route.type()));
     }
 
-    private static boolean mayBeTopic(Exchange exchange) {
+    static boolean mayBeTopic(Exchange exchange) {
         return exchange.kind() == Exchange.Kind.TOPIC || exchange.kind() == Exchange.Kind.EXISTING;
     }
 }
