@@ -30,6 +30,7 @@
     <module>outbox-spring-boot3-tests</module>
     <module>outbox-spring-boot4-tests</module>
     <module>outbox-benchmarks</module>
+    <module>outbox-kotlin-tests</module>
     <module>outbox-layout-tests</module>
   </modules>
 

@@ -98,7 +98,8 @@ public final class CloudEvent {
 
     private static @Nullable CloudEvent binary(Body body) throws IOException {
         Map<String, String> attributes = new HashMap<>();
-        for (Map.Entry<String, @Nullable Object> header : body.message().headers().entrySet()) {
+        for (Map.Entry<String, @Nullable Object> header :
+                body.message().headers().entrySet()) {
             String name = attributeName(header.getKey().toLowerCase(Locale.ROOT));
             if (name != null && header.getValue() != null) {
                 String value = text(header.getValue());
@@ -142,7 +143,8 @@ public final class CloudEvent {
                 String scalar = parser.getValueAsString();
                 parser.skipChildren();
                 if (name.equals("data") && value != JsonToken.VALUE_NULL) {
-                    jsonData = new String(json, start, (int) parser.currentLocation().getCharOffset() - start);
+                    jsonData = new String(
+                            json, start, (int) parser.currentLocation().getCharOffset() - start);
                     stringData = value == JsonToken.VALUE_STRING ? scalar : null;
                 } else if (name.equals("data_base64") && scalar != null) {
                     binaryData = parser.getBinaryValue();

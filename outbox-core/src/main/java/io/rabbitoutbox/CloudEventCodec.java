@@ -65,7 +65,8 @@ record CloudEventCodec<T>(Codec<T> data, String source, boolean structured) impl
             copyId = (message, id) -> message.withHeader(PREFIX + "id", id);
         }
         // The event is whole from the start, and takes on the message's id once there is one.
-        return copyId.apply(event, requireNonNullElse(event.id(), UUID.randomUUID().toString()))
+        return copyId.apply(
+                        event, requireNonNullElse(event.id(), UUID.randomUUID().toString()))
                 .whenGivenId(copyId);
     }
 

@@ -3,6 +3,7 @@ package io.rabbitoutbox;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.Module;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
@@ -15,6 +16,7 @@ import com.fasterxml.jackson.databind.type.LogicalType;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import io.rabbitoutbox.json.EventShape;
 import io.rabbitoutbox.json.JsonChecks;
+import io.rabbitoutbox.json.Kotlin;
 import io.rabbitoutbox.json.MalformedPayload;
 import java.io.IOException;
 
@@ -22,6 +24,8 @@ record JsonCodec<T>(Class<T> payloadClass, ObjectReader reader, ObjectWriter wri
         implements Codec<T> {
     private static final ObjectMapper DEFAULT_MAPPER = JsonMapper.builder()
             .addModule(new JavaTimeModule())
+            .addModules(Kotlin.module(Module.class, "com.fasterxml.jackson").stream()
+                    .toList())
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS, SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
@@ -30,11 +34,16 @@ record JsonCodec<T>(Class<T> payloadClass, ObjectReader reader, ObjectWriter wri
     private static final ObjectMapper STRICT_DEFAULT_MAPPER = strict(DEFAULT_MAPPER);
 
     static <T> JsonCodec<T> of(Class<T> type) {
-        return new JsonCodec<>(type, STRICT_DEFAULT_MAPPER.readerFor(type), DEFAULT_MAPPER.writerFor(type), EventShape.isWholeEvent(type));
+        return new JsonCodec<>(
+                type,
+                STRICT_DEFAULT_MAPPER.readerFor(type),
+                DEFAULT_MAPPER.writerFor(type),
+                EventShape.isWholeEvent(type));
     }
 
     static <T> JsonCodec<T> of(Class<T> type, ObjectMapper mapper) {
-        return new JsonCodec<>(type, strict(mapper).readerFor(type), mapper.writerFor(type), EventShape.isWholeEvent(type));
+        return new JsonCodec<>(
+                type, strict(mapper).readerFor(type), mapper.writerFor(type), EventShape.isWholeEvent(type));
     }
 
     private static ObjectMapper strict(ObjectMapper mapper) {

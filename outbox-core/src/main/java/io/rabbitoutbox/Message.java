@@ -60,7 +60,9 @@ public final class Message {
     public Message withId(@Nullable String id) {
         Message message = with(copy -> copy.id = id);
         BiFunction<Message, String, Message> copyId = fields.copyId;
-        return id == null || copyId == null ? message : copyId.apply(message, id).whenGivenId(copyId);
+        return id == null || copyId == null
+                ? message
+                : copyId.apply(message, id).whenGivenId(copyId);
     }
 
     /**

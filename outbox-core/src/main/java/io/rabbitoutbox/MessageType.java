@@ -91,7 +91,8 @@ public final class MessageType<T> {
             throw new IllegalArgumentException("The source of the CloudEvents of " + this + " is empty");
         }
         Codec<T> data = codec instanceof CloudEventCodec<T> event ? event.data() : codec;
-        return new MessageType<>(exchange, name, new CloudEventCodec<>(data, source, structured), fromPayload, routingKey);
+        return new MessageType<>(
+                exchange, name, new CloudEventCodec<>(data, source, structured), fromPayload, routingKey);
     }
 
     /** Whether its messages are written as CloudEvents. */
@@ -107,7 +108,8 @@ public final class MessageType<T> {
     public Message message(T payload) {
         String key = routingKeyOf(requireNonNull(payload, "payload"));
         try {
-            Message message = codec.write(payload, Message.to(exchange, key, NOTHING).withType(isPattern ? key : name));
+            Message message =
+                    codec.write(payload, Message.to(exchange, key, NOTHING).withType(isPattern ? key : name));
             return fromPayload.apply(lacksRoutingKey() ? message.withPatternForKey() : message, payload);
         } catch (IOException e) {
             throw new IllegalArgumentException("The payload of " + Text.quote(name) + " cannot be encoded", e);

@@ -36,7 +36,8 @@ public final class Compression {
             String name = withoutPrefix(withoutPrefix(encoding, "application/"), "x-");
             if (OTHERS.contains(name)) {
                 throw new MalformedPayload(
-                        "The payload is compressed with " + Text.quote(name) + ", which needs a codec of your own", null);
+                        "The payload is compressed with " + Text.quote(name) + ", which needs a codec of your own",
+                        null);
             } else if (KNOWN.contains(name)) {
                 if (++layers > MOST_LAYERS) {
                     throw new MalformedPayload("The payload is compressed more than " + MOST_LAYERS + " times", null);
@@ -64,7 +65,8 @@ public final class Compression {
             throw new MalformedPayload("The compressed payload cannot be unpacked", e);
         }
         if (unpacked != null && unpacked.length > maxBytes) {
-            throw new MalformedPayload("The payload unpacks to more than " + maxBytes + " bytes (maxPayloadBytes)", null);
+            throw new MalformedPayload(
+                    "The payload unpacks to more than " + maxBytes + " bytes (maxPayloadBytes)", null);
         }
         return unpacked == null ? packed : unpacked;
     }

@@ -3,9 +3,11 @@ package io.rabbitoutbox.jackson3;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.rabbitoutbox.json.JsonProperties;
 import io.rabbitoutbox.json.JsonValues;
+import io.rabbitoutbox.json.Kotlin;
 import io.rabbitoutbox.json.PropertyRules;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -64,10 +66,16 @@ final class Jackson3Checks extends ValueDeserializerModifier {
                 type.getIgnoredPropertyNames(),
                 config.getDefaultPropertyIgnorals(owner, type.getClassInfo()));
         List<JsonProperties.Property> properties = new ArrayList<>();
+        Set<String> optional = Kotlin.optionalParameters(owner, bean.getValueInstantiator());
         boolean allowsOtherKeys = type.findAnySetterAccessor() != null;
         for (BeanPropertyDefinition property : type.findProperties()) {
             properties.add(rules.property(
-                    property.getName(), setter(config, bean.findProperty(property.getFullName())), getter(property)));
+                    property.getName(),
+                    setter(
+                            config,
+                            bean.findProperty(property.getFullName()),
+                            optional.contains(property.getInternalName())),
+                    getter(property)));
             AnnotatedMember member = property.getPrimaryMember();
             allowsOtherKeys |= member != null && member.hasAnnotation(JsonUnwrapped.class);
         }
@@ -75,7 +83,7 @@ final class Jackson3Checks extends ValueDeserializerModifier {
     }
 
     private static PropertyRules.@Nullable Setter setter(
-            DeserializationConfig config, @Nullable SettableBeanProperty property) {
+            DeserializationConfig config, @Nullable SettableBeanProperty property, boolean optional) {
         return property == null
                 ? null
                 : new PropertyRules.Setter(
@@ -83,7 +91,7 @@ final class Jackson3Checks extends ValueDeserializerModifier {
                                 .map(PropertyName::getSimpleName)
                                 .toList(),
                         property.getType().isPrimitive(),
-                        property.getInjectableValueId() != null,
+                        optional || property.getInjectableValueId() != null,
                         property.getMetadata().getValueNulls());
     }
 

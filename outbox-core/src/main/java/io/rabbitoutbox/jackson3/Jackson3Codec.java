@@ -4,6 +4,7 @@ import io.rabbitoutbox.Body;
 import io.rabbitoutbox.CloudEvent;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.json.EventShape;
+import io.rabbitoutbox.json.Kotlin;
 import io.rabbitoutbox.json.MalformedPayload;
 import java.io.IOException;
 import tools.jackson.core.JacksonException;
@@ -12,6 +13,7 @@ import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.exc.InputCoercionException;
 import tools.jackson.core.exc.StreamReadException;
 import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JacksonModule;
 import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.cfg.CoercionAction;
@@ -39,10 +41,20 @@ public final class Jackson3Codec<T> implements Codec<T> {
         this.takesWholeEvent = EventShape.isWholeEvent(type);
     }
 
-    /** Writes with your mapper, and reads with a copy of it that has the checks of {@link Codec#json(Class)}. */
+    /**
+     * Writes with your mapper, and reads with a copy of it that has the checks of {@link Codec#json(Class)}. Both use
+     * Jackson's Kotlin module if that is on the class path.
+     */
     @SuppressWarnings("exports") // A transitive requirement would make every application compile against Jackson 3.
     public static <T> Codec<T> of(Class<T> type, JsonMapper mapper) {
-        return new Jackson3Codec<>(type, mapper);
+        return new Jackson3Codec<>(type, withKotlin(mapper));
+    }
+
+    private static JsonMapper withKotlin(JsonMapper mapper) {
+        return Kotlin.module(JacksonModule.class, "tools.jackson")
+                .filter(kotlin -> mapper.registeredModules().stream().noneMatch(kotlin.getClass()::isInstance))
+                .map(kotlin -> mapper.rebuild().addModule(kotlin).build())
+                .orElse(mapper);
     }
 
     private static JsonMapper strict(JsonMapper mapper) {

@@ -32,7 +32,8 @@ public final class EventShape {
             }
         }
         return fields.contains("specversion")
-                || Stream.of(type.getMethods()).anyMatch(method -> method.getName().equals("getSpecVersion"))
+                || Stream.of(type.getMethods())
+                        .anyMatch(method -> method.getName().equals("getSpecVersion"))
                 || (fields.contains("data") && MEMBERS.containsAll(fields));
     }
 }

@@ -24,6 +24,7 @@ import com.fasterxml.jackson.databind.util.TokenBuffer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,10 +61,16 @@ public final class JsonChecks extends BeanDeserializerModifier {
                 type.getIgnoredPropertyNames(),
                 config.getDefaultPropertyIgnorals(owner, type.getClassInfo()));
         List<JsonProperties.Property> properties = new ArrayList<>();
+        Set<String> optional = Kotlin.optionalParameters(owner, bean.getValueInstantiator());
         boolean allowsOtherKeys = type.findAnySetterAccessor() != null;
         for (BeanPropertyDefinition property : type.findProperties()) {
             properties.add(rules.property(
-                    property.getName(), setter(config, bean.findProperty(property.getFullName())), getter(property)));
+                    property.getName(),
+                    setter(
+                            config,
+                            bean.findProperty(property.getFullName()),
+                            optional.contains(property.getInternalName())),
+                    getter(property)));
             AnnotatedMember member = property.getPrimaryMember();
             allowsOtherKeys |= member != null && member.hasAnnotation(JsonUnwrapped.class);
         }
@@ -71,7 +78,7 @@ public final class JsonChecks extends BeanDeserializerModifier {
     }
 
     private static PropertyRules.@Nullable Setter setter(
-            DeserializationConfig config, @Nullable SettableBeanProperty property) {
+            DeserializationConfig config, @Nullable SettableBeanProperty property, boolean optional) {
         return property == null
                 ? null
                 : new PropertyRules.Setter(
@@ -79,7 +86,7 @@ public final class JsonChecks extends BeanDeserializerModifier {
                                 .map(PropertyName::getSimpleName)
                                 .toList(),
                         property.getType().isPrimitive(),
-                        property.getInjectableValueId() != null,
+                        optional || property.getInjectableValueId() != null,
                         property.getMetadata().getValueNulls());
     }
 

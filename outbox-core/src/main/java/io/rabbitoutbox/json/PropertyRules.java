@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record PropertyRules(
         JsonInclude.Value inclusion, Set<String> ignored, JsonIgnoreProperties.@Nullable Value ignoredByType) {
-    /** How a property is read from JSON. */
+    /** How a property is read from JSON. It is supplied if it is injected, or has a default in Kotlin. */
     public record Setter(
             List<String> aliases,
             boolean primitive,
-            boolean injected,
+            boolean supplied,
             @Nullable Nulls nulls) {}
 
     /** How a property is taken from an object of the class that declares it. */
@@ -41,7 +41,7 @@ public record PropertyRules(
     /** A primitive must be in the JSON, unless annotations give it a default or leave zeros out when writing. */
     private static boolean isRequired(Setter setter, JsonInclude.Value inclusion) {
         return setter.primitive
-                && !setter.injected
+                && !setter.supplied
                 && setter.nulls != Nulls.AS_EMPTY
                 && setter.nulls != Nulls.SKIP
                 && inclusion.getValueInclusion() != JsonInclude.Include.NON_DEFAULT;

@@ -103,7 +103,9 @@ public final class Parking {
         var remaining = new ParkingPort.Remaining(filter.conditions(), 0, store.lastId(), actor, 0);
         long done = 0;
         long skipped = 0;
-        for (var batch = operation.apply(remaining); batch.lastId() != 0; batch = operation.apply(remaining.after(batch))) {
+        for (var batch = operation.apply(remaining);
+                batch.lastId() != 0;
+                batch = operation.apply(remaining.after(batch))) {
             done += batch.done();
             skipped += batch.skipped();
             progress.accept(done);

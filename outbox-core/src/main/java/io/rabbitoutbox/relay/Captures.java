@@ -53,7 +53,7 @@ final class Captures {
         this.owner = owner;
         this.store = store;
         Set<String> ours = exchanges.stream()
-                .filter(exchange -> exchange.kind() != Exchange.Kind.EXISTING)
+                .filter(exchange -> exchange.kind() != Exchange.Kind.EXISTING && !exchange.isShared())
                 .map(Exchange::name)
                 .collect(Collectors.toSet());
         this.isUndeclared = name -> enabled && !name.isEmpty() && !ours.contains(name);

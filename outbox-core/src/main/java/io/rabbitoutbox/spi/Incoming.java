@@ -23,6 +23,14 @@ public interface Incoming {
     /** Acks it soon, from any thread and without blocking. */
     void ack();
 
+    /**
+     * Like {@link #ack}, but has the work queue pass it to its dead-letter exchange, if it has one. One that has come back
+     * from there is acked, or it could go round for ever.
+     */
+    default void reject() {
+        ack();
+    }
+
     /** Sets the one action that an ack also runs. It must be set before the delivery is passed to another thread. */
     void whenAcked(Runnable action);
 }

@@ -20,7 +20,8 @@ final class HandlerRoutes {
         return new Route(
                 type,
                 Route.Mode.SINGLE,
-                (messages, transaction) -> handler.handle(decode(messages.get(0), codec, 1), requireNonNull(transaction)));
+                (messages, transaction) ->
+                        handler.handle(decode(messages.get(0), codec, 1), requireNonNull(transaction)));
     }
 
     static <T> Route batch(@Nullable MessageType<T> type, Codec<T> codec, BatchHandler<T> handler) {
@@ -29,13 +30,16 @@ final class HandlerRoutes {
                 type,
                 Route.Mode.BATCH,
                 (messages, transaction) -> handler.handle(
-                        messages.stream().map(message -> decode(message, codec, messages.size())).toList(),
+                        messages.stream()
+                                .map(message -> decode(message, codec, messages.size()))
+                                .toList(),
                         requireNonNull(transaction)));
     }
 
     static <T> Route external(@Nullable MessageType<T> type, Codec<T> codec, ExternalHandler<T> handler) {
         requireNonNull(handler, "handler");
-        return new Route(type, Route.Mode.EXTERNAL, (messages, none) -> handler.handle(decode(messages.get(0), codec, 1)));
+        return new Route(
+                type, Route.Mode.EXTERNAL, (messages, none) -> handler.handle(decode(messages.get(0), codec, 1)));
     }
 
     private static <T> Delivery<T> decode(ReceivedMessage received, Codec<T> codec, int batchSize) {

@@ -76,7 +76,7 @@ final class RunningSubscription {
         loops.addAll(List.of(declarer.loop(), holds.loop(), watch.loop()));
 
         QueueOrigin.Destinations destinations =
-                new QueueOrigin.Destinations(subscriber, store, copies, meters, holds.loop()::wake);
+                new QueueOrigin.Destinations(subscriber, settings.queue(), store, copies, meters, holds.loop()::wake);
         Consumer<Incoming> sink = incoming ->
                 dispatcher.add(settings.reader().read(incoming.message(), new QueueOrigin(incoming, destinations)));
         QueueConsumer.Owner owner = new QueueConsumer.Owner(

@@ -34,13 +34,20 @@ public final class Exchange {
     private final Unroutable unroutable;
     private final List<Duration> delays;
     private final boolean relaxedOrder;
+    private final boolean shared;
 
-    private Exchange(String name, Kind kind, Unroutable unroutable, List<Duration> delays, boolean relaxedOrder) {
+    private Exchange(
+            String name,
+            Kind kind,
+            Unroutable unroutable,
+            List<Duration> delays,
+            boolean relaxedOrder,
+            boolean shared) {
         Problems problems = new Problems("Exchange " + Text.quote(name));
         problems.checkName(name, kind == Kind.EXISTING);
         delays.forEach(delay -> problems.checkBrokerTime("a delay", delay));
         problems.check(
-                kind != Kind.EXISTING || unroutable != Unroutable.CAPTURE,
+                (kind != Kind.EXISTING && !shared) || unroutable != Unroutable.CAPTURE,
                 "it cannot capture, because an alternate exchange is set when an exchange is created");
         problems.check(
                 delays.isEmpty() || unroutable == Unroutable.CAPTURE,
@@ -51,36 +58,52 @@ public final class Exchange {
         this.unroutable = unroutable;
         this.delays = delays;
         this.relaxedOrder = relaxedOrder;
+        this.shared = shared;
     }
 
     /** A direct exchange that captures the unroutable. */
     public static Exchange direct(String name) {
-        return new Exchange(name, Kind.DIRECT, Unroutable.CAPTURE, List.of(), false);
+        return new Exchange(name, Kind.DIRECT, Unroutable.CAPTURE, List.of(), false, false);
     }
 
     /** A topic exchange that captures the unroutable. */
     public static Exchange topic(String name) {
-        return new Exchange(name, Kind.TOPIC, Unroutable.CAPTURE, List.of(), false);
+        return new Exchange(name, Kind.TOPIC, Unroutable.CAPTURE, List.of(), false, false);
     }
 
     /** A fanout exchange that captures the unroutable. */
     public static Exchange fanout(String name) {
-        return new Exchange(name, Kind.FANOUT, Unroutable.CAPTURE, List.of(), false);
+        return new Exchange(name, Kind.FANOUT, Unroutable.CAPTURE, List.of(), false, false);
     }
 
     /** A headers exchange that captures the unroutable. */
     public static Exchange headers(String name) {
-        return new Exchange(name, Kind.HEADERS, Unroutable.CAPTURE, List.of(), false);
+        return new Exchange(name, Kind.HEADERS, Unroutable.CAPTURE, List.of(), false, false);
     }
 
     /** An exchange that someone else declares. It is only verified, and the unroutable is retried. */
     public static Exchange existing(String name) {
-        return new Exchange(name, Kind.EXISTING, Unroutable.RETRY, List.of(), false);
+        return new Exchange(name, Kind.EXISTING, Unroutable.RETRY, List.of(), false, false);
+    }
+
+    /**
+     * For an exchange that other programs declare too, whichever comes first. It is declared as they do by default:
+     * durable, with no arguments. So it cannot capture, and the unroutable is retried unless you discard it. If it exists
+     * with an alternate exchange, it is taken as it is.
+     */
+    public Exchange shared() {
+        return new Exchange(
+                name,
+                kind,
+                unroutable == Unroutable.CAPTURE ? Unroutable.RETRY : unroutable,
+                delays,
+                relaxedOrder,
+                true);
     }
 
     /** Chooses what becomes of a message that matches no binding. */
     public Exchange withUnroutable(Unroutable unroutable) {
-        return new Exchange(name, kind, requireNonNull(unroutable, "unroutable"), delays, relaxedOrder);
+        return new Exchange(name, kind, requireNonNull(unroutable, "unroutable"), delays, relaxedOrder, shared);
     }
 
     /**
@@ -90,7 +113,7 @@ public final class Exchange {
      */
     public Exchange withDelays(Duration... delays) {
         return new Exchange(
-                name, kind, unroutable, Stream.of(delays).distinct().sorted().toList(), relaxedOrder);
+                name, kind, unroutable, Stream.of(delays).distinct().sorted().toList(), relaxedOrder, shared);
     }
 
     /**
@@ -100,7 +123,7 @@ public final class Exchange {
      * refused message, and sends one at a time until the key flows again.
      */
     public Exchange withRelaxedOrder() {
-        return new Exchange(name, kind, unroutable, delays, true);
+        return new Exchange(name, kind, unroutable, delays, true, shared);
     }
 
     /** The exchange's name. */
@@ -123,6 +146,11 @@ public final class Exchange {
         return delays;
     }
 
+    /** Whether other programs declare it too. */
+    public boolean isShared() {
+        return shared;
+    }
+
     /** Whether a relay may have many unconfirmed messages of one key. */
     public boolean hasRelaxedOrder() {
         return relaxedOrder;
@@ -135,12 +163,13 @@ public final class Exchange {
                 && kind == that.kind
                 && unroutable == that.unroutable
                 && delays.equals(that.delays)
-                && relaxedOrder == that.relaxedOrder;
+                && relaxedOrder == that.relaxedOrder
+                && shared == that.shared;
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(name, kind, unroutable, delays, relaxedOrder);
+        return Objects.hash(name, kind, unroutable, delays, relaxedOrder, shared);
     }
 
     @Override

@@ -157,7 +157,7 @@ public final class JdbcStore implements Store {
         private @Nullable String name;
         private MeterRegistry meters = Metrics.globalRegistry;
         private ObservationRegistry observations = ObservationRegistry.NOOP;
-        private int maxPayloadBytes = 16 << 20;
+        private int maxPayloadBytes = Limits.DEFAULT_PAYLOAD_BYTES;
         private Duration actionRetention = Duration.ofDays(30);
         private Duration failureRetention = Duration.ofDays(7);
         private @Nullable HandlerTransactions transactions;

@@ -30,7 +30,9 @@ final class Routing {
         if (known == null || known.kind() == Exchange.Kind.EXISTING) {
             exchanges.put(exchange.name(), exchange);
         } else if (exchange.kind() != Exchange.Kind.EXISTING) {
-            if (known.kind() != exchange.kind() || captures(known) != captures(exchange)) {
+            if (exchange.isShared() && known.kind() == exchange.kind() && captures(known)) {
+                return;
+            } else if (known.kind() != exchange.kind() || captures(known) != captures(exchange)) {
                 throw new SetupException(
                         SetupException.Code.DECLARED_DIFFERENTLY,
                         "The " + exchange + " is declared twice, with another type or alternate exchange.",

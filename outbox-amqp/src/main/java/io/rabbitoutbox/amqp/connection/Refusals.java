@@ -10,7 +10,15 @@ public final class Refusals {
     public static final String NO_STREAMS = "The consumers of a stream skip what was sent while they were down."
             + " Give the subscription a quorum queue with the same bindings.";
 
+    private static final String OTHER_ALTERNATE = "inequivalent arg 'alternate-exchange' ";
+    private static final String SHARE = "If other programs declare it too, add shared() to its description. Otherwise"
+            + " give it the same choice for the unroutable everywhere.";
+
     private Refusals() {}
+
+    public static boolean isAboutAlternateExchange(SetupException refusal) {
+        return refusal.remedy().equals(SHARE);
+    }
 
     static SetupException explain(String doing, Throwable refusal, BrokerVersion version) {
         String problem = "The broker refused to " + doing + ": " + BrokerErrors.describe(refusal) + ".";
@@ -20,7 +28,9 @@ public final class Refusals {
             return new SetupException(
                     Code.DECLARED_DIFFERENTLY,
                     problem + " It was left as it is.",
-                    "Describe it as it is, use existing(...) to take it as it is, or choose a new name.");
+                    BrokerErrors.failedPrecondition(refusal, OTHER_ALTERNATE)
+                            ? SHARE
+                            : "Describe it as it is, use existing(...) to take it as it is, or choose a new name.");
         } else if (BrokerErrors.failedPrecondition(refusal, "cannot declare queue ")) {
             return refused(
                     problem,

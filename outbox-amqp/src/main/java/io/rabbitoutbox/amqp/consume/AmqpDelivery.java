@@ -73,6 +73,21 @@ final class AmqpDelivery implements Incoming {
     }
 
     @Override
+    public void reject() {
+        boolean hasComeBack = message.headers().get("x-death") instanceof List<?> deaths
+                && deaths.stream()
+                        .anyMatch(death -> death instanceof Map<?, ?> entry
+                                && "rejected".equals(entry.get("reason"))
+                                && receiver.owner().equals(entry.get("queue")));
+        if (hasComeBack) {
+            ack();
+        } else {
+            receiver.reject(tag);
+            whenAcked.run();
+        }
+    }
+
+    @Override
     public void whenAcked(Runnable action) {
         whenAcked = action;
     }

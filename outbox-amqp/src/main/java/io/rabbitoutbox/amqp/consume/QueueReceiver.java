@@ -53,9 +53,10 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
     private final Executor soon = ThreadScheduler.SHARED.executor("outbox-rabbit-acks", Duration.ZERO);
     private final Executor afterDelay = ThreadScheduler.SHARED.executor("outbox-rabbit-acks", ACK_DELAY);
     private final int ackBatch;
-    private final Source.Kind kind;
+    private final Source source;
     private final Consumer<Incoming> sink;
     private final Queue<Long> toAck = new ConcurrentLinkedQueue<>();
+    private final Queue<Long> toReject = new ConcurrentLinkedQueue<>();
     private final AtomicInteger gathered = new AtomicInteger();
     private final NavigableSet<Long> unacked = new ConcurrentSkipListSet<>();
     private volatile boolean ended;
@@ -66,13 +67,13 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
             DeafConsumerCheck deafCheck,
             Channel channel,
             int prefetch,
-            Source.Kind kind,
+            Source source,
             Consumer<Incoming> sink) {
         super(channel);
         this.connection = connection;
         this.deafCheck = deafCheck;
         this.ackBatch = Math.max(1, prefetch / 4);
-        this.kind = kind;
+        this.source = source;
         this.sink = sink;
     }
 
@@ -81,7 +82,7 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
         String queue = Names.of(source);
         return pool.onNewChannel("consume from queue " + Text.quote(queue), (connection, channel) -> {
             DeafConsumerCheck deafCheck = new DeafConsumerCheck(connection.version(), () -> topology.answers(queue));
-            QueueReceiver receiver = new QueueReceiver(connection, deafCheck, channel, prefetch, source.kind(), sink);
+            QueueReceiver receiver = new QueueReceiver(connection, deafCheck, channel, prefetch, source, sink);
             channel.basicQos(prefetch);
             channel.basicConsume(
                     queue, false, topology.isOrderedQuorumQueue(source) ? ORDERED_ARGUMENTS : ARGUMENTS, receiver);
@@ -129,7 +130,8 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
         boolean passedOn = false;
         try {
             if (isOpen()) {
-                sink.accept(new AmqpDelivery(this, kind, envelope, AmqpMessages.message(envelope, properties, body)));
+                sink.accept(new AmqpDelivery(
+                        this, source.kind(), envelope, AmqpMessages.message(envelope, properties, body)));
                 passedOn = true;
             }
         } finally {
@@ -154,25 +156,44 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
         }
     }
 
+    void reject(long tag) {
+        toReject.add(tag);
+        soon.execute(this::sendAcks);
+    }
+
+    String owner() {
+        return source.owner();
+    }
+
     private void lose() {
         ended = true;
         whenLost.run();
     }
 
-    private synchronized void sendAcks() {
-        gathered.set(0);
+    private NavigableSet<Long> take(Queue<Long> settled) {
         NavigableSet<Long> tags = new TreeSet<>();
-        for (Long tag = toAck.poll(); tag != null; tag = toAck.poll()) {
+        for (Long tag = settled.poll(); tag != null; tag = settled.poll()) {
             // The broker closes the channel on a second ack.
             if (unacked.remove(tag)) {
                 tags.add(tag);
             }
         }
+        return tags;
+    }
+
+    private synchronized void sendAcks() {
+        gathered.set(0);
+        NavigableSet<Long> rejected = take(toReject);
+        NavigableSet<Long> tags = take(toAck);
         long firstUnacked = requireNonNullElse(unacked.ceiling(0L), Long.MAX_VALUE);
         try {
             // One ack covers all tags below the first that is still being handled, and the rest need one each.
             Long upTo = tags.floor(firstUnacked);
             DeferredFlush.hold(() -> {
+                // These go first, or the ack of a later tag would cover them.
+                for (long tag : rejected) {
+                    getChannel().basicReject(tag, false);
+                }
                 if (upTo != null) {
                     getChannel().basicAck(upTo, true);
                 }

@@ -41,6 +41,9 @@ public final class Topology {
     private final BindingMarkers markers;
     private final Set<String> orderedQuorumQueues = ConcurrentHashMap.newKeySet();
 
+    /** Shared exchanges that have an alternate exchange. The broker logs each refusal, so they are then only verified. */
+    private final Set<Exchange> withAlternate = ConcurrentHashMap.newKeySet();
+
     /** For each work queue that someone else declared, this is true until it has been shown to be no stream. */
     private final Map<String, Boolean> mayBeStream = new ConcurrentHashMap<>();
 
@@ -56,8 +59,34 @@ public final class Topology {
         if (name.isEmpty()) {
             return () -> true;
         } else if (exchange.kind() == Exchange.Kind.EXISTING) {
-            return run(exchange.toString(), declaration -> declaration.existingExchange(name));
+            return verify(exchange);
+        } else if (exchange.isShared()) {
+            return declareShared(exchange);
         }
+        return create(exchange);
+    }
+
+    private Declared verify(Exchange exchange) {
+        return run(exchange.toString(), declaration -> declaration.existingExchange(exchange.name()));
+    }
+
+    /** The broker compares the alternate exchange last, so all else is alike if it objects to that. */
+    private Declared declareShared(Exchange exchange) {
+        try {
+            return withAlternate.contains(exchange) ? verify(exchange) : create(exchange);
+        } catch (SetupException e) {
+            if (e.code() == Code.NOT_DECLARED && withAlternate.remove(exchange)) {
+                return declareShared(exchange);
+            } else if (!Refusals.isAboutAlternateExchange(e)) {
+                throw e;
+            }
+            withAlternate.add(exchange);
+            return verify(exchange);
+        }
+    }
+
+    private Declared create(Exchange exchange) {
+        String name = exchange.name();
         return run(exchange.toString(), declaration -> {
             Map<String, Object> arguments = Map.of();
             if (exchange.unroutable() == Unroutable.CAPTURE) {

@@ -14,9 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds a message's id, ordering key and handler. The extractors are the user's code and see any bytes, so they may throw. */
 public final class MessageReader {
-    private static final String NO_ID = "The message has no id that is text. Have its sender set message_id, which in Spring"
-            + " AMQP is the converter's setCreateMessageIds(true), or read an id from it with idFrom. MQTT has no message"
-            + " id, so put one in the payload or in a user property of MQTT 5, which idFrom finds among the headers.";
+    private static final String NO_ID =
+            "The message has no id that is text. Have its sender set message_id, which in Spring"
+                    + " AMQP is the converter's setCreateMessageIds(true), or read an id from it with idFrom. MQTT has no message"
+                    + " id, so put one in the payload or in a user property of MQTT 5, which idFrom finds among the headers.";
 
     private final @Nullable Function<Message, @Nullable String> idExtractor;
     private final @Nullable Function<Message, @Nullable String> keyExtractor;

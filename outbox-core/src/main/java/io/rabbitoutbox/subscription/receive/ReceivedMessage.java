@@ -46,7 +46,12 @@ public final class ReceivedMessage {
     private boolean settled;
     private boolean failed;
 
-    ReceivedMessage(Received content, Origin origin, @Nullable Route route, @Nullable Unprocessable defect, int maxPayloadBytes) {
+    ReceivedMessage(
+            Received content,
+            Origin origin,
+            @Nullable Route route,
+            @Nullable Unprocessable defect,
+            int maxPayloadBytes) {
         this.maxPayloadBytes = maxPayloadBytes;
         this.content = content;
         this.origin = origin;

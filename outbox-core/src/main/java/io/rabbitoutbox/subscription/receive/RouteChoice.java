@@ -54,7 +54,8 @@ final class RouteChoice {
                     && death.get("routing-keys") instanceof List<?> keys
                     && !keys.isEmpty()
                     && keys.get(0) instanceof String key
-                    && (message.routingKey().equals(death.get("queue")) || !ofExchange(exchange).isEmpty())) {
+                    && (message.routingKey().equals(death.get("queue"))
+                            || !ofExchange(exchange).isEmpty())) {
                 return message.withDestination(exchange, key);
             }
         }
@@ -79,7 +80,8 @@ final class RouteChoice {
             if (event == null) {
                 return any != null ? any : withoutName(message);
             }
-            Route route = only(ofType(event.type(), message), message, "its CloudEvent's type " + Text.quote(event.type()));
+            Route route =
+                    named(ofType(event.type(), message), message, "its CloudEvent's type " + Text.quote(event.type()));
             // The handler of all others keeps what it can take unless the type asks for CloudEvents.
             return any != null && hasOwnId && !type(route).isCloudEvent() ? any : route;
         } catch (IOException e) {
@@ -92,7 +94,7 @@ final class RouteChoice {
     private Route amongNamesakes(Route named, Message message) {
         List<Route> namesakes = where(typed, type -> Routes.haveOneName(type, type(named)));
         try {
-            return namesakes.size() == 1 ? named : only(namesakes, message, "its routing key or type");
+            return named(namesakes, message, "its routing key or type");
         } catch (Unprocessable e) {
             return orAny(e);
         }
@@ -104,7 +106,7 @@ final class RouteChoice {
         if (message.exchange().isEmpty()) {
             return untyped
                     ? only(typed, message, "a message that was put straight into the queue with no type")
-                    : only(ofType(requireNonNull(type), message), message, "its type " + Text.quote(type));
+                    : named(ofType(requireNonNull(type), message), message, "its type " + Text.quote(type));
         } else if (untyped && message.routingKey().isEmpty()) {
             return only(
                     where(ofExchange(message.exchange()), known -> mayIgnoreKeys(known.exchange())),
@@ -122,6 +124,11 @@ final class RouteChoice {
         return exact.isEmpty()
                 ? where(all, type -> Routes.mayBeTopic(type.exchange()) && TopicPattern.matches(type.name(), name))
                 : exact;
+    }
+
+    /** Where the message has given a name, its class only has to decide between several handlers. */
+    private static Route named(List<Route> candidates, Message message, String subject) {
+        return candidates.size() == 1 ? candidates.get(0) : only(candidates, message, subject);
     }
 
     private static Route only(List<Route> candidates, Message message, String subject) {

@@ -1,6 +1,7 @@
 package io.rabbitoutbox.subscription.retry;
 
 import io.rabbitoutbox.observe.SubscriptionMeters;
+import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Parked;
@@ -8,6 +9,7 @@ import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
+import io.rabbitoutbox.topology.WorkQueue;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,7 @@ public record QueueOrigin(Incoming delivery, Destinations destinations) implemen
     /** Where a subscription's failed deliveries go. */
     public record Destinations(
             Subscriber subscriber,
+            WorkQueue queue,
             StorePorts store,
             RetryCopies copies,
             SubscriptionMeters meters,
@@ -67,6 +70,11 @@ public record QueueOrigin(Incoming delivery, Destinations destinations) implemen
         if (isNew) {
             destinations.meters.parked(parked);
         }
-        acknowledge();
+        if (parked.cause() == ParkCause.NO_ID && destinations.queue.kind() == WorkQueue.Kind.EXISTING) {
+            // AMQP cannot tell whether the queue has a dead-letter exchange that leads anywhere, hence the row as well.
+            delivery.reject();
+        } else {
+            acknowledge();
+        }
     }
 }
