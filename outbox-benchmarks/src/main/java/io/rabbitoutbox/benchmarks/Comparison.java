@@ -16,6 +16,7 @@ import java.util.List;
 /** The suite that sets Rabbit Outbox beside its peers and its limits. */
 final class Comparison {
     private static final String MARIADB = "database=mariadb";
+    private static final String DISTANT = "roundTripMillis=2";
     private static final String FAST = " least=20000";
 
     private Comparison() {}
@@ -42,6 +43,18 @@ final class Comparison {
                 Case.of("consume", OUTBOX, "", "consume/spring-amqp", ""),
                 Case.of("consume", OUTBOX, "concurrency-8", "consume/spring-amqp", "concurrency=8"),
                 Case.of("consume", SPRING_AMQP, "", "", ""),
+                Case.of("consume", OUTBOX, "shared", "consume/spring-amqp", "shared=true concurrency=8"),
+                Case.of("consume", SPRING_AMQP, "2ms", "", DISTANT),
+                Case.of("consume", OUTBOX, "2ms", "consume/spring-amqp/2ms", "concurrency=8 " + DISTANT),
+                Case.of(
+                        "consume",
+                        OUTBOX,
+                        "shared-2ms",
+                        "consume/spring-amqp/2ms",
+                        "shared=true concurrency=8 " + DISTANT),
+                Case.of("consume", SPRING_AMQP, "jpa", "", "jpa=true"),
+                Case.of("consume", SPRING_JPA, "", "consume/spring-amqp/jpa", "concurrency=8"),
+                Case.of("consume", SPRING_JPA, "shared", "consume/spring-amqp/jpa", "shared=true concurrency=8"),
                 Case.of("consume", OUTBOX, "batch", "consume/spring-amqp", "batch=true" + FAST),
                 Case.of("consume", OUTBOX, "mariadb", "consume/outbox", MARIADB),
                 Case.of("consume", OUTBOX, "batch-mariadb", "consume/outbox/batch", "batch=true " + MARIADB + FAST)));

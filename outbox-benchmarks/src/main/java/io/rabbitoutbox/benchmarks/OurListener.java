@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A subscription with its default settings, which may be {@code ordered} or take a {@code batch}. */
+/** A subscription with its default settings, which may be {@code ordered} or {@code shared}, or take a {@code batch}. */
 final class OurListener implements Listener {
     static final String QUEUE = "bench.work";
 
@@ -42,7 +42,8 @@ final class OurListener implements Listener {
     }
 
     private Subscription subscription(IntConsumer handled) {
-        Subscription.Builder builder = Subscription.builder(queue(), store, rabbit);
+        Subscription.Builder builder =
+                Subscription.builder(queue(), store, rabbit).shareTransactions(rig.settings.is("shared"));
         if (rig.settings.is("ordered")) {
             builder.ordered();
         }

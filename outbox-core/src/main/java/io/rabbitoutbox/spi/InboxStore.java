@@ -62,6 +62,9 @@ public interface InboxStore {
      */
     void transact(Body body) throws Exception;
 
+    /** Called within {@link #transact} after each of several handlers that share the transaction. */
+    default void afterSharingHandler() throws Exception {}
+
     /**
      * Inserts an id on the caller's connection and runs the work, unless the id has been handled. It returns true only
      * if the work has run and the transaction can still commit the id.

@@ -168,9 +168,7 @@ final class HoldRunner {
 
     /** Several workers read at once, so each takes only a small part of what memory allows. */
     private boolean hasRoom(List<ReceivedMessage> batch, MemoryBudget.Share memory) {
-        return batch.size() < holdsInBatch
-                && batch.stream().allMatch(ReceivedMessage::canBatch)
-                && memory.held() <= memory.limit() / 16;
+        return processor.hasRoom(batch) && memory.held() <= memory.limit() / 16;
     }
 
     private List<ReceivedMessage> read(HeldBatch batch, MemoryBudget.Share memory) {

@@ -19,6 +19,7 @@ import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.handle.HandlerWatch;
 import io.rabbitoutbox.subscription.handle.Processor;
+import io.rabbitoutbox.subscription.receive.BatchLimit;
 import io.rabbitoutbox.subscription.receive.Dispatcher;
 import io.rabbitoutbox.subscription.retry.OutageRetry;
 import io.rabbitoutbox.subscription.retry.QueueOrigin;
@@ -64,10 +65,11 @@ final class RunningSubscription {
         declarer = new Declarer(scheduler, name + "-topology", declarations(settings, broker));
         watch = new HandlerWatch(
                 scheduler, subscriber.name(), settings.stallThreshold(), store.pool(), this::isBlocked, this::isFull);
-        Processor processor = settings.processor(store, meters, outages, watch);
+        BatchLimit batchLimit = new BatchLimit(settings.batchSize());
+        Processor processor = settings.processor(store, meters, outages, watch, batchLimit);
         dispatcher = new Dispatcher(
                 settings.concurrency(),
-                settings.batchSize(),
+                batchLimit,
                 scheduler.executor(name + "-worker", Duration.ZERO),
                 scheduler.executor(name + "-worker", Dispatcher.PAUSE),
                 messages -> processor.process(messages, () -> true));

@@ -128,6 +128,7 @@ public final class Subscription implements AutoCloseable {
         private int concurrency = 4;
         private @Nullable Integer prefetch;
         private int batchSize = 100;
+        private boolean shareTransactions;
         private Duration retention = Inbox.DEFAULT_RETENTION;
         private boolean collect = true;
         private Duration closeTimeout = Duration.ofSeconds(30);
@@ -232,8 +233,8 @@ public final class Subscription implements AutoCloseable {
 
         /**
          * Sets how many unacknowledged messages are kept from each of the work and due queues; 250 by default, or 1,000
-         * with a batch handler. It is lowered by itself while they are too large for the heap. An ordered subscription
-         * instead receives them again and again, so lower it there yourself.
+         * with a batch handler or shared transactions. It is lowered by itself while they are too large for the heap. An
+         * ordered subscription instead receives them again and again, so lower it there yourself.
          *
          * <p>All instances of an ordered subscription use the value with which the first one started. One that sets
          * another is refused while the queue has a consumer, or has more messages than a lower value.
@@ -243,7 +244,18 @@ public final class Subscription implements AutoCloseable {
             return this;
         }
 
-        /** Sets the most messages that a batch handler gets at once, up to 1,000; 100 by default. */
+        /**
+         * Lets the handlers of {@link #on} and {@link #onAny} share a transaction while messages wait, which saves most
+         * commits. Each is still called with one message, and none waits for more to arrive. Their locks last until the
+         * shared commit, about a tenth of a second at most. If one fails, all are rolled back and run again, each in a
+         * transaction of its own, and only a failure there spends an attempt. It is off by default.
+         */
+        public Builder shareTransactions(boolean shareTransactions) {
+            this.shareTransactions = shareTransactions;
+            return this;
+        }
+
+        /** Sets the most messages in a batch or a shared transaction, up to 1,000; 100 by default. */
         public Builder batchSize(int batchSize) {
             this.batchSize = batchSize;
             return this;
@@ -299,7 +311,9 @@ public final class Subscription implements AutoCloseable {
          * @throws IllegalArgumentException with every mistake in the description
          */
         public Subscription build() {
-            Routes table = new Routes(List.copyOf(routes));
+            Routes table = new Routes(routes.stream()
+                    .map(route -> shareTransactions ? route.sharing() : route)
+                    .toList());
             // A name that no queue can have is reported by the check, together with the other mistakes.
             String queueName = new Problems(name).checkName(name, false).isEmpty() ? name : "unnamed";
             SubscriptionSettings settings = new SubscriptionSettings(

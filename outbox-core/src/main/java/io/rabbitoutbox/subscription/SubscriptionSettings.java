@@ -6,6 +6,7 @@ import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.handle.HandlerWatch;
 import io.rabbitoutbox.subscription.handle.Processor;
+import io.rabbitoutbox.subscription.receive.BatchLimit;
 import io.rabbitoutbox.subscription.receive.MessageReader;
 import io.rabbitoutbox.subscription.retry.Ladder;
 import io.rabbitoutbox.subscription.retry.OutageRetry;
@@ -45,9 +46,14 @@ record SubscriptionSettings(
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
-    Processor processor(StorePorts store, SubscriptionMeters meters, OutageRetry outages, HandlerWatch watch) {
+    Processor processor(
+            StorePorts store,
+            SubscriptionMeters meters,
+            OutageRetry outages,
+            HandlerWatch watch,
+            BatchLimit batchLimit) {
         return new Processor(
-                new Processor.Setup(subscriber, queue, reader, batchSize, handlerTimeout, store, meters),
+                new Processor.Setup(subscriber, queue, reader, batchLimit, handlerTimeout, store, meters),
                 ladder,
                 outages,
                 watch);

@@ -17,4 +17,10 @@ public interface HandlerTransactions {
      * back and rethrow whatever the work throws.
      */
     void inTransaction(Work work) throws Exception;
+
+    /**
+     * Is called on the transaction's thread after each handler that shares it with others. A framework that keeps
+     * entities in memory should write them out and forget them here, so that the next handler starts as it would alone.
+     */
+    default void afterSharingHandler() throws Exception {}
 }

@@ -71,13 +71,16 @@ public final class JdbcStore implements Store {
                 new JdbcOutboxStore(database),
                 new JdbcRelayStore(database),
                 new JdbcLeaseStore(database),
-                new JdbcInboxStore(
-                        database, framework == null ? null : work -> framework.inTransaction(work::run), wakeups),
+                new JdbcInboxStore(database, framework == null ? null : adapted(framework), wakeups),
                 new JdbcHoldStore(database),
                 new JdbcParkingStore(database, wakeups, actions),
                 new JdbcMonitorStore(database),
                 history,
-                List.of(actions, new JdbcSchedule(database, actions), new Diagnostics(database), new Timetable(database)));
+                List.of(
+                        actions,
+                        new JdbcSchedule(database, actions),
+                        new Diagnostics(database),
+                        new Timetable(database)));
     }
 
     /** A store with the default settings. The data source should be a pool. */
@@ -145,6 +148,20 @@ public final class JdbcStore implements Store {
     /** The operations that the library needs. Applications do not call this. */
     public StorePorts ports() {
         return ports;
+    }
+
+    private static JdbcInboxStore.Transactions adapted(HandlerTransactions framework) {
+        return new JdbcInboxStore.Transactions() {
+            @Override
+            public void inTransaction(JdbcInboxStore.OnConnection work) throws Exception {
+                framework.inTransaction(work::run);
+            }
+
+            @Override
+            public void afterSharingHandler() throws Exception {
+                framework.afterSharingHandler();
+            }
+        };
     }
 
     /** Describes a store. It is not thread-safe. */

@@ -93,7 +93,8 @@ public record OutboxProperties(
      * @param enabled Whether this instance runs it. By default, true.
      * @param concurrency How many handlers run at once, each with a connection. By default, 4.
      * @param prefetch How many unacknowledged messages are kept in memory. By default, 250, or 1000 with batches.
-     * @param batchSize Most messages that a batch method gets at once. By default, 100.
+     * @param batchSize Most messages in a batch or a shared transaction. By default, 100.
+     * @param shareTransactions Whether listeners of single messages share a transaction while messages wait. By default, false.
      * @param retryDelays Waits after each failure, before parking. By default, 1s,10s,1m,10m.
      * @param retryLaterLimit How often RetryLater may put one message off before it is parked. By default, 100.
      * @param retention How long handled ids are remembered. By default, 7d.
@@ -108,6 +109,7 @@ public record OutboxProperties(
             @Nullable Integer concurrency,
             @Nullable Integer prefetch,
             @Nullable Integer batchSize,
+            @Nullable Boolean shareTransactions,
             @Nullable List<Duration> retryDelays,
             @Nullable Integer retryLaterLimit,
             @Nullable Duration retention,
@@ -120,6 +122,7 @@ public record OutboxProperties(
             ifSet(concurrency, builder::concurrency);
             ifSet(prefetch, builder::prefetch);
             ifSet(batchSize, builder::batchSize);
+            ifSet(shareTransactions, builder::shareTransactions);
             ifSet(retryDelays, delays -> builder.retryDelays(delays.toArray(Duration[]::new)));
             ifSet(retryLaterLimit, builder::retryLaterLimit);
             ifSet(retention, builder::retention);

@@ -35,7 +35,7 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** One handler, which each test makes misbehave in another way. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class HandlerTransactionContract {
-    private final Map<String, Inbox.Work<Exception>> scripts = new ConcurrentHashMap<>();
+    final Map<String, Inbox.Work<Exception>> scripts = new ConcurrentHashMap<>();
     Host host;
     private Inner nested;
 
@@ -72,6 +72,7 @@ abstract class HandlerTransactionContract {
                 .withBean("meters", MeterRegistry.class, new SimpleMeterRegistry())
                 // Any step that held two connections would now wait for ever.
                 .with("spring.datasource.hikari.maximum-pool-size", 1)
+                .with("outbox.subscriptions.defaults.share-transactions", true)
                 .with("outbox.subscriptions.defaults.retry-delays", "50ms")
                 .with("outbox.subscriptions.defaults.concurrency", 1)
                 .start();

@@ -14,6 +14,7 @@ import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.TransactionEnded;
 import io.rabbitoutbox.spi.TransientFailure;
+import io.rabbitoutbox.subscription.receive.BatchLimit;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.subscription.receive.Route;
 import io.rabbitoutbox.subscription.receive.Unprocessable;
@@ -247,8 +248,12 @@ final class Attempt {
 
     /** An external handler runs with no transaction open, so its id is not recorded yet. */
     boolean isExternal() {
-        Route route = messages.get(0).route();
-        return route != null && route.mode() == Route.Mode.EXTERNAL;
+        return messages.get(0).hasMode(Route.Mode.EXTERNAL);
+    }
+
+    /** Whether several calls of ordinary handlers are in its transaction. */
+    boolean isShared() {
+        return messages.size() > 1 && messages.get(0).mayShareTransaction();
     }
 
     private void handle(InboxStore.Claim found, InboxStore.@Nullable Transaction transaction) throws Exception {
@@ -274,7 +279,8 @@ final class Attempt {
             if (defect != null) {
                 throw defect;
             }
-            if (!sameRoute.isEmpty() && !Objects.equals(sameRoute.get(0).route(), message.route())) {
+            if (!sameRoute.isEmpty()
+                    && (isShared() || !Objects.equals(sameRoute.get(0).route(), message.route()))) {
                 callHandler(sameRoute, transaction);
                 sameRoute.clear();
             }
@@ -289,6 +295,8 @@ final class Attempt {
             throws Exception {
         if (firstCallAt == null) {
             firstCallAt = System.nanoTime();
+        } else if (isShared() && timeInHandlers().compareTo(BatchLimit.LONGEST_SHARED) > 0) {
+            throw new TransientFailure("The handlers are too slow to share a transaction", new TimeoutException());
         }
         batch.forEach(message -> givenToHandlers.add(requireNonNull(message.id())));
         Route route = requireNonNull(batch.get(0).route());
@@ -301,6 +309,9 @@ final class Attempt {
                     route.call().handle(batch, connection);
                 } finally {
                     setup.meters().handlerTook(System.nanoTime() - start);
+                }
+                if (isShared()) {
+                    setup.store().inbox().afterSharingHandler();
                 }
             });
         }

@@ -9,6 +9,7 @@ import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.spi.Interception;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.subscription.receive.BatchLimit;
 import io.rabbitoutbox.subscription.receive.MessageReader;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.subscription.retry.CrashSuspects;
@@ -37,7 +38,7 @@ public final class Processor {
             Subscriber subscriber,
             WorkQueue queue,
             MessageReader reader,
-            int batchSize,
+            BatchLimit batchLimit,
             @Nullable Duration handlerTimeout,
             StorePorts store,
             SubscriptionMeters meters) {}
@@ -112,11 +113,15 @@ public final class Processor {
         return live(unsettled, Set.of());
     }
 
+    /** Whether the messages are one batch, which has room for more. */
+    public boolean hasRoom(List<ReceivedMessage> messages) {
+        return messages.isEmpty()
+                || (setup.batchLimit.hasRoom(messages) && messages.stream().allMatch(ReceivedMessage::canBatch));
+    }
+
     private List<ReceivedMessage> firstBatch(List<ReceivedMessage> messages) {
         int size = 1;
-        while (size < Math.min(messages.size(), setup.batchSize)
-                && messages.get(0).canBatch()
-                && messages.get(size).canBatch()) {
+        while (size < messages.size() && setup.batchLimit.allows(messages.subList(0, size), messages.get(size))) {
             size++;
         }
         return messages.subList(0, size);
@@ -174,8 +179,11 @@ public final class Processor {
                 case BUSY -> goAroundBusyIds(attempt, putOff);
                 case KEY_IS_HELD -> storeBehindHolds(attempt);
                 case ENDED_BY_HANDLER -> parkWhatHandlersGot(attempt);
-                case FAILED -> splitOrFail(attempt, putOff);
-                case INTERRUPTED -> ++reruns > FREE_RERUNS ? splitOrFail(attempt, putOff) : after(backoff, left);
+                case FAILED -> attempt.isShared() ? settleEachAlone(attempt, putOff) : splitOrFail(attempt, putOff);
+                case INTERRUPTED ->
+                    attempt.isShared()
+                            ? settleEachAlone(attempt, putOff)
+                            : ++reruns > FREE_RERUNS ? splitOrFail(attempt, putOff) : after(backoff, left);
                 case NOT_CLAIMED -> {
                     outages.failed(attempt.failure());
                     reruns = 0;
@@ -195,6 +203,9 @@ public final class Processor {
             watch.failed(attempt);
         }
         Set<String> handled = attempt.givenToHandlers();
+        if (attempt.messages().get(0).mayShareTransaction()) {
+            setup.batchLimit.committed(handled.size(), attempt.timeInHandlers());
+        }
         // The id is recorded even if the delivery is lost by now, since that stops its redelivery from calling out
         // again.
         if (!attempt.isExternal() || handled.isEmpty() || outages.repeat(() -> true, () -> record(handled))) {
@@ -289,6 +300,18 @@ public final class Processor {
             if (messages.stream().noneMatch(ReceivedMessage::hasFailed)) {
                 setup.meters.failedOnlyAsBatch(messages.get(0).content(), messages.size(), attempt.failure());
             }
+        }
+        return List.of();
+    }
+
+    /** Halving would call the same handlers again and again, and a deadlock would only repeat. */
+    private List<ReceivedMessage> settleEachAlone(Attempt attempt, Set<Object> putOff) {
+        setup.batchLimit.wasted(attempt.timeInHandlers());
+        for (ReceivedMessage message : attempt.messages()) {
+            if (outages.isClosing()) {
+                putOff.add(message.sequence());
+            }
+            settle(List.of(message), putOff);
         }
         return List.of();
     }

@@ -46,7 +46,7 @@ public final class Dispatcher {
     }
 
     private final int concurrency;
-    private final int batchSize;
+    private final BatchLimit batchLimit;
     private final Executor threads;
     private final Executor afterPause;
     private final UnaryOperator<List<ReceivedMessage>> process;
@@ -72,12 +72,12 @@ public final class Dispatcher {
      */
     public Dispatcher(
             int concurrency,
-            int batchSize,
+            BatchLimit batchLimit,
             Executor threads,
             Executor afterPause,
             UnaryOperator<List<ReceivedMessage>> process) {
         this.concurrency = concurrency;
-        this.batchSize = batchSize;
+        this.batchLimit = batchLimit;
         this.threads = threads;
         this.afterPause = afterPause;
         this.process = process;
@@ -196,10 +196,7 @@ public final class Dispatcher {
     }
 
     private boolean canAdd(List<ReceivedMessage> batch, Sequence sequence) {
-        return batch.size() < batchSize
-                && batch.get(0).canBatch()
-                && !sequence.messages.isEmpty()
-                && sequence.messages.getFirst().canBatch();
+        return !sequence.messages.isEmpty() && batchLimit.allows(batch, sequence.messages.getFirst());
     }
 
     private synchronized void finish(List<Sequence> taken, List<ReceivedMessage> unsettled) {

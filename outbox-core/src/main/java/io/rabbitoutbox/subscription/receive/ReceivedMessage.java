@@ -115,7 +115,15 @@ public final class ReceivedMessage {
     }
 
     public boolean canBatch() {
-        return route != null && route.mode() == Route.Mode.BATCH && defect == null && unendedStarts == 0;
+        return (hasMode(Route.Mode.BATCH) || mayShareTransaction()) && defect == null && unendedStarts == 0;
+    }
+
+    public boolean mayShareTransaction() {
+        return hasMode(Route.Mode.SHARED);
+    }
+
+    public boolean hasMode(Route.Mode mode) {
+        return route != null && route.mode() == mode;
     }
 
     public boolean isSettled() {

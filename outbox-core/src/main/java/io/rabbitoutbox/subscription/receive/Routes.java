@@ -57,7 +57,7 @@ public final class Routes {
     }
 
     public boolean hasBatches() {
-        return all.stream().anyMatch(route -> route.mode() == Route.Mode.BATCH);
+        return all.stream().anyMatch(route -> route.mode() == Route.Mode.BATCH || route.mode() == Route.Mode.SHARED);
     }
 
     public Stream<Exchange> exchanges() {

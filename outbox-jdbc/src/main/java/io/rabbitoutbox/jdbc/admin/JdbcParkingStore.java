@@ -269,7 +269,8 @@ public final class JdbcParkingStore implements ParkingStore {
                 only(holding, row -> !row.isRelays()),
                 (batch, row) -> batch.bind("id", row.holdId).bind("head", -row.id));
         Lists.deleteByIds(handle, "outbox_parked", ids(rows));
-        return new Batch(taken.isEmpty() ? 0 : taken.get(taken.size() - 1).id, rows.size(), taken.size() - rows.size(), action);
+        return new Batch(
+                taken.isEmpty() ? 0 : taken.get(taken.size() - 1).id, rows.size(), taken.size() - rows.size(), action);
     }
 
     private static List<Taken> only(List<Taken> rows, Predicate<Taken> test) {

@@ -28,8 +28,8 @@ public final class JdbcSchedule implements Schedule.Port {
                     JdbcOutboxStore.findScheduled(handle.getConnection(), Dialect.of(handle), Text.key(messageId));
             // The relay deletes a row too when it is due, so exactly one of the two gets it.
             List<Long> rows = Lists.read(found, () -> handle.createQuery("cancel.lock"), row -> row.number("id"));
-            long action =
-                    log.recordBatch(handle, 0, actor, ActionKind.CANCEL, "message " + Text.quote(messageId), rows.size());
+            long action = log.recordBatch(
+                    handle, 0, actor, ActionKind.CANCEL, "message " + Text.quote(messageId), rows.size());
             log.recordMessages(handle, "history.cancelled", action, ActionKind.CANCEL, rows);
             Lists.deleteByIds(handle, "outbox_message", rows);
             return !rows.isEmpty() && rows.size() == found.size();

@@ -36,15 +36,17 @@ public final class ParkedQuery {
     /** The filter in words, for the log. A text from an error can quote a payload, so it is left out. */
     static String describe(Conditions filter) {
         StringJoiner words = new StringJoiner(", ", "parked messages: ", "").setEmptyValue("all parked messages");
-        filter.values().forEach((field, value) -> words.add(switch (field) {
-            case IDS -> "rows " + Text.storable(value.toString(), 200);
-            case UP_TO -> "up to row " + value;
-            case ERROR -> "a text in the error";
-            case ERROR_PATTERN -> "one group of errors";
-            default ->
-                field.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " "
-                        + (value instanceof Duration age ? Text.of(age) : Text.quote(value.toString()));
-        }));
+        filter.values()
+                .forEach((field, value) -> words.add(
+                        switch (field) {
+                            case IDS -> "rows " + Text.storable(value.toString(), 200);
+                            case UP_TO -> "up to row " + value;
+                            case ERROR -> "a text in the error";
+                            case ERROR_PATTERN -> "one group of errors";
+                            default ->
+                                field.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " "
+                                        + (value instanceof Duration age ? Text.of(age) : Text.quote(value.toString()));
+                        }));
         return words.toString();
     }
 

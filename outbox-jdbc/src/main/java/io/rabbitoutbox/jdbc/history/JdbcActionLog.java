@@ -22,13 +22,7 @@ public final class JdbcActionLog implements ActionLogPort {
     private static final int SUBJECT_CHARS = 1000;
 
     private record Entry(
-            long id,
-            Instant at,
-            String actor,
-            @Nullable String reason,
-            ActionKind kind,
-            String subject,
-            long messages)
+            long id, Instant at, String actor, @Nullable String reason, ActionKind kind, String subject, long messages)
             implements LoggedAction {}
 
     private final Database database;

@@ -2,10 +2,10 @@ package io.rabbitoutbox.jdbc.history;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.jdbc.message.MessageColumns;
+import io.rabbitoutbox.jdbc.message.Sized;
 import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.FirstRows;
 import io.rabbitoutbox.jdbc.sql.Lists;
-import io.rabbitoutbox.jdbc.message.Sized;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.FailureLog;
 import io.rabbitoutbox.spi.HistoryStore;
@@ -73,9 +73,8 @@ public final class JdbcHistoryStore implements HistoryStore {
     @Override
     public boolean purge() {
         boolean more = false;
-        for (String table : database.withHandle(handle -> handle.createQuery("history.expired_tables")
-                .mapTo(String.class)
-                .list())) {
+        for (String table : database.withHandle(handle ->
+                handle.createQuery("history.expired_tables").mapTo(String.class).list())) {
             more |= database.inTransaction(handle -> {
                 List<Sized> expired = FirstRows.lock(
                         handle,

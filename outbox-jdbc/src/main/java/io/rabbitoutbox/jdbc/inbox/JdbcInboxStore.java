@@ -38,6 +38,8 @@ public final class JdbcInboxStore implements InboxStore {
     /** Runs work in a new transaction, and returns only if that has committed. */
     public interface Transactions {
         void inTransaction(OnConnection work) throws Exception;
+
+        default void afterSharingHandler() throws Exception {}
     }
 
     /** What runs in such a transaction. */
@@ -137,6 +139,11 @@ public final class JdbcInboxStore implements InboxStore {
         return earlier != InboxClaims.NO_MARK
                 && !runningMarks.contains(earlier)
                 && claims.changeMark(ids, earlier, mark);
+    }
+
+    @Override
+    public void afterSharingHandler() throws Exception {
+        transactions.afterSharingHandler();
     }
 
     @Override

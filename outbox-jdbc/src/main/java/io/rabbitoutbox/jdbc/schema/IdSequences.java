@@ -20,7 +20,8 @@ import org.jdbi.v3.core.HandleConsumer;
 public final class IdSequences {
     private static final String OUTBOX = "outbox_message";
     private static final String HELD = "outbox_held_message";
-    private static final List<String> OTHERS = List.of(HELD, "outbox_subscription_hold", "outbox_parked", "outbox_action_log", "outbox_message_log");
+    private static final List<String> OTHERS =
+            List.of(HELD, "outbox_subscription_hold", "outbox_parked", "outbox_action_log", "outbox_message_log");
 
     /** Room for the ids that writers draw while a sequence is being raised. */
     private static final long MARGIN = 100_000;

@@ -161,7 +161,10 @@ interface ParkingContract extends Fixture {
         park(count);
         update("UPDATE outbox_parked SET parked_at = parked_at - INTERVAL '2' DAY");
 
-        assertThat(parking().replay(new Remaining(ANY, 0, Long.MAX_VALUE, ALICE, 0), false).skipped()).isBetween(Math.min(count, 1), count);
+        assertThat(parking()
+                        .replay(new Remaining(ANY, 0, Long.MAX_VALUE, ALICE, 0), false)
+                        .skipped())
+                .isBetween(Math.min(count, 1), count);
         assertThat(parking().count(ANY)).isEqualTo(count);
 
         assertThat(inBatches(Long.MAX_VALUE, messages -> parking().replay(messages, true)))
@@ -173,8 +176,7 @@ interface ParkingContract extends Fixture {
     default void discardRecordsTheIdsInTheInboxAndStopsAtTheLastId(int count) {
         long spared = park(count + 1).get(count).id();
 
-        assertThat(inBatches(spared - 1, parking()::discard))
-                .isEqualTo(count);
+        assertThat(inBatches(spared - 1, parking()::discard)).isEqualTo(count);
 
         assertThat(parked()).map(ParkedMessage::id).containsExactly(spared);
         assertSet(unhandled(BILLING, ids(count + 1)), List.of(id(count)));
@@ -188,8 +190,7 @@ interface ParkingContract extends Fixture {
         assertThat(holds().park(failure(BILLING, message(0)))).isTrue();
         holds().join(BILLING, key(0), List.of(received(message(1).withOrderingKey(key(0)))));
 
-        assertThat(inBatches(Long.MAX_VALUE, parking()::discard))
-                .isEqualTo(count + 1);
+        assertThat(inBatches(Long.MAX_VALUE, parking()::discard)).isEqualTo(count + 1);
 
         assertThat(relay().holds(lease, RelayStore.READY_LANE, null, ALL)).hasSize(count);
         assertThat(heldIds(claimDue(BILLING).get(0))).containsExactly(id(1));

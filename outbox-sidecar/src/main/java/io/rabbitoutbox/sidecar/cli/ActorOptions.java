@@ -6,7 +6,10 @@ import picocli.CommandLine.Option;
 
 /** The options of every command whose work goes into the log of actions. */
 final class ActorOptions {
-    @Option(names = "--by", paramLabel = "NAME", description = "Who acts, for the log. The default is the system's user.")
+    @Option(
+            names = "--by",
+            paramLabel = "NAME",
+            description = "Who acts, for the log. The default is the system's user.")
     @Nullable
     String name;
 

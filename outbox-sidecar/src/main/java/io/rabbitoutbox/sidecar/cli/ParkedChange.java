@@ -77,7 +77,8 @@ abstract class ParkedChange implements Action {
             long matched = outbox.parking.count(filter);
             Result result = dryRun
                     ? new Result(0, 0)
-                    : change(outbox.parking.by(who.actor()).withProgress(done -> progress(call, done, matched)), filter);
+                    : change(
+                            outbox.parking.by(who.actor()).withProgress(done -> progress(call, done, matched)), filter);
             if (json) {
                 call.out.println(Json.write(new TreeMap<>(
                         Map.of("matched", matched, verb, result.done, "tooOld", result.tooOld, "dryRun", dryRun))));

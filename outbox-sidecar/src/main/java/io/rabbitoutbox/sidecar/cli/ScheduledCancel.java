@@ -33,7 +33,8 @@ final class ScheduledCancel implements Action {
         Result result = new Result(new ArrayList<>(), new ArrayList<>(), dryRun);
         try (Connections outbox = call.connect()) {
             for (String id : new LinkedHashSet<>(ids)) {
-                boolean cancelled = outbox.diagnostics.isScheduled(id) && (dryRun || Schedule.of(outbox.store).by(who.actor()).cancel(id));
+                boolean cancelled = outbox.diagnostics.isScheduled(id)
+                        && (dryRun || Schedule.of(outbox.store).by(who.actor()).cancel(id));
                 (cancelled ? result.cancelled : result.notScheduled).add(id);
                 if (!cancelled) {
                     call.err.println(Printable.quote(id)

@@ -95,6 +95,19 @@ public final class ManagedTransactions implements HandlerTransactions {
         }
     }
 
+    /** A callback may still change the entities that it was given, so they then stay managed. */
+    @Override
+    public void afterSharingHandler() {
+        if (JPA) {
+            EntityManagers.flush(!hasCallbacks());
+        }
+    }
+
+    private static boolean hasCallbacks() {
+        return TransactionSynchronizationManager.getSynchronizations().stream()
+                .anyMatch(callback -> !(callback instanceof CommitCheck || callback instanceof OpenTransaction));
+    }
+
     /** A failed rollback means that the connection broke, so the failure is not counted against the message. */
     private void rollBack(TransactionStatus status, Throwable failure) {
         try {
@@ -126,9 +139,7 @@ public final class ManagedTransactions implements HandlerTransactions {
             if (status.isRollbackOnly()) {
                 throw markedRollbackOnly();
             }
-            boolean hasCallbacks = TransactionSynchronizationManager.getSynchronizations().stream()
-                    .anyMatch(callback -> !(callback instanceof CommitCheck || callback instanceof OpenTransaction));
-            if (hasCallbacks) {
+            if (hasCallbacks()) {
                 // This fails on PostgreSQL if a callback swallowed an SQL error, after which a commit would quietly
                 // roll back.
                 try (Statement statement = connection.createStatement()) {
@@ -147,7 +158,7 @@ public final class ManagedTransactions implements HandlerTransactions {
                 // auto-commit would then commit.
                 try {
                     if (JPA) {
-                        JpaRollback.run();
+                        EntityManagers.rollBack();
                     }
                     connection.rollback();
                 } catch (SQLException | RuntimeException e) {

@@ -1,10 +1,13 @@
 package io.rabbitoutbox.benchmarks;
 
+import io.rabbitoutbox.spring.OutboxAutoConfiguration;
+import jakarta.persistence.EntityManager;
 import java.net.URI;
 import java.sql.SQLException;
 import java.util.function.IntConsumer;
 import org.springframework.amqp.rabbit.connection.CachingConnectionFactory;
 import org.springframework.amqp.rabbit.listener.SimpleMessageListenerContainer;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -15,11 +18,19 @@ final class SpringAmqp implements Listener {
     private final CachingConnectionFactory connections;
     private final SimpleMessageListenerContainer container;
 
+    /** Null unless the business insert is made by JPA. */
+    private final ConfigurableApplicationContext jpa;
+
     SpringAmqp(Rig rig) throws SQLException {
         this.rig = rig;
         rig.execute("CREATE TABLE handled (message_id text PRIMARY KEY)");
         connections = new CachingConnectionFactory(URI.create(rig.amqpUri()));
         container = new SimpleMessageListenerContainer(connections);
+        jpa = rig.settings.is("jpa")
+                ? SpringJpa.application(rig)
+                        .properties("spring.autoconfigure.exclude=" + OutboxAutoConfiguration.class.getName())
+                        .run()
+                : null;
     }
 
     @Override
@@ -29,8 +40,17 @@ final class SpringAmqp implements Listener {
 
     @Override
     public void start(IntConsumer handled) {
-        TransactionTemplate transactions = new TransactionTemplate(new JdbcTransactionManager(rig.pool));
         JdbcTemplate jdbc = new JdbcTemplate(rig.pool);
+        TransactionTemplate transactions;
+        IntConsumer insertOrder;
+        if (jpa == null) {
+            transactions = new TransactionTemplate(new JdbcTransactionManager(rig.pool));
+            insertOrder = n -> jdbc.update(Rig.INSERT_ORDER, (long) n);
+        } else {
+            EntityManager entities = jpa.getBean(EntityManager.class);
+            transactions = jpa.getBean(TransactionTemplate.class);
+            insertOrder = n -> entities.persist(SpringJpa.Order.of(n));
+        }
         container.setQueueNames(queue());
         container.setConcurrentConsumers(8);
         container.setPrefetchCount(250);
@@ -38,7 +58,7 @@ final class SpringAmqp implements Listener {
             String id = message.getMessageProperties().getMessageId();
             if (jdbc.update("INSERT INTO handled VALUES (?) ON CONFLICT DO NOTHING", id) == 1) {
                 int n = Event.numberIn(message.getBody());
-                jdbc.update(Rig.INSERT_ORDER, (long) n);
+                insertOrder.accept(n);
                 handled.accept(n);
             }
         }));
@@ -49,5 +69,8 @@ final class SpringAmqp implements Listener {
     public void close() {
         container.stop();
         connections.destroy();
+        if (jpa != null) {
+            jpa.close();
+        }
     }
 }

@@ -22,6 +22,12 @@ final class SpringJpa implements Producer {
         long id;
 
         String note = "an order";
+
+        static Order of(long id) {
+            Order order = new Order();
+            order.id = id;
+            return order;
+        }
     }
 
     private final Rig rig;
@@ -50,9 +56,7 @@ final class SpringJpa implements Producer {
     @Override
     public void write(Event event) {
         transactions.executeWithoutResult(status -> {
-            Order order = new Order();
-            order.id = event.n();
-            entities.persist(order);
+            entities.persist(Order.of(event.n()));
             outbox.enqueue(OurProducer.message(rig, event));
         });
     }

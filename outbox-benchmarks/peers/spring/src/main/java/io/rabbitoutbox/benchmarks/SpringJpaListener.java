@@ -28,10 +28,9 @@ final class SpringJpaListener implements Listener {
 
         @OutboxListener(OurListener.QUEUE)
         public void place(byte[] payload) {
-            SpringJpa.Order order = new SpringJpa.Order();
-            order.id = Event.numberIn(payload);
-            entities.persist(order);
-            handled.accept((int) order.id);
+            int n = Event.numberIn(payload);
+            entities.persist(SpringJpa.Order.of(n));
+            handled.accept(n);
         }
     }
 
@@ -53,6 +52,9 @@ final class SpringJpaListener implements Listener {
     public void start(IntConsumer handled) {
         context = SpringJpa.application(rig)
                 .sources(Orders.class)
+                .properties(
+                        "outbox.subscriptions.defaults.share-transactions=" + rig.settings.is("shared"),
+                        "outbox.subscriptions.defaults.concurrency=" + rig.settings.number("concurrency", 4))
                 .initializers(starting -> starting.getBeanFactory().registerSingleton("handled", handled))
                 .run();
     }
