@@ -29,6 +29,20 @@ public interface InboxStore {
         void run() throws E;
     }
 
+    /**
+     * What is kept of a request with its id.
+     *
+     * @param request a digest, which is empty for an id that was recorded without one
+     */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    record Answer(String request, byte[] result) {}
+
+    /** Work on the caller's transaction that answers a request. */
+    interface Answering<E extends Exception> {
+        /** Does the work. */
+        Answer run() throws E;
+    }
+
     /** A handler's open transaction. */
     interface Transaction {
         /**
@@ -70,6 +84,14 @@ public interface InboxStore {
      * if the work has run and the transaction can still commit the id.
      */
     <E extends Exception> boolean runOnce(Connection transaction, Subscriber subscriber, String id, Work<E> work)
+            throws SQLException, E;
+
+    /**
+     * Like {@link #runOnce}, and keeps the work's answer with the id. It returns that, or for a duplicate the earlier one.
+     *
+     * @throws InboxBusy if another transaction has the id for more than a moment, or the caller's cannot see its answer
+     */
+    <E extends Exception> Answer answerOnce(Connection transaction, Subscriber subscriber, String id, Answering<E> work)
             throws SQLException, E;
 
     /** Forgets those of the ids that are unfinished, so that their messages are handled as new. Parking does so too. */

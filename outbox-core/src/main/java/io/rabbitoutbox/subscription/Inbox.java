@@ -1,5 +1,12 @@
 package io.rabbitoutbox.subscription;
 
+import static java.util.Objects.requireNonNull;
+import io.rabbitoutbox.OutboxException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.io.IOException;
+import io.rabbitoutbox.spi.InboxBusy;
+import io.rabbitoutbox.spi.InboxStore;
+import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.enqueue.Transactions;
 import io.rabbitoutbox.observe.SubscriptionMeters;
@@ -27,6 +34,13 @@ public final class Inbox implements AutoCloseable {
     public interface Work<E extends Exception> {
         /** Does the work on the transaction that was passed to the inbox. */
         void run() throws E;
+    }
+
+    /** Work that must take effect once, and whose result each repeat is given. */
+    @FunctionalInterface
+    public interface Call<T, E extends Exception> {
+        /** Does the work on the transaction that was passed to the inbox. The result must not be null. */
+        T call() throws E;
     }
 
     private final StorePorts store;
@@ -82,6 +96,50 @@ public final class Inbox implements AutoCloseable {
         return true;
     }
 
+    /**
+     * Runs a request once for its idempotency key, and returns the result of that run to each repeat within the
+     * retention. The key and the result commit with your transaction, so a request that rolls back leaves nothing. To
+     * have an error repeated, return it as the result. A repeat waits a second or two for a request that is running.
+     *
+     * @param client who sent the request, as you have authenticated it. Each has its own keys, so none can get another's result.
+     * @param key as the client sent it
+     * @param request all that makes two requests the same, such as the path and the body. Only a digest is kept.
+     * @param codec keeps the result. The first call too returns what it decodes, so all get the same.
+     * @throws RequestRefused if the key is missing or another request's, or its request is still running
+     * @throws IllegalArgumentException if the result does not survive the codec, or is over {@code maxPayloadBytes}
+     * @see #runOnce(Connection, String, Work)
+     */
+    public <T, E extends Exception> T runOnce(
+            Connection transaction, String client, @Nullable String key, byte[] request, Codec<T> codec, Call<T, E> work)
+            throws SQLException, E {
+        if (!MessageReader.isUsableId(key)) {
+            throw RequestRefused.noKey();
+        }
+        Transactions.require(transaction);
+        startPurging();
+        String digest = Text.digest(request);
+        AtomicReference<@Nullable T> own = new AtomicReference<>();
+        InboxStore.Answer answer;
+        try {
+            answer = store.inbox().<E>answerOnce(transaction, subscriber, client.length() + ":" + client + ":" + key, () -> {
+                byte[] result = encode(requireNonNull(work.call(), "the result"), codec);
+                own.set(decode(result, codec));
+                return new InboxStore.Answer(digest, result);
+            });
+        } catch (InboxBusy e) {
+            throw RequestRefused.stillRunning(e);
+        }
+        T result = own.get();
+        if (result != null) {
+            meters.handled(1);
+            return result;
+        } else if (!answer.request().equals(digest)) {
+            throw RequestRefused.keyIsUsed();
+        }
+        meters.duplicates(1);
+        return decode(answer.result(), codec);
+    }
+
     /** Stops purging. */
     @Override
     public synchronized void close() {
@@ -89,6 +147,27 @@ public final class Inbox implements AutoCloseable {
             purge.release(this, Deadline.after(Duration.ofSeconds(2)));
         }
         closed = true;
+    }
+
+    private <T> byte[] encode(T result, Codec<T> codec) {
+        try {
+            byte[] bytes = codec.encode(result);
+            if (bytes.length > store.maxPayloadBytes()) {
+                throw new IllegalArgumentException("The result is " + bytes.length + " bytes; the limit is "
+                        + store.maxPayloadBytes() + " (maxPayloadBytes)");
+            }
+            return bytes;
+        } catch (IOException e) {
+            throw new IllegalArgumentException("The result cannot be encoded", e);
+        }
+    }
+
+    private static <T> T decode(byte[] result, Codec<T> codec) {
+        try {
+            return requireNonNull(codec.decode(result), "the decoded result");
+        } catch (IOException e) {
+            throw new IllegalArgumentException("The result cannot be decoded", e);
+        }
     }
 
     private synchronized void startPurging() {

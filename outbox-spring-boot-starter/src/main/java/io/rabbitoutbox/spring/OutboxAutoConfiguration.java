@@ -94,9 +94,9 @@ public final class OutboxAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    InboxTemplate inboxTemplate(Store store) {
+    InboxTemplate inboxTemplate(Store store, JsonCodecs json) {
         return new InboxTemplate(
-                store, dataSource().target(), properties.inbox().retention());
+                store, dataSource().target(), properties.inbox().retention(), json);
     }
 
     @Bean

@@ -61,6 +61,7 @@ public final class Host implements AutoCloseable {
         application = new SpringApplicationBuilder(sources).registerShutdownHook(false);
         with("unique", unique);
         with("spring.main.banner-mode", "off");
+        with("spring.main.web-application-type", "none");
         with("spring.rabbitmq.addresses", address(Servers.rabbit().uri()));
         with("spring.datasource.hikari.minimum-idle", 1);
         with("spring.jpa.hibernate.ddl-auto", "create");

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.jdbc.inbox;
 
+import static java.util.Objects.requireNonNullElse;
+import java.util.Optional;
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.H2Dialect;
 import io.rabbitoutbox.jdbc.sql.HomeSession;
@@ -94,12 +96,12 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
     }
 
     /** Claims ids for a caller whose session is not known, with no further round trip. */
-    InSession claimInSession(List<String> ids, int mark, HomeSession home) throws SQLException {
+    InSession claimInSession(List<String> ids, int mark, int waitSeconds, HomeSession home) throws SQLException {
         if (!(dialect instanceof PostgresDialect)) {
-            return new InSession(claim(ids, List.of(), 0, mark), home.ofCaller(connection, dialect));
+            return new InSession(claim(ids, List.of(), waitSeconds, mark), home.ofCaller(connection, dialect));
         }
         List<List<String>> found =
-                oneRoundTrip(ids, List.of(), mark).add("session.read").readEach(connection, row -> row.text("found"));
+                oneRoundTrip(ids, List.of(), mark).add("session.read").within(waitSeconds).readEach(connection, row -> row.text("found"));
         return new InSession(claimOf(ids, found.get(0), List.of()), PostgresDialect.sessionOf(found.get(1)));
     }
 
@@ -142,6 +144,23 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
                     .execute(connection);
         }
         return true;
+    }
+
+    /** Stores the answer in place of the mark, and says whether the row had that. */
+    boolean finishWith(InboxStore.Answer answer, String id, int mark) throws SQLException {
+        return dialect.plain("inbox.keep_answer", answer.request(), answer.result(), subscriber.name(), id, mark)
+                        .execute(connection)
+                > 0;
+    }
+
+    /** It is empty if the row is unfinished, or newer than the transaction's snapshot. */
+    Optional<InboxStore.Answer> answer(String id) throws SQLException {
+        return dialect.plain("inbox.answer", subscriber.name(), id)
+                .read(connection, row -> new InboxStore.Answer(
+                        requireNonNullElse(row.optionalText("request_digest"), ""),
+                        requireNonNullElse(row.row().getBytes("result"), new byte[0])))
+                .stream()
+                .findFirst();
     }
 
     private PlainSql oneRoundTrip(List<String> ids, List<String> keys, int mark) {

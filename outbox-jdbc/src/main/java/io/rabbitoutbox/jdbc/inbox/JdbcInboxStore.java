@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc.inbox;
 
+import io.rabbitoutbox.spi.InboxBusy;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
@@ -34,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 public final class JdbcInboxStore implements InboxStore {
     private static final int PURGE_ROWS = 1000;
     private static final Duration PURGE_POSTPONEMENT = Duration.ofHours(1);
+
+    /** How long a repeated request keeps its connection to wait for the first. */
+    private static final int REPEAT_WAIT_SECONDS = 1;
 
     /** Runs work in a new transaction, and returns only if that has committed. */
     public interface Transactions {
@@ -100,7 +104,7 @@ public final class JdbcInboxStore implements InboxStore {
         int mark = InboxClaims.newMark();
         runningMarks.add(mark);
         try {
-            Session session = claimOrTakeOver(claims, ids, mark);
+            Session session = claimOrTakeOver(claims, ids, mark, 0);
             if (session == null) {
                 return false;
             }
@@ -113,16 +117,50 @@ public final class JdbcInboxStore implements InboxStore {
         }
     }
 
+    @Override
+    public <E extends Exception> Answer answerOnce(
+            Connection transaction, Subscriber subscriber, String id, Answering<E> work) throws SQLException, E {
+        InboxClaims claims = new InboxClaims(transaction, database.dialect(transaction), subscriber);
+        String stored = Text.key(id);
+        int mark = InboxClaims.newMark();
+        runningMarks.add(mark);
+        try {
+            Session session = claimRequest(claims, stored, mark);
+            if (session == null) {
+                return database.home()
+                        .forCaller(transaction, claims.dialect(), (same, dialect) -> new InboxClaims(same, dialect, subscriber).answer(stored))
+                        .orElseThrow(() -> new InboxBusy(null));
+            }
+            Answer answer = work.run();
+            claims.verify(same -> same.check(database.home(), session, rows -> rows.finishWith(answer, stored, mark)));
+            return answer;
+        } finally {
+            runningMarks.remove(mark);
+        }
+    }
+
+    /** Above READ COMMITTED, a claim that has waited for the first request can also lose against it. */
+    private @Nullable Session claimRequest(InboxClaims claims, String id, int mark) throws SQLException {
+        try {
+            return claimOrTakeOver(claims, List.of(id), mark, REPEAT_WAIT_SECONDS);
+        } catch (SQLException e) {
+            if (SqlErrors.isTimeout(e) || SqlErrors.isConflict(e)) {
+                throw new InboxBusy(e);
+            }
+            throw e;
+        }
+    }
+
     /**
      * Returns the session of the claim, or null for a duplicate. It takes over from work that committed by itself and did
      * not finish, since there is no message to park.
      */
-    private @Nullable Session claimOrTakeOver(InboxClaims callers, List<String> ids, int mark) throws SQLException {
+    private @Nullable Session claimOrTakeOver(InboxClaims callers, List<String> ids, int mark, int waitSeconds) throws SQLException {
         try {
             return database.home()
                     .forCaller(callers.connection(), callers.dialect(), (connection, dialect) -> {
                         InboxClaims claims = new InboxClaims(connection, dialect, callers.subscriber());
-                        InboxClaims.InSession found = claims.claimInSession(ids, mark, database.home());
+                        InboxClaims.InSession found = claims.claimInSession(ids, mark, waitSeconds, database.home());
                         boolean claimed = found.claim().unfinished().isEmpty()
                                 ? !found.claim().fresh().isEmpty()
                                 : takeOver(claims, ids, mark);

@@ -17,6 +17,13 @@ SELECT message_id, unfinished FROM outbox_inbox WHERE subscription = ? AND messa
 -- name: inbox.change_mark
 UPDATE outbox_inbox SET unfinished = ? WHERE subscription = ? AND unfinished = ? AND message_id IN (/*repeat*/ ? /*end*/);
 
+-- name: inbox.keep_answer
+UPDATE outbox_inbox SET unfinished = 0, request_digest = ?, result = ?
+WHERE subscription = ? AND message_id = ? AND unfinished = ?;
+
+-- name: inbox.answer
+SELECT request_digest, result FROM outbox_inbox WHERE subscription = ? AND message_id = ? AND unfinished = 0;
+
 -- name: inbox.delete_unfinished
 DELETE FROM outbox_inbox WHERE subscription = :subscription AND message_id = :id AND unfinished <> 0;
 

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc.contract;
 
+import io.rabbitoutbox.spi.InboxStore.Answer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -78,6 +79,20 @@ interface InboxContract extends Fixture {
 
         assertThat(ran).containsExactly(true, false);
         assertThat(messageIds(fresh(lease()))).isEqualTo(ids(1));
+    }
+
+    @ParameterizedTest(name = "{0} bytes")
+    @ValueSource(ints = {0, 256, 3 << 20})
+    default void answerOnceGivesARepeatTheFirstAnswer(int bytes) {
+        byte[] result = awkwardMessage(bytes).payload();
+
+        List<Answer> answers = times(
+                2,
+                n -> commit(connection ->
+                        inbox().answerOnce(connection, BILLING, id(0), () -> new Answer("request " + n, result))));
+
+        assertThat(answers).extracting(Answer::request).containsExactly("request 0", "request 0");
+        assertThat(answers.get(1).result()).isEqualTo(result);
     }
 
     @NoneOneAndMany

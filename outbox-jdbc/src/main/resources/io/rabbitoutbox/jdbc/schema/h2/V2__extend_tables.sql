@@ -6,6 +6,10 @@ ALTER TABLE outbox_inbox ADD COLUMN IF NOT EXISTS unfinished integer NOT NULL DE
 -- For the look-up. It is null on the rows of version 0.1.0.
 ALTER TABLE outbox_inbox ADD COLUMN IF NOT EXISTS handled_at timestamp(6) with time zone;
 
+-- For a request with an idempotency key: what tells it from other requests, and the result that its repeats get.
+ALTER TABLE outbox_inbox ADD COLUMN IF NOT EXISTS request_digest varchar(64);
+ALTER TABLE outbox_inbox ADD COLUMN IF NOT EXISTS result varbinary;
+
 -- True on a row that the library wrote.
 ALTER TABLE outbox_message ADD COLUMN IF NOT EXISTS from_library boolean;
 ALTER TABLE outbox_message ALTER COLUMN message_id SET DEFAULT ON NULL;

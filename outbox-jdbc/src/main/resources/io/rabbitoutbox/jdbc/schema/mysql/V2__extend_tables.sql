@@ -6,6 +6,10 @@ ALTER TABLE outbox_inbox ADD COLUMN unfinished integer NOT NULL DEFAULT 0;
 -- For the look-up. It is null on the rows of version 0.1.0.
 ALTER TABLE outbox_inbox ADD COLUMN handled_at datetime(6);
 
+-- For a request with an idempotency key: what tells it from other requests, and the result that its repeats get.
+ALTER TABLE outbox_inbox ADD COLUMN request_digest varbinary(64);
+ALTER TABLE outbox_inbox ADD COLUMN result longblob;
+
 -- True on a row that the library wrote, which needs nothing from the triggers.
 ALTER TABLE outbox_message ADD COLUMN from_library boolean;
 

@@ -7,6 +7,10 @@ ALTER TABLE outbox_inbox ADD COLUMN IF NOT EXISTS unfinished integer NOT NULL DE
 -- For the look-up. It is null on the rows of version 0.1.0.
 ALTER TABLE outbox_inbox ADD COLUMN IF NOT EXISTS handled_at timestamptz;
 
+-- For a request with an idempotency key: what tells it from other requests, and the result that its repeats get.
+ALTER TABLE outbox_inbox ADD COLUMN request_digest varchar(64);
+ALTER TABLE outbox_inbox ADD COLUMN result bytea;
+
 -- True on a row that the library wrote, which needs nothing from the trigger.
 ALTER TABLE outbox_message ADD COLUMN from_library boolean;
 
