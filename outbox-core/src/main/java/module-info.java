@@ -13,6 +13,7 @@ module io.rabbitoutbox {
 
     exports io.rabbitoutbox;
     exports io.rabbitoutbox.actions;
+    exports io.rabbitoutbox.control;
     exports io.rabbitoutbox.jackson3;
     exports io.rabbitoutbox.logging;
     exports io.rabbitoutbox.monitor;

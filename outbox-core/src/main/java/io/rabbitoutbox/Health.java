@@ -6,8 +6,10 @@ import java.util.List;
 public final class Health {
     private final List<OutboxException> failures;
     private final List<String> warnings;
+    private final boolean paused;
 
-    private Health(List<OutboxException> failures, List<String> warnings) {
+    private Health(List<OutboxException> failures, List<String> warnings, boolean paused) {
+        this.paused = paused;
         this.warnings = warnings;
         this.failures = failures;
     }
@@ -19,12 +21,22 @@ public final class Health {
 
     /** The health of something that these failures hold up. */
     public static Health ofFailures(List<OutboxException> failures) {
-        return new Health(List.copyOf(failures), List.of());
+        return new Health(List.copyOf(failures), List.of(), false);
     }
 
     /** This health with these warnings. */
     public Health withWarnings(List<String> warnings) {
-        return new Health(failures, List.copyOf(warnings));
+        return new Health(failures, List.copyOf(warnings), paused);
+    }
+
+    /** This health, paused or not. */
+    public Health withPaused(boolean paused) {
+        return new Health(failures, warnings, paused);
+    }
+
+    /** Whether an operator has paused it. That is no problem, so it can be up as well. */
+    public boolean isPaused() {
+        return paused;
     }
 
     /** True when there is no problem. */
@@ -52,7 +64,7 @@ public final class Health {
 
     @Override
     public String toString() {
-        return (isUp() ? "up" : "down: " + String.join("; ", problems()))
+        return (isUp() ? (paused ? "paused" : "up") : "down: " + String.join("; ", problems()))
                 + (warnings.isEmpty() ? "" : "; warning: " + String.join("; ", warnings));
     }
 }

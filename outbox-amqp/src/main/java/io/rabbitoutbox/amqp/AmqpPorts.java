@@ -3,7 +3,6 @@ package io.rabbitoutbox.amqp;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.consume.QueueReceiver;
-import io.rabbitoutbox.amqp.declare.Names;
 import io.rabbitoutbox.amqp.declare.Topology;
 import io.rabbitoutbox.amqp.publish.PublishLoop;
 import io.rabbitoutbox.runtime.ThreadScheduler;
@@ -11,6 +10,7 @@ import io.rabbitoutbox.spi.BrokerPorts;
 import io.rabbitoutbox.spi.Declared;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.QueueAdmin;
 import io.rabbitoutbox.spi.Receiver;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
@@ -31,6 +31,7 @@ final class AmqpPorts implements BrokerPorts {
 
     private final Topology topology;
     private final Inspector inspector;
+    private final QueueAdmin admin;
 
     AmqpPorts(Connector connector, Duration confirmTimeout, boolean verifyOnly) {
         publishing = new PublishLoop(connector, confirmTimeout, verifyOnly);
@@ -38,6 +39,7 @@ final class AmqpPorts implements BrokerPorts {
         declaring = new ConnectionPool(connector, "declaring");
         topology = new Topology(declaring, verifyOnly);
         inspector = new Inspector(consuming, connector);
+        admin = new AmqpQueueAdmin(declaring, publishing::open);
     }
 
     @Override
@@ -62,7 +64,7 @@ final class AmqpPorts implements BrokerPorts {
 
     @Override
     public Optional<Depth> depth(Source source) {
-        return inspector.depth(Names.of(source));
+        return inspector.depth(source.name());
     }
 
     @Override
@@ -77,7 +79,7 @@ final class AmqpPorts implements BrokerPorts {
 
     @Override
     public <T> T port(Class<T> type) {
-        return type.cast(type == Inspector.class ? inspector : this);
+        return type.cast(type == Inspector.class ? inspector : type == QueueAdmin.class ? admin : this);
     }
 
     void close() {

@@ -11,6 +11,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,25 +19,42 @@ import org.jspecify.annotations.Nullable;
  * The unacked deliveries of one channel. They are counted against the memory budget on the thread that reads the socket,
  * before they can pile up, and passed on by another, since that runs the user's code. Once one has been dropped, so are
  * all later ones, and the broker gets them back when the channel is closed.
+ *
+ * <p>While the subscription is stopped, new deliveries wait here. Redeliveries are still passed on, to be stored, because
+ * the broker counts each time that it gets a message back.
  */
 final class Deliveries implements Consumer<Incoming> {
     /** The channel stays open while those that were passed on keep being acked, so that their work is not repeated. */
     private static final Duration TIME_FOR_NEXT_ACK = Duration.ofSeconds(5);
 
+    /** The time in which acks reach the broker, and the deliveries for which they make room come back. */
+    private static final Duration TIME_TO_SETTLE = Duration.ofMillis(300);
+
     private final Scheduler scheduler;
     private final Prefetch prefetch;
     private final Consumer<Incoming> sink;
     private final Runnable wakeConsumer;
+    private final BooleanSupplier stopped;
     private final Loop loop;
     private final MemoryBudget.Share memory = MemoryBudget.PROCESS.newShare();
     private final Queue<Incoming> arrived = new ConcurrentLinkedQueue<>();
     private final AtomicInteger unacked = new AtomicInteger();
+    private final AtomicInteger redeliveriesWaiting = new AtomicInteger();
+    private final AtomicBoolean passedOn = new AtomicBoolean();
+    private @Nullable Deadline settledAt;
     private final AtomicBoolean received = new AtomicBoolean();
     private volatile @Nullable Deadline reopenBy;
     private volatile long firstDroppedSize;
     private volatile boolean sinkFailed;
 
-    Deliveries(Scheduler scheduler, String name, Prefetch prefetch, Consumer<Incoming> sink, Runnable wakeConsumer) {
+    Deliveries(
+            Scheduler scheduler,
+            String name,
+            Prefetch prefetch,
+            Consumer<Incoming> sink,
+            Runnable wakeConsumer,
+            BooleanSupplier stopped) {
+        this.stopped = stopped;
         this.scheduler = scheduler;
         this.prefetch = prefetch;
         this.sink = sink;
@@ -57,6 +75,9 @@ final class Deliveries implements Consumer<Incoming> {
             incoming.whenAcked(() -> acked(size));
             received.lazySet(true);
             arrived.add(incoming);
+            if (incoming.redelivered()) {
+                redeliveriesWaiting.incrementAndGet();
+            }
             loop.wake();
         } else {
             firstDroppedSize = size;
@@ -80,6 +101,19 @@ final class Deliveries implements Consumer<Incoming> {
         return received.getAndSet(false) || unacked.get() > 0;
     }
 
+    /** Whether all that were passed on have been acked for a moment. One thread asks this, again and again. */
+    boolean isSettled() {
+        if (passedOn.getAndSet(false) || unacked.get() > arrived.size() || settledAt == null) {
+            settledAt = Deadline.after(scheduler, TIME_TO_SETTLE);
+        }
+        return sinkFailed || settledAt.hasPassed();
+    }
+
+    /** Passes on those that have waited, if the subscription goes on. */
+    void wake() {
+        loop.wake();
+    }
+
     /** Call it when the channel has been closed. */
     void close() {
         loop.stop(Deadline.after(scheduler, Duration.ZERO));
@@ -96,7 +130,7 @@ final class Deliveries implements Consumer<Incoming> {
     }
 
     private long passOn() {
-        for (Incoming next = arrived.poll(); next != null && !sinkFailed; next = arrived.poll()) {
+        for (Incoming next = next(); next != null && !sinkFailed; next = next()) {
             try {
                 if (next.isLive()) {
                     sink.accept(next);
@@ -108,6 +142,15 @@ final class Deliveries implements Consumer<Incoming> {
             }
         }
         return Loop.UNTIL_WOKEN;
+    }
+
+    private @Nullable Incoming next() {
+        Incoming next = stopped.getAsBoolean() && redeliveriesWaiting.get() <= 0 ? null : arrived.poll();
+        if (next != null) {
+            passedOn.lazySet(true);
+            redeliveriesWaiting.addAndGet(next.redelivered() ? -1 : 0);
+        }
+        return next;
     }
 
     private void acked(long size) {

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Keeps a consumer open on one queue. It opens a new one when the old is or may be lost, or needs another prefetch. */
 public final class QueueConsumer {
     private static final long UNDECLARED_NANOS = TimeUnit.MILLISECONDS.toNanos(30);
+    private static final long STOPPING_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final long RENEWAL_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     /** A consumer that is lost as soon as it is opened must not keep the broker busy. */
@@ -31,8 +32,14 @@ public final class QueueConsumer {
      *
      * @param mayOpen is false until their queues have been declared
      * @param redeclare asks for the queues to be declared again
+     * @param stopped is true while they are to take no messages. Call {@link #wake} when it changes.
      */
-    public record Owner(String name, BrokerPorts broker, BooleanSupplier mayOpen, Runnable redeclare) {}
+    public record Owner(
+            String name, BrokerPorts broker, BooleanSupplier mayOpen, Runnable redeclare, BooleanSupplier stopped) {
+        public Owner(String name, BrokerPorts broker, BooleanSupplier mayOpen, Runnable redeclare) {
+            this(name, broker, mayOpen, redeclare, () -> false);
+        }
+    }
 
     /** Opens a consumer through the given function, with the wanted prefetch count or with one of its own choice. */
     public interface Opener {
@@ -57,7 +64,7 @@ public final class QueueConsumer {
     private Deadline mayReopenAt;
     private volatile @Nullable Channel channel;
     private volatile int openedWithCount;
-    private volatile boolean reopening;
+    private volatile boolean closedByChoice;
     private volatile boolean closed;
 
     public QueueConsumer(Owner owner, Source source, Prefetch prefetch, Opener opener, Consumer<Incoming> sink) {
@@ -74,10 +81,22 @@ public final class QueueConsumer {
         loop.start();
     }
 
-    /** It counts as open while it is being opened again by its own choice. */
+    public void wake() {
+        loop.wake();
+        Channel current = channel;
+        if (current != null) {
+            current.deliveries.wake();
+        }
+    }
+
+    public boolean isStopped() {
+        return owner.stopped.getAsBoolean();
+    }
+
+    /** It counts as open while it is stopped, or is being opened again by its own choice. */
     public boolean isOpen() {
         Channel current = channel;
-        return (current != null && current.receiver.isOpen()) || reopening;
+        return (current != null && current.receiver.isOpen()) || closedByChoice;
     }
 
     /** Whether its unacked deliveries fill its prefetch or its part of the memory budget. */
@@ -107,9 +126,21 @@ public final class QueueConsumer {
     private long keepOpen() {
         if (!owner.mayOpen.getAsBoolean()) {
             return UNDECLARED_NANOS;
+        } else if (isStopped()) {
+            return closeWhenSettled();
         } else if (!mayReopenAt.hasPassed()) {
             return mayReopenAt.nanosLeft();
         }
+        try {
+            renewIfNeeded();
+        } finally {
+            closedByChoice = false;
+        }
+        // The waits vary, so that consumers that started together do not all need a thread at the same moment.
+        return ThreadLocalRandom.current().nextLong(RENEWAL_CHECK_NANOS, 3 * RENEWAL_CHECK_NANOS);
+    }
+
+    private void renewIfNeeded() {
         Channel old = channel;
         if (old == null) {
             open();
@@ -119,29 +150,31 @@ public final class QueueConsumer {
             closeChannel();
             open();
         } else if (old.deliveries.mustReopen()) {
-            reopen();
+            closedByChoice = true;
+            closeChannel();
+            open();
         } else if (old.receiver.needsRenewal()) {
             // The new one comes first, so that the queue always has a consumer.
             open();
             old.close();
         }
-        // The waits vary, so that consumers that started together do not all need a thread at the same moment.
-        return ThreadLocalRandom.current().nextLong(RENEWAL_CHECK_NANOS, 3 * RENEWAL_CHECK_NANOS);
     }
 
-    private void reopen() {
-        reopening = true;
-        try {
-            closeChannel();
-            open();
-        } finally {
-            reopening = false;
+    /** The channel stays until the running handlers have acked, so that their work is not repeated. */
+    private long closeWhenSettled() {
+        closedByChoice = true;
+        Channel current = channel;
+        if (current != null && current.receiver.isOpen() && !current.deliveries.isSettled()) {
+            return STOPPING_NANOS;
         }
+        closeChannel();
+        return Loop.UNTIL_WOKEN;
     }
 
     private void open() {
         Scheduler scheduler = owner.broker.scheduler();
-        Deliveries deliveries = new Deliveries(scheduler, owner.name + "-deliveries", prefetch, sink, loop::wake);
+        Deliveries deliveries =
+                new Deliveries(scheduler, owner.name + "-deliveries", prefetch, sink, loop::wake, owner.stopped);
         Receiver receiver;
         try {
             receiver = opener.open(prefetch.count(), count -> consume(count, deliveries));

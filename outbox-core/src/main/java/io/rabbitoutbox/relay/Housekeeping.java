@@ -2,13 +2,13 @@ package io.rabbitoutbox.relay;
 
 import io.rabbitoutbox.monitor.Backlog;
 import io.rabbitoutbox.observe.Meters;
+import io.rabbitoutbox.relay.lease.Leases;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -24,16 +24,16 @@ final class Housekeeping {
 
     private final StorePorts store;
     private final Scheduler scheduler;
-    private final BooleanSupplier hasLease;
+    private final Leases leases;
     private final List<Loop> loops;
     private List<Runnable> gaugeRemovals = List.of();
     private volatile @Nullable Reading reading;
     private String purgedUpTo = "";
 
-    Housekeeping(Scheduler scheduler, String name, StorePorts store, BooleanSupplier hasLease) {
+    Housekeeping(Scheduler scheduler, String name, StorePorts store, Leases leases) {
         this.store = store;
         this.scheduler = scheduler;
-        this.hasLease = hasLease;
+        this.leases = leases;
         this.loops = List.of(
                 new Loop(scheduler, name + "-gauges", this::refresh),
                 new Loop(scheduler, name + "-purge", this::purge));
@@ -42,6 +42,7 @@ final class Housekeeping {
     void start() {
         Meters meters = new Meters(store);
         gaugeRemovals = List.of(
+                meters.gauge("relay.paused", null, () -> leases.isPaused() ? 1 : 0),
                 meters.gauge("pending.messages", null, () -> value(backlog -> (double) backlog.pending())),
                 meters.gauge(
                         "oldest.age",
@@ -72,7 +73,7 @@ final class Housekeeping {
     }
 
     private long purge() {
-        if (!hasLease.getAsBoolean()) {
+        if (leases.current() == null) {
             return REFRESH_NANOS;
         }
         String next = store.relay().purgeKeyLocks(purgedUpTo);

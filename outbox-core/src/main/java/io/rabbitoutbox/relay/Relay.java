@@ -81,6 +81,7 @@ public final class Relay implements AutoCloseable {
                 scheduler, name + "-lease", store, admission, builder.partitions, this::canPublish, this::wake);
         RelayCallbacks callbacks = new RelayCallbacks(
                 leases::current,
+                leases::isPaused,
                 leases::refused,
                 broker::openPublisher,
                 this::wake,
@@ -89,7 +90,7 @@ public final class Relay implements AutoCloseable {
                 scheduler.executor(name + "-background", Duration.ZERO));
         relayLoop = new RelayLoop(
                 scheduler, name, store.relay(), store.pool(), new RelayMeters(store), settings, callbacks);
-        housekeeping = new Housekeeping(scheduler, name, store, () -> leases.current() != null);
+        housekeeping = new Housekeeping(scheduler, name, store, leases);
         lifecycle = new Lifecycle("Relay " + Text.quote(store.name()), scheduler, this::failures);
     }
 
@@ -127,9 +128,9 @@ public final class Relay implements AutoCloseable {
         return this;
     }
 
-    /** Whether it could publish now, and has moved a message within 30 s if any is due. A standby is healthy. This does no I/O. */
+    /** Whether it could publish now, and has moved a message within 30 s if any is due. A standby is healthy, and so is a paused relay. This does no I/O. */
     public Health health() {
-        return lifecycle.health();
+        return lifecycle.health().withPaused(leases.isPaused());
     }
 
     /**

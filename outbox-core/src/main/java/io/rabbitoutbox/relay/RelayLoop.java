@@ -129,8 +129,16 @@ final class RelayLoop {
         if (current != null && (current.isSpent() || !current.lease().equals(lease))) {
             endSession();
         }
+        boolean paused = callbacks.paused().getAsBoolean();
+        current = session;
+        if (current != null && (paused || current.isStopping())) {
+            if (!current.stop() && (deadline == null || !deadline.hasPassed())) {
+                return DRAIN_NANOS;
+            }
+            endSession();
+        }
         deleteLeftovers();
-        if (lease == null) {
+        if (lease == null || paused) {
             closed = deadline != null;
             return STANDBY_NANOS;
         }

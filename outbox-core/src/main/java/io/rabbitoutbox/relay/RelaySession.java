@@ -15,7 +15,6 @@ import io.rabbitoutbox.relay.scan.FreshScan;
 import io.rabbitoutbox.relay.scan.PollTiming;
 import io.rabbitoutbox.relay.scan.Promoter;
 import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.Publisher;
 import io.rabbitoutbox.spi.RelayStore;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +33,7 @@ final class RelaySession {
     private static final long DELETE_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
 
     private final RelayStore store;
-    private final Publisher publisher;
+    private final StoppablePublisher publisher;
     private final Lease lease;
     private final RelayCallbacks callbacks;
     private final PollTiming timing;
@@ -58,7 +57,7 @@ final class RelaySession {
             Progress progress,
             RelayCallbacks callbacks) {
         this.store = store;
-        this.publisher = callbacks.publishers().get();
+        this.publisher = new StoppablePublisher(callbacks.publishers().get());
         this.lease = locks.lease();
         this.locks = locks;
         this.progress = progress;
@@ -119,6 +118,17 @@ final class RelaySession {
         }
         loadLarge();
         return inFlight.isEmpty() || isSpent() || publisher.failure().isPresent();
+    }
+
+    /** A step that publishes nothing more, for a pause. Says whether all that was published has had its answer. */
+    boolean stop() {
+        boolean answered = publisher.stop() || publisher.failure().isPresent();
+        settle(true);
+        return answered || isSpent();
+    }
+
+    boolean isStopping() {
+        return publisher.isStopped();
     }
 
     /** Stops publishing, and returns the confirmed rows that are not deleted yet. */

@@ -34,8 +34,13 @@ public interface HoldStore {
      * The first message of a hold is to be tried again later.
      *
      * @param requested how many of the attempts have asked for their own delay
+     * @param error null for a message that is stored without having failed
      */
-    record Retry(Duration delay, int attempts, int requested, String error) {
+    record Retry(
+            Duration delay,
+            int attempts,
+            int requested,
+            @Nullable String error) {
         /** A retry of a message whose attempts have all been steps of the ladder. */
         public Retry(Duration delay, int attempts, String error) {
             this(delay, attempts, 0, error);
@@ -57,8 +62,11 @@ public interface HoldStore {
     /** Stores messages of one key behind its hold, and says whether it still has one. */
     boolean join(Subscriber subscriber, String key, List<Received> messages);
 
-    /** Holds the message's key, if it has one, and stores the message first in line, unless it has been handled since. */
-    void retry(Subscriber subscriber, Received message, Retry retry);
+    /**
+     * Stores a message first in a new hold, unless it has been handled since, or its key has a hold that it can join. Says
+     * whether it made a hold.
+     */
+    boolean retry(Subscriber subscriber, Received message, Retry retry);
 
     /** Holds the message's key and parks the message, unless it has been handled since. Says whether it parked it. */
     boolean park(Parked parked);

@@ -11,6 +11,11 @@ public interface Incoming {
     /** How many attempts have failed before this one. */
     int failures();
 
+    /** Whether a consumer has had it before, and has given it back or died. */
+    default boolean redelivered() {
+        return false;
+    }
+
     /** Whether it was delivered so often without an ack that it may be what kills its consumers. */
     boolean suspect();
 

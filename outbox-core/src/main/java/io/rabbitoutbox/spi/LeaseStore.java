@@ -21,8 +21,12 @@ public interface LeaseStore {
     /** A partition and its last owner, who may have died. */
     record Partition(int number, @Nullable String owner, long epoch) {}
 
-    /** The living relays, all partitions, and the {@linkplain Lease#serverRun run of the server} that answered. */
-    record View(List<Member> members, List<Partition> partitions, long serverRun) {}
+    /**
+     * The living relays, all partitions, and the {@linkplain Lease#serverRun run of the server} that answered.
+     *
+     * @param paused whether an operator has paused the relays
+     */
+    record View(List<Member> members, List<Partition> partitions, long serverRun, boolean paused) {}
 
     /** Keeps a relay alive for the given time, or longer while connections are slow to get, and returns for how long. */
     Duration heartbeat(Member member, Duration lifetime);

@@ -29,6 +29,7 @@ public record StorePorts(
         ParkingStore parking,
         MonitorPort monitor,
         HistoryStore history,
+        ControlStore control,
         List<Object> tools)
         implements Store {
     @Override

@@ -79,7 +79,7 @@ final class ActiveConsumerCheck {
 
     private boolean waitsForOthers() {
         String queue = settings.queue().name();
-        if (!consumer.isOpen()) {
+        if (!consumer.isOpen() || consumer.isStopped()) {
             return false;
         } else if (consumer.hasReceived()) {
             store.noteConsumer(queue, shared().count());

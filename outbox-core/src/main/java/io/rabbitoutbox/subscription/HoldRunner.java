@@ -15,6 +15,7 @@ import io.rabbitoutbox.subscription.receive.Dispatcher;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.subscription.retry.HeldBatch;
 import io.rabbitoutbox.subscription.retry.OutageRetry;
+import io.rabbitoutbox.subscription.retry.StopSwitch;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -43,6 +44,7 @@ final class HoldRunner {
     private final OutageRetry outages;
     private final SubscriptionMeters meters;
     private final Dispatcher dispatcher;
+    private final StopSwitch stops;
     private final Scheduler scheduler;
     private final Set<HoldStore.Claimed> claims = ConcurrentHashMap.newKeySet();
     private final DueCursor cursor;
@@ -61,7 +63,9 @@ final class HoldRunner {
             Processor processor,
             OutageRetry outages,
             SubscriptionMeters meters,
-            Dispatcher dispatcher) {
+            Dispatcher dispatcher,
+            StopSwitch stops) {
+        this.stops = stops;
         this.scheduler = scheduler;
         this.settings = settings;
         this.holds = holds;
@@ -85,8 +89,9 @@ final class HoldRunner {
         return loop;
     }
 
-    /** Is told after each of the store's polls which of this subscription's holds is due first, if it has any. */
-    void polled(HoldStore.@Nullable NextDue next) {
+    /** Is told after each of the store's polls which of its holds is due first, if it has any, and whether it is paused. */
+    void polled(HoldStore.@Nullable NextDue next, boolean paused) {
+        stops.polled(paused, next != null && next.nanosLeft() == 0, dispatcher.isIdle());
         if (next != null && next.nanosLeft() < StorePolls.HOLDS_NANOS) {
             loop.wake();
         }
@@ -110,7 +115,8 @@ final class HoldRunner {
     /** Claims as many as there is room for, and returns the nanoseconds until more may be due. */
     private long claimDueHolds() {
         int room = mostClaims - claims.size();
-        if (outages.isClosing() || room < Math.max(settings.concurrency(), holdsInBatch)) {
+        int allowed = stops.mostClaims() - claims.size();
+        if (outages.isClosing() || room < Math.max(settings.concurrency(), holdsInBatch) || allowed <= 0) {
             return Loop.UNTIL_WOKEN;
         }
         List<HoldStore.NextDue> next = cursor.read(
@@ -119,7 +125,7 @@ final class HoldRunner {
             return next.isEmpty() ? Loop.UNTIL_WOKEN : next.get(0).nanosLeft();
         }
         List<HoldStore.Claimed> claimed =
-                holds.claim(settings.subscriber(), next.get(0).dueAt(), room, CLAIM_LIFETIME);
+                holds.claim(settings.subscriber(), next.get(0).dueAt(), Math.min(room, allowed), CLAIM_LIFETIME);
         claims.addAll(claimed);
         offer(claimed);
         return claimed.isEmpty() ? CONTENDED_NANOS : 0;
@@ -192,7 +198,7 @@ final class HoldRunner {
             boolean putOff =
                     progress.done().isEmpty() && progress.failed() == null && unsettled.contains(batch.claim());
             // A claim that is left to run out is the pause for a hold that could not move, and keeps it a suspect.
-            if (!putOff || outages.isClosing()) {
+            if (!putOff || outages.isClosing() || stops.stopsHandlers()) {
                 outages.repeat(() -> true, () -> finish(batch.claim(), progress));
             }
         }

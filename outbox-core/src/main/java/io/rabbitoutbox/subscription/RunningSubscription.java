@@ -1,10 +1,12 @@
 package io.rabbitoutbox.subscription;
 
+import io.rabbitoutbox.Health;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.consume.Collector;
 import io.rabbitoutbox.consume.Prefetch;
 import io.rabbitoutbox.consume.QueueConsumer;
 import io.rabbitoutbox.declare.Declarer;
+import io.rabbitoutbox.observe.Meters;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.runtime.Deadline;
@@ -24,12 +26,14 @@ import io.rabbitoutbox.subscription.receive.Dispatcher;
 import io.rabbitoutbox.subscription.retry.OutageRetry;
 import io.rabbitoutbox.subscription.retry.QueueOrigin;
 import io.rabbitoutbox.subscription.retry.RetryCopies;
+import io.rabbitoutbox.subscription.retry.StopSwitch;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -52,6 +56,9 @@ final class RunningSubscription {
     private final List<QueueConsumer> consumers = new ArrayList<>();
     private final List<Loop> loops = new ArrayList<>();
     private final StorePolls polls;
+    private final StopSwitch stops;
+    private final InstanceRecords.Entry record;
+    private final List<Runnable> gaugeRemovals;
     private final @Nullable ActiveConsumerCheck activeCheck;
 
     RunningSubscription(SubscriptionSettings settings, StorePorts store, BrokerPorts broker) {
@@ -65,24 +72,27 @@ final class RunningSubscription {
         declarer = new Declarer(scheduler, name + "-topology", declarations(settings, broker));
         watch = new HandlerWatch(
                 scheduler, subscriber.name(), settings.stallThreshold(), store.pool(), this::isBlocked, this::isFull);
+        stops = new StopSwitch(subscriber.name(), settings.breaker(), scheduler, outages, this::stopsChanged);
         BatchLimit batchLimit = new BatchLimit(settings.batchSize());
-        Processor processor = settings.processor(store, meters, outages, watch, batchLimit);
+        Processor processor = settings.processor(store, meters, outages, watch, batchLimit, stops);
         dispatcher = new Dispatcher(
                 settings.concurrency(),
                 batchLimit,
                 scheduler.executor(name + "-worker", Duration.ZERO),
                 scheduler.executor(name + "-worker", Dispatcher.PAUSE),
-                messages -> processor.process(messages, () -> true));
+                messages -> stops.storeIfStopped(
+                        stops.stopsHandlers() ? messages : processor.process(messages, () -> true)));
         copies = new RetryCopies(name + "-retries", subscriber, queue, broker, meters, declarer::redeclare);
-        holds = new HoldRunner(scheduler, settings, store.holds(), processor, outages, meters, dispatcher);
+        holds = new HoldRunner(scheduler, settings, store.holds(), processor, outages, meters, dispatcher, stops);
         loops.addAll(List.of(declarer.loop(), holds.loop(), watch.loop()));
 
         QueueOrigin.Destinations destinations =
                 new QueueOrigin.Destinations(subscriber, settings.queue(), store, copies, meters, holds.loop()::wake);
         Consumer<Incoming> sink = incoming ->
                 dispatcher.add(settings.reader().read(incoming.message(), new QueueOrigin(incoming, destinations)));
-        QueueConsumer.Owner owner = new QueueConsumer.Owner(
-                name, broker, () -> declarer.isDeclared() && !outages.isClosing(), declarer::redeclare);
+        BooleanSupplier mayOpen = () -> declarer.isDeclared() && stops.isKnown() && !outages.isClosing();
+        QueueConsumer.Owner owner =
+                new QueueConsumer.Owner(name, broker, mayOpen, declarer::redeclare, stops::stopsConsumers);
         if (settings.reader().isOrdered()) {
             OrderedConsumer ordered =
                     new OrderedConsumer(name, settings, store.inbox().order(), broker, sink);
@@ -98,13 +108,22 @@ final class RunningSubscription {
         addConsumer(owner, Source.Kind.DUE, new Prefetch(settings.prefetch()), QueueConsumer.Opener.PLAIN, sink);
         boolean collects = settings.collect() && settings.queue().kind() != WorkQueue.Kind.EXISTING;
         collector = new Collector(
-                owner, store, collects ? List.of(new Source(Source.Kind.DEAD, queue)) : List.of(), this::dead);
+                new QueueConsumer.Owner(name, broker, mayOpen, declarer::redeclare),
+                store,
+                collects ? List.of(new Source(Source.Kind.DEAD, queue)) : List.of(),
+                this::dead);
         polls = StorePolls.acquire(store, scheduler, this);
+        record = new InstanceRecords.Entry(settings, declarer::isDeclared, stops::isBreakerOpen);
+        Meters own = new Meters(store).tagged("subscription", subscriber.name());
+        gaugeRemovals = List.of(
+                own.gauge("subscription.paused", null, () -> stops.isPaused() ? 1 : 0),
+                own.gauge("breaker.open", null, () -> stops.isBreakerOpen() ? 1 : 0));
     }
 
     void start() {
         loops.forEach(Loop::start);
         polls.add(holds);
+        polls.records().add(record);
         copies.loop().start();
         consumers.forEach(QueueConsumer::start);
         collector.start();
@@ -115,6 +134,8 @@ final class RunningSubscription {
                 consumerFailure(),
                 copies.failure(),
                 polls.failure(),
+                record.failure(),
+                stops.failure(),
                 outages.failure(),
                 collector.failure(),
                 watch.failure(),
@@ -122,8 +143,9 @@ final class RunningSubscription {
         return Stream.concat(loops.stream().map(Loop::failure), others);
     }
 
-    List<String> warnings() {
-        return watch.warnings();
+    /** Adds what is no failure. */
+    Health complete(Health health) {
+        return health.withWarnings(watch.warnings()).withPaused(stops.isPaused());
     }
 
     /** The consumers stay open until the last ack, since closing them returns their deliveries to the queue. */
@@ -136,7 +158,15 @@ final class RunningSubscription {
         loops.forEach(loop -> loop.stop(grace));
         consumers.forEach(consumer -> consumer.close(grace));
         collector.close(grace);
+        gaugeRemovals.forEach(Runnable::run);
+        polls.records().remove(record, grace);
         polls.release(this, grace);
+    }
+
+    private void stopsChanged() {
+        consumers.forEach(QueueConsumer::wake);
+        holds.loop().wake();
+        polls.records().loop().wake();
     }
 
     private boolean isBlocked() {

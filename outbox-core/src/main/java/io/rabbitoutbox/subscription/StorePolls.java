@@ -3,6 +3,7 @@ package io.rabbitoutbox.subscription;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.DueCursor;
 import io.rabbitoutbox.runtime.Loop;
+import io.rabbitoutbox.spi.ControlStore;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.StorePorts;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -21,7 +23,8 @@ import java.util.stream.Collectors;
 
 /**
  * The polling that all subscriptions and inboxes of one store share, so that its cost does not grow with their number.
- * One statement asks for the due holds of all subscriptions, and one loop deletes the ids whose retention has passed.
+ * One statement asks for the due holds of all subscriptions, another for their pauses, and a third is their heartbeat. One loop
+ * deletes the ids whose retention has passed.
  */
 final class StorePolls {
     /** How often it looks for holds that another process has made due. */
@@ -40,6 +43,7 @@ final class StorePolls {
     private final DueCursor cursor;
     private final Loop holds;
     private final Loop purge;
+    private final InstanceRecords records;
 
     /** They are held weakly, so that an inbox that is dropped without being closed leaves no polling behind. */
     private final Set<Object> users = Collections.newSetFromMap(new WeakHashMap<>());
@@ -48,6 +52,7 @@ final class StorePolls {
         this.key = key;
         this.cursor = new DueCursor(key.scheduler::nanoTime);
         this.holds = new Loop(key.scheduler, Loop.name(key.store.name(), "holds"), this::pollHolds);
+        this.records = new InstanceRecords(key.store, key.scheduler);
         this.purge = new Loop(key.scheduler, Loop.name(key.store.name(), "inbox-purge"), this::purge);
     }
 
@@ -65,6 +70,7 @@ final class StorePolls {
             // A further start only asks for a pass.
             polls.holds.start();
             polls.purge.start();
+            polls.records.loop().start();
             return polls;
         }
     }
@@ -74,6 +80,10 @@ final class StorePolls {
             users.remove(user);
         }
         stopIfUnused(deadline);
+    }
+
+    InstanceRecords records() {
+        return records;
     }
 
     void add(HoldRunner runner) {
@@ -86,7 +96,7 @@ final class StorePolls {
     }
 
     Optional<Throwable> failure() {
-        return holds.failure();
+        return holds.failure().or(records.loop()::failure);
     }
 
     private boolean stopIfUnused(Deadline deadline) {
@@ -98,6 +108,7 @@ final class StorePolls {
         }
         holds.stop(deadline);
         purge.stop(deadline);
+        records.loop().stop(deadline);
         return true;
     }
 
@@ -109,7 +120,9 @@ final class StorePolls {
     }
 
     private long pollHolds() {
-        Set<String> names = runners.stream().map(HoldRunner::subscription).collect(Collectors.toSet());
+        // One that is added meanwhile must not be told of an answer from before its start.
+        List<HoldRunner> asking = List.copyOf(runners);
+        Set<String> names = asking.stream().map(HoldRunner::subscription).collect(Collectors.toSet());
         if (!names.isEmpty()) {
             Map<String, HoldStore.NextDue> next = new HashMap<>();
             cursor.read(from -> {
@@ -118,7 +131,11 @@ final class StorePolls {
                         .sorted(Comparator.comparing(HoldStore.NextDue::dueAt))
                         .toList();
             });
-            runners.forEach(runner -> runner.polled(next.get(runner.subscription())));
+            List<String> paused = key.store.control().pauses().stream()
+                    .map(ControlStore.Paused::name)
+                    .toList();
+            asking.forEach(
+                    runner -> runner.polled(next.get(runner.subscription()), paused.contains(runner.subscription())));
         }
         return names.isEmpty() ? Loop.UNTIL_WOKEN : HOLDS_NANOS;
     }

@@ -19,6 +19,7 @@ import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.MessageReader;
 import io.rabbitoutbox.subscription.receive.Route;
 import io.rabbitoutbox.subscription.receive.Routes;
+import io.rabbitoutbox.subscription.retry.CircuitBreaker;
 import io.rabbitoutbox.subscription.retry.Ladder;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.WorkQueue;
@@ -31,7 +32,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,16 +48,16 @@ public final class Subscription implements AutoCloseable {
     private final SubscriptionSettings settings;
     private final StorePorts store;
     private final BrokerPorts broker;
-    private volatile Supplier<Stream<Optional<Throwable>>> failures = Stream::empty;
-    private volatile Supplier<List<String>> warnings = List::of;
-    private Runnable stop = () -> {};
+    private volatile Optional<RunningSubscription> running = Optional.empty();
 
     private Subscription(SubscriptionSettings settings, StorePorts store, BrokerPorts broker) {
         this.settings = settings;
         this.store = store;
         this.broker = broker;
         this.lifecycle = new Lifecycle(
-                "Subscription " + Text.quote(settings.subscriber().name()), broker.scheduler(), () -> failures.get());
+                "Subscription " + Text.quote(settings.subscriber().name()),
+                broker.scheduler(),
+                () -> running.stream().flatMap(RunningSubscription::failures));
     }
 
     /** Starts to describe a subscription. The name keys its inbox and names its queue, so it must stay the same. */
@@ -74,11 +74,8 @@ public final class Subscription implements AutoCloseable {
         String name = settings.subscriber().name();
         lifecycle.start(new Scheduler.Client(store, name, settings.queue().name(), this::health), () -> {
             Lifecycle.checkSetup(() -> store.holds().nextDue(Set.of(name), null));
-            RunningSubscription running = new RunningSubscription(settings, store, broker);
-            failures = running::failures;
-            warnings = running::warnings;
-            stop = running::close;
-            running.start();
+            running = Optional.of(new RunningSubscription(settings, store, broker));
+            running.get().start();
         });
         return this;
     }
@@ -97,10 +94,12 @@ public final class Subscription implements AutoCloseable {
 
     /**
      * Whether the broker has accepted its consumer, the database answers, and messages that are due are moving. A slow
-     * handler is only a {@linkplain Health#warnings warning}. This does no I/O.
+     * handler is only a {@linkplain Health#warnings warning}. It is up while it is {@linkplain Health#isPaused paused}, and
+     * down while its circuit breaker is open. This does no I/O.
      */
     public Health health() {
-        return lifecycle.health().withWarnings(warnings.get());
+        Health health = lifecycle.health();
+        return running.map(parts -> parts.complete(health)).orElse(health);
     }
 
     /**
@@ -109,7 +108,7 @@ public final class Subscription implements AutoCloseable {
      */
     @Override
     public void close() {
-        lifecycle.close(() -> stop.run());
+        lifecycle.close(() -> running.ifPresent(RunningSubscription::close));
     }
 
     /** Describes a subscription. It is not thread-safe. */
@@ -134,6 +133,7 @@ public final class Subscription implements AutoCloseable {
         private Duration closeTimeout = Duration.ofSeconds(30);
         private Duration stallThreshold = Duration.ofSeconds(30);
         private @Nullable Duration handlerTimeout;
+        private CircuitBreaker.@Nullable Settings breaker;
         private boolean logExceptionText;
 
         private Builder(String name, StorePorts store, BrokerPorts broker) {
@@ -299,6 +299,21 @@ public final class Subscription implements AutoCloseable {
             return this;
         }
 
+        /** Like {@link #circuitBreaker(int, Duration)}, with 20 failures and 10 s. */
+        public Builder circuitBreaker() {
+            return circuitBreaker(20, Duration.ofSeconds(10));
+        }
+
+        /**
+         * Stops taking messages when the first attempts at this many have failed with no success between them, as when a
+         * service that the handlers call is away. It then tries a few in each interval, which spends no attempt, and goes
+         * on when one succeeds. A failure that parks at once does not count. Each instance decides for itself.
+         */
+        public Builder circuitBreaker(int failures, Duration probeInterval) {
+            this.breaker = new CircuitBreaker.Settings(failures, requireNonNull(probeInterval, "probeInterval"));
+            return this;
+        }
+
         /** Adds the text of handlers' exceptions to the log. It is left out by default, because it can quote payloads. */
         public Builder logExceptionText(boolean logExceptionText) {
             this.logExceptionText = logExceptionText;
@@ -335,6 +350,7 @@ public final class Subscription implements AutoCloseable {
                     closeTimeout,
                     stallThreshold,
                     handlerTimeout,
+                    breaker,
                     logExceptionText);
             settings.check();
             return new Subscription(settings, store, broker);

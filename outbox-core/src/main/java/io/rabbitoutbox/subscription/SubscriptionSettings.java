@@ -2,14 +2,17 @@ package io.rabbitoutbox.subscription;
 
 import io.rabbitoutbox.declare.ExchangeDescriptions;
 import io.rabbitoutbox.observe.SubscriptionMeters;
+import io.rabbitoutbox.spi.Layout;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.handle.HandlerWatch;
 import io.rabbitoutbox.subscription.handle.Processor;
 import io.rabbitoutbox.subscription.receive.BatchLimit;
 import io.rabbitoutbox.subscription.receive.MessageReader;
+import io.rabbitoutbox.subscription.retry.CircuitBreaker;
 import io.rabbitoutbox.subscription.retry.Ladder;
 import io.rabbitoutbox.subscription.retry.OutageRetry;
+import io.rabbitoutbox.subscription.retry.StopSwitch;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
 import io.rabbitoutbox.topology.Exchange;
@@ -17,6 +20,7 @@ import io.rabbitoutbox.topology.WorkQueue;
 import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -36,6 +40,7 @@ record SubscriptionSettings(
         Duration closeTimeout,
         Duration stallThreshold,
         @Nullable Duration handlerTimeout,
+        CircuitBreaker.@Nullable Settings breaker,
         boolean logExceptionText) {
 
     /** Those of its bindings, and those that its handlers name. */
@@ -51,12 +56,28 @@ record SubscriptionSettings(
             SubscriptionMeters meters,
             OutageRetry outages,
             HandlerWatch watch,
-            BatchLimit batchLimit) {
+            BatchLimit batchLimit,
+            StopSwitch stops) {
         return new Processor(
                 new Processor.Setup(subscriber, queue, reader, batchLimit, handlerTimeout, store, meters),
                 ladder,
                 outages,
-                watch);
+                watch,
+                stops);
+    }
+
+    Layout layout() {
+        return new Layout(
+                queue.name(),
+                queue.kind() != WorkQueue.Kind.EXISTING,
+                reader.isOrdered(),
+                breaker != null,
+                ladder.delays(),
+                List.copyOf(ladder.rungs()),
+                queue.bindings().stream()
+                        .map(binding -> new Layout.Bound(binding.exchange().name(), binding.key(), binding.arguments()))
+                        .toList(),
+                subscriber.retention());
     }
 
     void check() {
@@ -70,6 +91,13 @@ record SubscriptionSettings(
                 .checkBrokerTime("stallThreshold", stallThreshold);
         if (handlerTimeout != null) {
             problems.checkBrokerTime("handlerTimeout", handlerTimeout);
+        }
+        if (breaker != null) {
+            problems.checkRange("the circuit breaker's failures", breaker.failures(), 1, 1_000_000)
+                    .checkBrokerTime("the circuit breaker's probeInterval", breaker.probeInterval())
+                    .check(
+                            !ladder.rungs().isEmpty(),
+                            "a circuit breaker needs a retry delay, since it counts no failure that parks at once");
         }
         ExchangeDescriptions.checkAlike(problems, exchanges());
         reader.routes().check(problems, queue);

@@ -60,7 +60,7 @@ class DeliveriesTest {
                 (proxy, method, arguments) -> method.getName().equals("nanoTime")
                         ? now.get()
                         : method.invoke(ThreadScheduler.SHARED, arguments));
-        Deliveries deliveries = new Deliveries(clock, "test", prefetch, incoming -> {}, () -> {});
+        Deliveries deliveries = new Deliveries(clock, "test", prefetch, incoming -> {}, () -> {}, () -> false);
         for (long n = MemoryBudget.PROCESS.available() / LARGE.payload().length; n >= 0; n--) {
             deliveries.accept(new Large());
         }

@@ -44,6 +44,7 @@ final class ModelRelay {
             null,
             null,
             null,
+            null,
             null));
 
     final RelayLoop loop;
@@ -63,7 +64,14 @@ final class ModelRelay {
         PublishSettings settings =
                 PublishSettings.of(List.of(Duration.ofMillis(10)), declared, 16 << 20, new MemoryBudget(memoryBytes));
         RelayCallbacks callbacks = new RelayCallbacks(
-                () -> lease, () -> lease = null, () -> new Wire(broker), () -> {}, () -> {}, exchange -> {}, slowReads);
+                () -> lease,
+                () -> false,
+                () -> lease = null,
+                () -> new Wire(broker),
+                () -> {},
+                () -> {},
+                exchange -> {},
+                slowReads);
         loop = new RelayLoop(new Clock(clock), "relay", store, store, METERS, settings, callbacks);
     }
 

@@ -14,6 +14,7 @@ import io.rabbitoutbox.jdbc.admin.JdbcMonitorStore;
 import io.rabbitoutbox.jdbc.admin.JdbcParkingStore;
 import io.rabbitoutbox.jdbc.admin.JdbcSchedule;
 import io.rabbitoutbox.jdbc.admin.Timetable;
+import io.rabbitoutbox.jdbc.control.JdbcControlStore;
 import io.rabbitoutbox.jdbc.history.JdbcActionLog;
 import io.rabbitoutbox.jdbc.history.JdbcHistoryStore;
 import io.rabbitoutbox.jdbc.inbox.JdbcHoldStore;
@@ -76,6 +77,7 @@ public final class JdbcStore implements Store {
                 new JdbcParkingStore(database, wakeups, actions),
                 new JdbcMonitorStore(database),
                 history,
+                new JdbcControlStore(database, actions),
                 List.of(
                         actions,
                         new JdbcSchedule(database, actions),

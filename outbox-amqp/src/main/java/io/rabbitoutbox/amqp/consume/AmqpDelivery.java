@@ -20,6 +20,7 @@ final class AmqpDelivery implements Incoming {
     private final long tag;
     private final Message message;
     private final int failures;
+    private final boolean redelivered;
     private final boolean suspect;
     private final ParkCause deathCause;
     private Runnable whenAcked = () -> {};
@@ -28,8 +29,9 @@ final class AmqpDelivery implements Incoming {
         this.receiver = receiver;
         this.tag = envelope.getDeliveryTag();
         // A copy that someone moved to the work queue by hand starts a fresh ladder.
-        this.failures = source == Source.Kind.DUE ? RetryCopy.failures(delivered) : 0;
-        this.suspect = envelope.isRedeliver() && mayHaveFailedTwice(delivered.headers());
+        this.failures = source == Source.Kind.DUE || source == Source.Kind.RETRY ? RetryCopy.failures(delivered) : 0;
+        this.redelivered = envelope.isRedeliver();
+        this.suspect = redelivered && mayHaveFailedTwice(delivered.headers());
         boolean dead = source == Source.Kind.DEAD || source == Source.Kind.CAPTURE_DEAD;
         Map<?, ?> death = dead
                         && delivered.headers().get("x-death") instanceof List<?> deaths
@@ -49,6 +51,11 @@ final class AmqpDelivery implements Incoming {
     @Override
     public int failures() {
         return failures;
+    }
+
+    @Override
+    public boolean redelivered() {
+        return redelivered;
     }
 
     @Override

@@ -10,7 +10,6 @@ import com.rabbitmq.client.ShutdownSignalException;
 import io.rabbitoutbox.amqp.connection.BrokerConnection;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.DeferredFlush;
-import io.rabbitoutbox.amqp.declare.Names;
 import io.rabbitoutbox.amqp.declare.Topology;
 import io.rabbitoutbox.amqp.message.AmqpMessages;
 import io.rabbitoutbox.amqp.versions.DeafConsumerCheck;
@@ -79,7 +78,7 @@ public final class QueueReceiver extends DefaultConsumer implements Receiver {
 
     public static Receiver open(
             ConnectionPool pool, Topology topology, Source source, int prefetch, Consumer<Incoming> sink) {
-        String queue = Names.of(source);
+        String queue = source.name();
         return pool.onNewChannel("consume from queue " + Text.quote(queue), (connection, channel) -> {
             DeafConsumerCheck deafCheck = new DeafConsumerCheck(connection.version(), () -> topology.answers(queue));
             QueueReceiver receiver = new QueueReceiver(connection, deafCheck, channel, prefetch, source, sink);

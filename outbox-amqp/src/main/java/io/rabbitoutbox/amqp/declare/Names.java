@@ -9,16 +9,15 @@ public final class Names {
     private Names() {}
 
     public static String dead(String queue) {
-        return queue + ".dead";
+        return new Source(Source.Kind.DEAD, queue).name();
     }
 
     public static String due(String queue) {
-        return queue + ".due";
+        return new Source(Source.Kind.DUE, queue).name();
     }
 
-    /** With the delay in its name, a changed ladder makes new rungs rather than clashing with the old. */
     public static String retryRung(String queue, Duration delay) {
-        return queue + ".retry." + Text.of(delay);
+        return Source.retry(queue, delay).name();
     }
 
     /** This names both a fanout exchange and its queue. */
@@ -33,16 +32,6 @@ public final class Names {
 
     /** This names both the alternate exchange and its queue. */
     public static String capture(String exchange) {
-        return exchange + ".capture";
-    }
-
-    public static String of(Source source) {
-        return switch (source.kind()) {
-            case WORK -> source.owner();
-            case DUE -> due(source.owner());
-            case DEAD -> dead(source.owner());
-            case CAPTURE -> capture(source.owner());
-            case CAPTURE_DEAD -> dead(capture(source.owner()));
-        };
+        return new Source(Source.Kind.CAPTURE, exchange).name();
     }
 }

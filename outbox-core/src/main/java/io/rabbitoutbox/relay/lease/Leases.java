@@ -48,6 +48,7 @@ public final class Leases {
     private volatile Deadline aliveUntil;
     private volatile @Nullable Lease lease;
     private volatile boolean connected;
+    private volatile boolean paused;
     private volatile boolean leaving;
     private volatile boolean left;
 
@@ -84,6 +85,11 @@ public final class Leases {
     /** The partitions that this relay owns, or null if it has none or may have lost them. */
     public @Nullable Lease current() {
         return aliveUntil.hasPassed() ? null : lease;
+    }
+
+    /** Whether an operator has paused the relays. They keep their leases meanwhile. */
+    public boolean isPaused() {
+        return paused;
     }
 
     /** The store has refused the lease, so it is of no use until the next pass. */
@@ -135,7 +141,7 @@ public final class Leases {
         }
     }
 
-    /** Says whether the lease has changed. */
+    /** Says whether the lease or the pause has changed. */
     private boolean renew(boolean connectedNow) {
         long start = scheduler.nanoTime();
         Duration lifetime;
@@ -153,11 +159,13 @@ public final class Leases {
         }
         Map<Integer, Long> owned = connectedNow ? balance(view) : Map.of();
         Lease before = current();
+        boolean wasPaused = paused;
+        paused = view.paused();
         lease = owned.isEmpty() ? null : new Lease(name, partitions, owned, view.serverRun());
         aliveUntil = new Deadline(scheduler, start + lifetime.toNanos());
         nextPass = new Deadline(scheduler, start + (owned.size() == partitions ? OWNER_PERIOD : STANDBY_PERIOD));
         connected = connectedNow;
-        return !Objects.equals(before, lease);
+        return !Objects.equals(before, lease) || wasPaused != paused;
     }
 
     /** The view, with this relay's number of partitions. Its heartbeat comes first, so rivals see each other. */

@@ -3,6 +3,7 @@ package io.rabbitoutbox.relay.publish;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Publisher;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record RelayCallbacks(
         Supplier<@Nullable Lease> lease,
+        BooleanSupplier paused,
         Runnable leaseRefused,
         Supplier<Publisher> publishers,
         Runnable wake,

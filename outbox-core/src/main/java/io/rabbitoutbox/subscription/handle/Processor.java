@@ -16,6 +16,7 @@ import io.rabbitoutbox.subscription.retry.CrashSuspects;
 import io.rabbitoutbox.subscription.retry.Failures;
 import io.rabbitoutbox.subscription.retry.Ladder;
 import io.rabbitoutbox.subscription.retry.OutageRetry;
+import io.rabbitoutbox.subscription.retry.StopSwitch;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -71,15 +72,17 @@ public final class Processor {
     private final Failures failures;
     private final CrashSuspects suspects;
     private final HandlerWatch watch;
+    private final StopSwitch stops;
     private final Function<Attempt, Attempt.Result> runner;
     private final Set<String> idsInBatches = ConcurrentHashMap.newKeySet();
 
-    public Processor(Setup setup, Ladder ladder, OutageRetry outages, HandlerWatch watch) {
+    public Processor(Setup setup, Ladder ladder, OutageRetry outages, HandlerWatch watch, StopSwitch stops) {
+        this.stops = stops;
         this.setup = setup;
         this.outages = outages;
         this.watch = watch;
         this.interceptors = new Interceptors(setup.store);
-        this.failures = new Failures(setup.subscriber, ladder, setup.meters, outages);
+        this.failures = new Failures(setup.subscriber, ladder, setup.meters, outages, stops);
         this.suspects = new CrashSuspects(setup.subscriber, setup.store.inbox(), outages);
         this.runner = setup.handlerTimeout == null
                 ? watch::run
@@ -169,7 +172,7 @@ public final class Processor {
         Backoff backoff = new Backoff(Duration.ofMillis(5), Duration.ofSeconds(1));
         int reruns = 0;
         for (List<ReceivedMessage> left = live(batch, putOff); !left.isEmpty(); left = live(left, putOff)) {
-            if (watch.hasTooManyAbandoned()) {
+            if (watch.hasTooManyAbandoned() || stops.stopsHandlers()) {
                 left.forEach(message -> putOff.add(message.sequence()));
                 return;
             }
@@ -203,6 +206,9 @@ public final class Processor {
             watch.failed(attempt);
         }
         Set<String> handled = attempt.givenToHandlers();
+        if (!handled.isEmpty()) {
+            stops.succeeded();
+        }
         if (attempt.messages().get(0).mayShareTransaction()) {
             setup.batchLimit.committed(handled.size(), attempt.timeInHandlers());
         }

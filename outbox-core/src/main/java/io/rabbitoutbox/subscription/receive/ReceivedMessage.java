@@ -34,6 +34,9 @@ public final class ReceivedMessage {
 
         void retry(Received message, HoldStore.Retry retry);
 
+        /** Lets the message wait in a hold, never in a rung, and says whether that hold is a new one. */
+        boolean store(Received message, HoldStore.Retry retry);
+
         void park(Parked parked);
     }
 
@@ -144,6 +147,13 @@ public final class ReceivedMessage {
         origin.retry(content, retry);
         settled = true;
         failed = true;
+    }
+
+    public boolean store(HoldStore.Retry retry) {
+        boolean isNew = origin.store(content, retry);
+        settled = true;
+        failed = retry.error() != null;
+        return isNew;
     }
 
     public void park(Parked parked) {

@@ -23,8 +23,11 @@ public final class Failures {
     private final Ladder ladder;
     private final SubscriptionMeters meters;
     private final OutageRetry outages;
+    private final StopSwitch stops;
 
-    public Failures(Subscriber subscriber, Ladder ladder, SubscriptionMeters meters, OutageRetry outages) {
+    public Failures(
+            Subscriber subscriber, Ladder ladder, SubscriptionMeters meters, OutageRetry outages, StopSwitch stops) {
+        this.stops = stops;
         this.subscriber = subscriber;
         this.ladder = ladder;
         this.meters = meters;
@@ -44,7 +47,13 @@ public final class Failures {
         } else if (!(failure instanceof Unprocessable defect)) {
             List<Duration> delays = ladder.delaysFor(failure);
             ParkCause cause = delays.isEmpty() ? ParkCause.PERMANENT : ParkCause.EXHAUSTED;
-            retryOrPark(message, failure, delays, cause, Errors.describe(failure));
+            // The circuit breaker hears nothing of a failure that parks at once or names its own delay.
+            boolean climbs = !delays.isEmpty() && ladder.requestedDelay(failure).isEmpty();
+            Optional<Duration> excused =
+                    climbs ? stops.failed(attempts - message.origin().requestedRetries(), delays) : Optional.empty();
+            excused.ifPresentOrElse(
+                    wait -> excuse(message, failure, wait),
+                    () -> retryOrPark(message, failure, delays, cause, Errors.describe(failure)));
         } else if (defect.isPermanent() || ladder.isPermanent(defect) || isMalformed(defect)) {
             // No handler was tried, so this is no attempt.
             if (defect.getCause() != null) {
@@ -60,6 +69,15 @@ public final class Failures {
     private static boolean isMalformed(Throwable failure) {
         return Errors.chain(failure).stream()
                 .anyMatch(cause -> cause instanceof MalformedPayload || cause instanceof CharacterCodingException);
+    }
+
+    /** The circuit breaker takes the failure for part of an outage, so the message waits with its attempts unchanged. */
+    private void excuse(ReceivedMessage message, Throwable failure, Duration wait) {
+        int attempts = message.origin().failures();
+        meters.failed(message.content(), attempts + 1, failure, wait);
+        HoldStore.Retry later =
+                new HoldStore.Retry(wait, attempts, message.origin().requestedRetries(), Errors.describe(failure));
+        outages.repeat(message::isLive, () -> message.store(later));
     }
 
     private void retryOrPark(

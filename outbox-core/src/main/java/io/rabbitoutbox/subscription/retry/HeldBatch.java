@@ -71,6 +71,12 @@ public final class HeldBatch {
             }
 
             @Override
+            public boolean store(Received message, HoldStore.Retry later) {
+                retry(message, later);
+                return false;
+            }
+
+            @Override
             public void park(Parked row) {
                 failed = held;
                 parked = row;

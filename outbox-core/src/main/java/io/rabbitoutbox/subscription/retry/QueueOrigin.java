@@ -56,10 +56,16 @@ public record QueueOrigin(Incoming delivery, Destinations destinations) implemen
             return;
         }
         // A keyed message waits in its key's hold so that the two cannot come apart, and no rung has a requested delay.
-        destinations.store.holds().retry(destinations.subscriber, message, retry);
+        store(message, retry);
         destinations.meters.retried();
+    }
+
+    @Override
+    public boolean store(Received message, HoldStore.Retry retry) {
+        boolean isNew = destinations.store.holds().retry(destinations.subscriber, message, retry);
         destinations.holdsChanged.run();
         acknowledge();
+        return isNew;
     }
 
     @Override

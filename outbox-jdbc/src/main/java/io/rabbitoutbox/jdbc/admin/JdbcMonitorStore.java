@@ -75,7 +75,8 @@ public final class JdbcMonitorStore implements MonitorPort {
             @Nullable String orderingKey,
             Instant deliverAt) implements ScheduledMessage {}
 
-    private record Running(String name, boolean connected, List<Integer> partitions) implements RelayInfo {}
+    private record Running(String name, @Nullable String host, Role role, boolean connected, List<Integer> partitions)
+            implements RelayInfo {}
 
     private final Database database;
 
@@ -197,16 +198,27 @@ public final class JdbcMonitorStore implements MonitorPort {
     @Override
     public List<RelayInfo> relays() {
         LeaseStore.View view = new JdbcLeaseStore(database).view();
+        Map<String, String> hosts = database.withHandle(handle -> handle.createQuery("monitor.relay_hosts")
+                .map(byName(row -> Map.entry(row.text("name"), row.text("host"))))
+                .collectToMap(Map.Entry::getKey, Map.Entry::getValue));
         return view.members().stream()
-                .<RelayInfo>map(member -> new Running(
-                        member.name(),
-                        member.connected(),
-                        view.partitions().stream()
-                                .filter(partition ->
-                                        member.connected() && member.name().equals(partition.owner()))
-                                .map(LeaseStore.Partition::number)
-                                .toList()))
+                .map(member -> describe(member, hosts.get(member.name()), view))
                 .toList();
+    }
+
+    private static RelayInfo describe(LeaseStore.Member member, @Nullable String host, LeaseStore.View view) {
+        List<Integer> owned = view.partitions().stream()
+                .filter(partition -> member.connected() && member.name().equals(partition.owner()))
+                .map(LeaseStore.Partition::number)
+                .toList();
+        RelayInfo.Role role = owned.isEmpty() ? RelayInfo.Role.STANDBY : RelayInfo.Role.ACTIVE;
+        if (!member.connected()) {
+            role = RelayInfo.Role.NO_BROKER;
+        } else if (view.paused() && host != null) {
+            // A relay that records no host is one that knows no pause either.
+            role = RelayInfo.Role.PAUSED;
+        }
+        return new Running(member.name(), host, role, member.connected(), owned);
     }
 
     /** The two numbers of a position. */

@@ -29,6 +29,7 @@ public final class Timetable {
             "outbox_subscription_hold",
             "outbox_inbox",
             "outbox_suspect",
+            "outbox_pause",
             "outbox_parked",
             "outbox_action_log",
             "outbox_message_log",

@@ -61,15 +61,15 @@ public final class JdbcHoldStore implements HoldStore {
     }
 
     @Override
-    public void retry(Subscriber subscriber, Received message, Retry retry) {
-        ids.inserting(handle -> {
+    public boolean retry(Subscriber subscriber, Received message, Retry retry) {
+        return ids.inserting(handle -> {
             long holdId = holdFor(handle, subscriber, message);
             if (holdId != RelayStore.NO_HOLD) {
                 append(handle, holdId, List.of(message));
                 Row head = first(handle, holdId, 0).orElseThrow();
                 setState(handle, holdId, head, retry.delay(), retry.attempts(), retry.requested(), retry.error());
             }
-            return holdId;
+            return holdId != RelayStore.NO_HOLD;
         });
     }
 

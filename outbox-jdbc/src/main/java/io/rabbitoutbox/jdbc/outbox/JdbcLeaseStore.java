@@ -6,6 +6,7 @@ import io.rabbitoutbox.jdbc.schema.ServerRun;
 import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.Lists;
+import io.rabbitoutbox.runtime.HostName;
 import io.rabbitoutbox.spi.LeaseStore;
 import java.time.Duration;
 import java.util.List;
@@ -31,7 +32,7 @@ public final class JdbcLeaseStore implements LeaseStore {
             Duration granted = lifetime.plus(database.pool().waited().multipliedBy(3));
             if (!write(handle.createUpdate("lease.renew_relay"), member, granted)) {
                 forget(handle, member.name());
-                write(handle.createUpdate("lease.add_relay"), member, granted);
+                write(handle.createUpdate("lease.add_relay").bind("host", HostName.OWN), member, granted);
             }
             return granted;
         });
@@ -68,7 +69,8 @@ public final class JdbcLeaseStore implements LeaseStore {
                             .filter(row -> row.kind.equals("partition"))
                             .map(row -> new Partition(row.number, row.name, row.state))
                             .toList(),
-                    serverRun != 0 ? serverRun : ServerRun.read(handle));
+                    serverRun != 0 ? serverRun : ServerRun.read(handle),
+                    rows.stream().anyMatch(row -> row.kind.equals("paused")));
         });
     }
 

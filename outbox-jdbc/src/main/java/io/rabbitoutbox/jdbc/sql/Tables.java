@@ -22,6 +22,8 @@ public record Tables(@Nullable String schema, String prefix) {
             Map.entry("inbox", "expires_at"),
             Map.entry("suspect", "starts"),
             Map.entry("subscription", "prefetch"),
+            Map.entry("subscriber", "host"),
+            Map.entry("pause", "reason"),
             Map.entry("subscription_hold", "attempts"),
             Map.entry("held_message", "hold_id"),
             Map.entry("parked", "attempts"),

@@ -72,6 +72,9 @@ SELECT {now} AS db_time,
     (SELECT COUNT(*) FROM (SELECT 1 AS one FROM outbox_parked LIMIT :cap) capped) AS parked,
     (SELECT COUNT(*) FROM (SELECT 1 AS one FROM outbox_held_message LIMIT :cap) capped) AS held;
 
+-- name: monitor.relay_hosts
+SELECT name, host FROM outbox_relay WHERE host IS NOT NULL;
+
 -- name: monitor.relay_keys
 SELECT NULL AS subscription, h.ordering_key, h.attempts, h.error, h.created_at, h.due_at, h.id,
     (SELECT m.message_id FROM outbox_message m WHERE m.id = h.head_id) AS message_id

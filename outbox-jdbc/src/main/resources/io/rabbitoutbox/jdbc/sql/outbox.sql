@@ -139,8 +139,8 @@ UPDATE outbox_relay SET connected = :connected, destination = :destination, expi
 WHERE name = :name;
 
 -- name: lease.add_relay
-INSERT INTO outbox_relay (name, partitions, connected, destination, expires_at)
-VALUES (:name, :partitions, :connected, :destination, {now_plus :lifetime});
+INSERT INTO outbox_relay (name, partitions, connected, destination, host, expires_at)
+VALUES (:name, :partitions, :connected, :destination, :host, {now_plus :lifetime});
 
 -- name: lease.relays_to_delete
 -- They are deleted one by one, since on InnoDB a searching delete would lock the other relays' rows.
@@ -154,6 +154,7 @@ DELETE FROM outbox_relay WHERE name = :name;
 SELECT 'member' AS kind, partitions AS n, name, CASE WHEN connected THEN 1 ELSE 0 END AS state, destination
 FROM outbox_relay WHERE expires_at > {now}
 UNION ALL SELECT 'partition', partition_no, owner, epoch, NULL FROM outbox_lease
+UNION ALL SELECT 'paused', 0, NULL, 0, NULL FROM outbox_pause WHERE name = ''
 UNION ALL SELECT 'server', 0, NULL, {server_run}, NULL
 ORDER BY 1, 2, 3;
 

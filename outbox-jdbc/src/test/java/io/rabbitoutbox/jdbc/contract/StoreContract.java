@@ -30,6 +30,7 @@ abstract class StoreContract
                 ParkingContract,
                 ActionLogContract,
                 MonitorContract,
+                ControlContract,
                 DiagnosticsContract,
                 TimetableContract {
     private final List<AutoCloseable> resources = new ArrayList<>();

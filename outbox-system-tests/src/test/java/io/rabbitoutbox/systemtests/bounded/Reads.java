@@ -46,6 +46,7 @@ final class Reads {
                 store.parking(),
                 store.monitor(),
                 store.history(),
+                store.control(),
                 store.tools());
     }
 }

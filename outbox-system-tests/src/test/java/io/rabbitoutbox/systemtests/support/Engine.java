@@ -19,6 +19,11 @@ public enum Engine {
     /** The same without H2, which runs in the test's process. */
     public static final List<Engine> SERVERS = List.of(POSTGRES, MARIADB, MYSQL);
 
+    /** For a test whose database hardly matters. {@code -Dengine=MYSQL} runs all such tests on that one. */
+    public static Engine chosenOr(Engine usual) {
+        return valueOf(System.getProperty("engine", usual.name()));
+    }
+
     public Database newDatabase() {
         return switch (this) {
             case H2 -> Database.h2();

@@ -29,6 +29,29 @@ CREATE TABLE IF NOT EXISTS outbox_subscription (
     version  bigint NOT NULL DEFAULT 0
 );
 
+-- The machine or container in which a relay runs.
+ALTER TABLE outbox_relay ADD COLUMN IF NOT EXISTS host varchar(256);
+
+-- The subscriptions that are paused, and under the empty name the relay.
+CREATE TABLE IF NOT EXISTS outbox_pause (
+    name      varchar(256) PRIMARY KEY,
+    paused_at timestamp(6) with time zone NOT NULL,
+    paused_by varchar NOT NULL,
+    reason    varchar
+);
+
+-- The instances of subscriptions, each with its queue, ladder and bindings as JSON. A stopped one shows what it left.
+CREATE TABLE IF NOT EXISTS outbox_subscriber (
+    id                varchar(256) PRIMARY KEY,
+    subscription      varchar(256) NOT NULL,
+    host              varchar(256) NOT NULL,
+    layout            varchar NOT NULL,
+    started_at        timestamp(6) with time zone NOT NULL,
+    seen_at           timestamp(6) with time zone NOT NULL,
+    expires_at        timestamp(6) with time zone NOT NULL,
+    breaker_opened_at timestamp(6) with time zone
+);
+
 -- version is the oldest format that a library must know to use the tables. revision counts the scripts that have run.
 ALTER TABLE outbox_format ADD COLUMN IF NOT EXISTS revision integer;
 

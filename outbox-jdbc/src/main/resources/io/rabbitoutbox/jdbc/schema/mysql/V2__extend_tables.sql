@@ -27,6 +27,29 @@ CREATE TABLE IF NOT EXISTS outbox_subscription (
     version  bigint NOT NULL DEFAULT 0
 ) ENGINE = InnoDB;
 
+-- The machine or container in which a relay runs.
+ALTER TABLE outbox_relay ADD COLUMN host varchar(256);
+
+-- The subscriptions that are paused, and under the empty name the relay.
+CREATE TABLE IF NOT EXISTS outbox_pause (
+    name      varbinary(256) PRIMARY KEY,
+    paused_at datetime(6) NOT NULL,
+    paused_by longtext NOT NULL,
+    reason    longtext
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- The instances of subscriptions, each with its queue, ladder and bindings as JSON. A stopped one shows what it left.
+CREATE TABLE IF NOT EXISTS outbox_subscriber (
+    id                varbinary(256) PRIMARY KEY,
+    subscription      varbinary(256) NOT NULL,
+    host              varchar(256) NOT NULL,
+    layout            longtext NOT NULL,
+    started_at        datetime(6) NOT NULL,
+    seen_at           datetime(6) NOT NULL,
+    expires_at        datetime(6) NOT NULL,
+    breaker_opened_at datetime(6)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 -- version is the oldest format that a library must know to use the tables. revision counts the scripts that have run.
 ALTER TABLE outbox_format ADD COLUMN revision integer;
 

@@ -60,6 +60,29 @@ CREATE TABLE IF NOT EXISTS outbox_subscription (
     version  bigint NOT NULL DEFAULT 0
 );
 
+-- The machine or container in which a relay runs.
+ALTER TABLE outbox_relay ADD COLUMN host varchar(256);
+
+-- The subscriptions that are paused, and under the empty name the relay.
+CREATE TABLE IF NOT EXISTS outbox_pause (
+    name      varchar(256) COLLATE "C" PRIMARY KEY,
+    paused_at timestamptz NOT NULL,
+    paused_by text NOT NULL,
+    reason    text
+);
+
+-- The instances of subscriptions, each with its queue, ladder and bindings as JSON. A stopped one shows what it left.
+CREATE TABLE IF NOT EXISTS outbox_subscriber (
+    id                varchar(256) COLLATE "C" PRIMARY KEY,
+    subscription      varchar(256) COLLATE "C" NOT NULL,
+    host              varchar(256) NOT NULL,
+    layout            text NOT NULL,
+    started_at        timestamptz NOT NULL,
+    seen_at           timestamptz NOT NULL,
+    expires_at        timestamptz NOT NULL,
+    breaker_opened_at timestamptz
+);
+
 -- version is the oldest format that a library must know to use the tables. revision counts the scripts that have run.
 ALTER TABLE outbox_format ADD COLUMN revision integer;
 

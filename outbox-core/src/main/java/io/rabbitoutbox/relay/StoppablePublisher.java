@@ -1,0 +1,68 @@
+package io.rabbitoutbox.relay;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.Outgoing;
+import io.rabbitoutbox.spi.Publisher;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+
+/**
+ * Lets a session stop publishing and still hear the outcome of what it has published, so that a pause sends nothing
+ * twice. The rows that it drops stay in the outbox, as after a close.
+ */
+final class StoppablePublisher implements Publisher {
+    private final Publisher publisher;
+    private final AtomicInteger unanswered = new AtomicInteger();
+    private volatile boolean stopped;
+
+    StoppablePublisher(Publisher publisher) {
+        this.publisher = publisher;
+    }
+
+    /** Drops all further messages, and says whether the earlier ones have been answered. */
+    boolean stop() {
+        stopped = true;
+        return unanswered.get() == 0;
+    }
+
+    boolean isStopped() {
+        return stopped;
+    }
+
+    @Override
+    public void publish(Outgoing outgoing, Consumer<Outcome> callback) {
+        if (!stopped) {
+            unanswered.incrementAndGet();
+            publisher.publish(outgoing, outcome -> {
+                try {
+                    callback.accept(outcome);
+                } finally {
+                    unanswered.decrementAndGet();
+                }
+            });
+        }
+    }
+
+    @Override
+    public void retry(Message message, String queue, Duration delay, int failures, Consumer<Outcome> callback) {
+        publisher.retry(message, queue, delay, failures, callback);
+    }
+
+    @Override
+    public boolean isConnected() {
+        return publisher.isConnected();
+    }
+
+    @Override
+    public Optional<Throwable> failure() {
+        return publisher.failure();
+    }
+
+    @Override
+    public void close() {
+        publisher.close();
+    }
+}
