@@ -7,22 +7,33 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import org.openqa.selenium.By;
-import org.openqa.selenium.OutputType;
+import org.openqa.selenium.WebDriver;
 import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
+import org.openqa.selenium.remote.CommandInfo;
+import org.openqa.selenium.remote.HttpCommandExecutor;
+import org.openqa.selenium.remote.RemoteExecuteMethod;
 import org.openqa.selenium.remote.RemoteWebDriver;
+import org.openqa.selenium.remote.http.HttpClient;
+import org.openqa.selenium.remote.http.HttpMethod;
 
 /** Headless Chromium, from the PATH, which can reach nothing but 127.0.0.1. */
 final class Browser implements AutoCloseable {
+    private static final String DEV_TOOLS = "devTools";
+
     private final ChromeDriverService service;
     private final RemoteWebDriver driver;
 
@@ -46,22 +57,56 @@ final class Browser implements AutoCloseable {
         if (new UnixSystem().getUid() == 0) {
             options.addArguments("--no-sandbox");
         }
-        driver = new RemoteWebDriver(service.getUrl(), options, false);
+        driver = new RemoteWebDriver(
+                new HttpCommandExecutor(
+                        HttpClient.Factory.createDefault().createClient(service.getUrl()),
+                        Map.of(DEV_TOOLS, new CommandInfo("/session/:sessionId/goog/cdp/execute", HttpMethod.POST)),
+                        service.getUrl()),
+                options);
     }
 
     void open(String url) {
         driver.get(url);
     }
 
-    /** Clicks the first element that matches and has the text. */
+    String address() {
+        return driver.getCurrentUrl();
+    }
+
+    WebDriver.Navigation navigate() {
+        return driver.navigate();
+    }
+
+    /** The mouse and the keyboard, for what does not go through an element. */
+    Actions hands() {
+        return new Actions(driver, Duration.ZERO);
+    }
+
+    /** Waits for the first element that matches, has the text and is not disabled. */
+    WebElement find(String selector, String text) {
+        return patiently().until(() -> (WebElement) run("""
+                        return [...document.querySelectorAll(arguments[0])]
+                          .find(element => element.innerText.includes(arguments[1]) && !element.disabled)""", selector, text), Objects::nonNull);
+    }
+
     void click(String selector, String text) {
-        patiently().until(() -> {
-            Optional<WebElement> found = all(selector)
-                    .filter(element -> element.getText().contains(text))
-                    .findFirst();
-            found.ifPresent(WebElement::click);
-            return found.isPresent();
-        });
+        patiently().pollInSameThread().untilAsserted(() -> find(selector, text).click());
+    }
+
+    /** The button of the table's row that has the text. */
+    WebElement button(String rowText, String label) {
+        return find("tbody tr", rowText).findElement(By.xpath(".//button[normalize-space() = '" + label + "']"));
+    }
+
+    /** Checks what the open dialog says, confirms it, and waits until it is done. */
+    void confirm(String... parts) {
+        awaitText("dialog[open]", parts);
+        click("dialog .primary", "");
+        awaitTexts("dialog[open]");
+    }
+
+    Object run(String script, Object... arguments) {
+        return driver.executeScript(script, arguments);
     }
 
     void type(String selector, CharSequence... keys) {
@@ -70,17 +115,35 @@ final class Browser implements AutoCloseable {
                         () -> driver.findElement(By.cssSelector(selector)).sendKeys(keys));
     }
 
+    /** Waits until the elements that match have all the parts between them. */
     void awaitText(String selector, String... parts) {
         patiently()
-                .untilAsserted(() -> assertThat(
-                                driver.findElement(By.cssSelector(selector)).getText())
-                        .contains(parts));
+                .untilAsserted(
+                        () -> assertThat(String.join("\n", texts(selector))).contains(parts));
     }
 
+    /** Waits until the elements that match have just these texts, in this order. */
     void awaitTexts(String selector, String... texts) {
-        patiently()
-                .untilAsserted(
-                        () -> assertThat(all(selector).map(WebElement::getText)).containsExactlyInAnyOrder(texts));
+        patiently().untilAsserted(() -> assertThat(texts(selector)).containsExactly(texts));
+    }
+
+    List<String> texts(String selector) {
+        List<?> texts =
+                (List<?>) run("return [...document.querySelectorAll(arguments[0])].map(e => e.innerText)", selector);
+        return texts.stream().map(text -> text.toString().strip()).toList();
+    }
+
+    void emulate(boolean phone, boolean dark) {
+        devTools(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", phone ? 375 : 1280, "height", 860, "deviceScaleFactor", 1, "mobile", false));
+        devTools(
+                "Emulation.setEmulatedMedia",
+                Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", dark ? "dark" : "light"))));
+    }
+
+    void downloadTo(Path folder) {
+        devTools("Browser.setDownloadBehavior", Map.of("behavior", "allow", "downloadPath", folder.toString()));
     }
 
     /** Script errors, failed requests and breaches of the content security policy. */
@@ -90,8 +153,14 @@ final class Browser implements AutoCloseable {
                 .toList();
     }
 
+    /** Saves the whole page in target/screenshots. */
     void screenshot(String name) throws IOException {
-        Files.write(Path.of("target", name + ".png"), driver.getScreenshotAs(OutputType.BYTES));
+        Map<?, ?> page = (Map<?, ?>)
+                run("return {x: 0, y: 0, scale: 1, width: innerWidth, height: document.documentElement.scrollHeight}");
+        Map<?, ?> picture =
+                (Map<?, ?>) devTools("Page.captureScreenshot", Map.of("captureBeyondViewport", true, "clip", page));
+        Path folder = Files.createDirectories(Path.of("target", "screenshots"));
+        Files.write(folder.resolve(name + ".png"), Base64.getDecoder().decode((String) picture.get("data")));
     }
 
     @Override
@@ -100,8 +169,8 @@ final class Browser implements AutoCloseable {
         service.stop();
     }
 
-    private Stream<WebElement> all(String selector) {
-        return driver.findElements(By.cssSelector(selector)).stream();
+    private Object devTools(String command, Map<String, ?> parameters) {
+        return new RemoteExecuteMethod(driver).execute(DEV_TOOLS, Map.of("cmd", command, "params", parameters));
     }
 
     private static ConditionFactory patiently() {

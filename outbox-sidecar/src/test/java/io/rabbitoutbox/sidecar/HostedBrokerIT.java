@@ -144,9 +144,12 @@ class HostedBrokerIT {
         Browser browser = site.own(new Browser());
         browser.open(http.url());
         browser.awaitText(
-                "#risks", "policy 'tidy': it sets expires", "operator policy 'caps'", "not bound to exchange 'orders'");
-        browser.awaitTexts("#queues tbody tr:first-child td:nth-child(3)", "2");
-        browser.screenshot("policies");
+                "#attention",
+                "policy 'tidy': it sets expires",
+                "operator policy 'caps'",
+                "not bound to exchange 'orders'");
+        browser.click("#menu a", "Subscriptions");
+        browser.awaitTexts("#subscriptions tbody tr:first-child [data-title='With consumers']", "2");
         assertThat(browser.complaints()).isEmpty();
         assertThat(http.get("/health/ready").status()).isEqualTo(200);
         assertThat(sidecar.log() + http.get("/api/state").body()).doesNotContain("hunter2");

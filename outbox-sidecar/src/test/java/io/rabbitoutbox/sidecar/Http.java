@@ -40,6 +40,12 @@ record Http(String url) {
         return Json.MAPPER.readTree(answer.body);
     }
 
+    /** Asks as the page does, until the parked messages have all been counted. */
+    JsonNode counted(String path) throws IOException {
+        JsonNode answer = json(path);
+        return answer.get("counting").asBoolean() ? counted(path) : answer;
+    }
+
     Http awaitReady() {
         Site.eventually()
                 .untilAsserted(() -> assertThat(get("/health/ready"))

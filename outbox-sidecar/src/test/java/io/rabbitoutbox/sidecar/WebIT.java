@@ -77,7 +77,7 @@ class WebIT {
         assertThat(locked.send("POST", "/api/discard?id=1", SCRIPT, "Authorization: Bearer " + TOKEN + "x")
                         .status())
                 .isEqualTo(401);
-        assertThat(locked.get("/api/message?id=1", "Host: sidecar.example", "Authorization: Bearer " + TOKEN)
+        assertThat(locked.get("/api/payload?id=1", "Host: sidecar.example", "Authorization: Bearer " + TOKEN)
                         .body())
                 .contains("secret");
     }
@@ -89,20 +89,51 @@ class WebIT {
                 INSERT INTO outbox_parked (attempts, cause, error, exchange, routing_key, payload)
                 SELECT 1, 'RETURNED', 'timeout ' || x, 'x', 'k', '' FROM SYSTEM_RANGE(1, 1200)""");
         site.park("RETURNED", "x", "timeout 1 and worse", "");
-        String group = "cause=returned&exchange=x&pattern=timeout+%23&upTo="
-                + http.json("/api/groups").at("/0/lastId");
+        String group = "cause=returned&exchange=x&pattern=timeout+%23";
+        String counted = group + "&upTo=" + http.json("/api/groups").at("/groups/0/lastId");
         site.park("RETURNED", "x", "timeout 9999", "");
 
-        assertThat(http.json("/api/messages?after=0&" + group).get("more").asBoolean())
-                .isTrue();
-        for (String vague : List.of("", "cause=returned", group + "&exchnage=y", "id=one", group + "&outbox=other")) {
+        assertThat(http.json("/api/group?" + group).get("next").asInt()).isEqualTo(25);
+        String confirmed = counted + "&count=1201";
+        for (String vague : List.of(
+                "",
+                "cause=returned",
+                group,
+                counted,
+                confirmed + "&exchnage=y",
+                "id=one",
+                confirmed + "&outbox=other")) {
             assertThat(http.send("POST", "/api/discard?" + vague, SCRIPT).status())
                     .as(vague)
                     .isEqualTo(400);
         }
-        assertThat(http.send("POST", "/api/discard?" + group, SCRIPT).body()).contains("\"count\":1201");
-        assertThat(http.json("/api/groups").findValuesAsText("example"))
-                .containsExactly("timeout 1 and worse", "timeout 9999");
+        assertThat(http.send("POST", "/api/discard?count=1200&" + counted, SCRIPT)
+                        .body())
+                .contains("Nothing was done");
+        assertThat(http.send("POST", "/api/discard?once=1&" + confirmed, SCRIPT).body())
+                .contains("\"count\":1201");
+        assertThat(http.send("POST", "/api/discard?once=1&" + confirmed, SCRIPT).status())
+                .isEqualTo(409);
+        assertThat(http.json("/api/groups").findValuesAsText("count")).containsExactly("1", "1");
+    }
+
+    @Test
+    void groupsAreCountedInFullAcrossRangesOfIdsAndAmongManySmallOnes() throws Exception {
+        Http http = serve(new Access(true, Optional.empty()));
+        // Each range of ids gets 150 groups of two, and one member of the first message's group.
+        site.sql("""
+                INSERT INTO outbox_parked (id, attempts, cause, error, exchange, routing_key, payload)
+                SELECT r.x * 10000 + n.x, 1, 'RETURNED', CASEWHEN(n.x = 0, 'timeout 2', REPEAT('z', (n.x + 1) / 2)), 'x', 'k', ''
+                FROM SYSTEM_RANGE(1, 3) r, SYSTEM_RANGE(0, 300) n""");
+        String group = "/api/group?cause=returned&exchange=x&pattern=timeout+%23";
+
+        assertThat(http.counted("/api/groups").get("more").asBoolean()).isTrue();
+        assertThat(http.counted(group).at("/group/values/0")).hasToString("{\"1\":1,\"2\":3}");
+        assertThat(http.counted(group).get("items").findValuesAsText("id"))
+                .containsExactly("1", "10000", "20000", "30000");
+
+        site.sql("DELETE FROM outbox_parked WHERE error <> 'timeout 2' OR id = 20000");
+        assertThat(http.counted("/api/groups").findValuesAsText("count")).containsExactly("2");
     }
 
     private Http serve(Access access) {

@@ -117,7 +117,7 @@ class WorkerIT {
             assertThat(site.cli("parked", "list", "--outbox", "shop").ok())
                     .contains("payload", "headers", "routingKey is 256 bytes");
             assertThat(site.cli("parked", "list").err()).contains("--outbox: shop, audit, local");
-            assertThat(http.json("/api/groups?outbox=audit")).isEmpty();
+            assertThat(http.json("/api/groups?outbox=audit").get("groups")).isEmpty();
         }
     }
 

@@ -44,7 +44,7 @@ public record ParkedDetail(
                 }));
     }
 
-    private static Map<String, @Nullable Object> propertiesOf(Message message) {
+    public static Map<String, @Nullable Object> propertiesOf(Message message) {
         Map<String, @Nullable Object> set = new LinkedHashMap<>();
         set.put("contentType", message.contentType());
         set.put("contentEncoding", message.contentEncoding());

@@ -1,76 +1,73 @@
 package io.rabbitoutbox.sidecar.web;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.toMap;
+
 import com.sun.net.httpserver.HttpExchange;
 import io.rabbitoutbox.logging.Printable;
-import io.rabbitoutbox.parking.ParkedFilter;
-import io.rabbitoutbox.parking.ParkedMessage;
-import io.rabbitoutbox.parking.Parking;
-import io.rabbitoutbox.parking.Replayed;
-import io.rabbitoutbox.sidecar.policy.PolicyReport;
-import io.rabbitoutbox.sidecar.status.ParkedDetail;
-import io.rabbitoutbox.sidecar.status.QueueCounts;
-import io.rabbitoutbox.sidecar.status.TableCounts;
-import io.rabbitoutbox.sidecar.worker.History;
 import io.rabbitoutbox.sidecar.worker.Worker;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Answers the dashboard's requests for data, and carries out its replays and discards. */
+/** Lists the API's requests with their parameters, and guards those that read or change a database. */
 final class Api {
-    static final Response NOT_FOUND = Response.text(404, "Not found.");
-    private static final Response GONE = Response.text(404, "That message is no longer parked.");
-    private static final int GROUPS = 100;
-    private static final int PAGE = 25;
+    private static final String GROUP = "cause subscription exchange pattern error ";
+    private static final String PARKED = GROUP + "id upTo count ";
+    private static final int REMEMBERED_CHANGES = 1000;
 
-    private static final int PREVIEW_BYTES = 64 << 10;
+    private record Endpoint(Set<String> parameters, Function<Call, Object> answer) {}
 
-    private record State(
-            String outbox,
-            List<String> outboxes,
-            boolean observeOnly,
-            boolean hasBroker,
-            long now,
-            long countCap,
-            List<String> problems,
-            @Nullable TableCounts tables,
-            @Nullable List<QueueCounts.Count> queues,
-            @Nullable PolicyReport review,
-            List<History.Sample> history) {}
-
-    private record Page(List<ParkedMessage> messages, boolean more) {}
-
-    private record Done(long count, long tooOld) {}
-
+    private final Map<String, Endpoint> endpoints = new HashMap<>();
     private final List<Worker> workers;
 
-    /** Operators share the relay's pool, and must not take all of it. */
-    private final Semaphore databaseRequests = new Semaphore(2, true);
+    /** Readers share the relay's pool, and must not take all of it. An outbox that hangs must not hold up the others. */
+    private final Map<Worker, Semaphore> readers;
 
-    Api(List<Worker> workers) {
+    private final Deque<String> changes = new ArrayDeque<>();
+
+    Api(List<Worker> workers, Access access) {
         this.workers = workers;
+        readers = workers.stream().collect(toMap(worker -> worker, worker -> new Semaphore(2, true)));
+        ParkedApi parked = new ParkedApi();
+
+        add("GET /api/state", "", call -> State.of(workers, access));
+        add("GET /api/history", "", call -> call.worker().history.samples());
+        read("groups", "error", parked::groups);
+        read("group", GROUP + "after", parked::group);
+        read("message", "id", ParkedApi::message);
+        read("payload", "id", ParkedApi::payload);
+        read("held", "after", ListApi::heldKeys);
+        read("scheduled", "after", ListApi::scheduled);
+        read("actions", "after", ListApi::actions);
+        change("replay", PARKED + "force", parked::replay);
+        change("discard", PARKED, parked::discard);
+        change("cancel", "messageId", ListApi::cancel);
     }
 
-    Response answer(HttpExchange exchange) {
-        Query query = new Query(exchange.getRequestURI());
-        Worker worker = worker(query);
-        String request =
-                exchange.getRequestMethod() + " " + exchange.getRequestURI().getPath();
-        if (request.equals("GET /api/state")) {
-            return Response.json(state(worker));
-        } else if (request.startsWith("POST") && !exchange.getRequestHeaders().containsKey("X-Requested-With")) {
+    Response answer(HttpExchange exchange) throws IOException {
+        String method = exchange.getRequestMethod();
+        Endpoint endpoint =
+                endpoints.get(method + " " + exchange.getRequestURI().getPath());
+        if (endpoint == null) {
+            return Response.NOT_FOUND;
+        } else if (method.equals("POST") && !exchange.getRequestHeaders().containsKey("X-Requested-With")) {
             // No form can send this header, and another site's script would have to ask first.
             return Response.text(403, "A change needs the header X-Requested-With.");
         }
-        databaseRequests.acquireUninterruptibly();
-        try {
-            return fromDatabase(request, worker, query);
-        } finally {
-            databaseRequests.release();
-        }
+        Query query = new Query(exchange, endpoint.parameters);
+        String address = exchange.getRemoteAddress().getAddress().getHostAddress();
+        Object answer = endpoint.answer.apply(new Call(query, worker(query), address));
+        return answer instanceof Response response ? response : Response.json(answer);
     }
 
     private Worker worker(Query query) {
@@ -83,62 +80,62 @@ final class Api {
                         new IllegalArgumentException("There is no outbox " + Printable.quote(query.text("outbox"))));
     }
 
-    private State state(Worker worker) {
-        return new State(
-                worker.outbox.config.name,
-                workers.stream().map(each -> each.outbox.config.name).toList(),
-                worker.outbox.config.settings.observeOnly,
-                worker.outbox.rabbit.isPresent(),
-                System.currentTimeMillis(),
-                Worker.COUNT_CAP,
-                worker.problems(),
-                worker.tables().orElse(null),
-                worker.queues().map(QueueCounts::queues).orElse(null),
-                worker.review().orElse(null),
-                worker.history.samples());
+    private void add(String request, String parameters, Function<Call, Object> answer) {
+        Set<String> names =
+                new HashSet<>(List.of(("outbox " + parameters).strip().split(" ", -1)));
+        endpoints.put(request, new Endpoint(names, answer));
     }
 
-    private static Response fromDatabase(String request, Worker worker, Query query) {
-        Parking parking = worker.outbox.parking;
-        return switch (request) {
-            case "GET /api/groups" -> Response.json(parking.groups(query.filter(), GROUPS));
-            case "GET /api/messages" -> Response.json(page(parking, query));
-            case "GET /api/message" ->
-                ParkedDetail.find(parking, query.number("id"), PREVIEW_BYTES)
-                        .map(Response::json)
-                        .orElse(GONE);
-            case "GET /api/payload" ->
-                parking.message(query.number("id"))
-                        .map(message -> new Response(200, "application/octet-stream", message.payload()))
-                        .orElse(GONE);
-            case "POST /api/replay" ->
-                change(worker, query, "replayed", filter -> {
-                    boolean force = query.find("force").equals(Optional.of("true"));
-                    Replayed replayed = force ? parking.forceReplay(filter) : parking.replay(filter);
-                    return new Done(replayed.count(), replayed.tooOld());
-                });
-            case "POST /api/discard" ->
-                change(worker, query, "discarded", filter -> new Done(parking.discard(filter), 0));
-            default -> NOT_FOUND;
-        };
+    private void read(String name, String parameters, Function<Call, Object> answer) {
+        add("GET /api/" + name, parameters, call -> {
+            Semaphore permits = requireNonNull(readers.get(call.worker()));
+            acquire(permits);
+            try {
+                return answer.apply(call);
+            } finally {
+                permits.release();
+            }
+        });
     }
 
-    private static Page page(Parking parking, Query query) {
-        List<ParkedMessage> rows = parking.list(query.group(), query.number("after"), PAGE + 1);
-        return new Page(rows.stream().limit(PAGE).toList(), rows.size() > PAGE);
+    /** Changes wait for no reader, so that a pause gets through while the database is slow. */
+    private void change(String name, String parameters, Function<Call, Done> change) {
+        add("POST /api/" + name, "once by reason " + parameters, call -> {
+            call.query().find("once").ifPresent(this::refuseRepeat);
+            try {
+                Done done = change.apply(call);
+                LoggerFactory.getLogger(Api.class)
+                        .info(
+                                "The dashboard's {} changed {} in outbox {}",
+                                name,
+                                done.count(),
+                                Printable.quote(call.outbox().config.name));
+                return done;
+            } finally {
+                call.worker().refresh();
+            }
+        });
     }
 
-    private static Response change(Worker worker, Query query, String verb, Function<ParkedFilter, Done> change) {
-        // Messages that were parked after the page counted the group are left out.
-        Done done = change.apply(
-                query.find("id").isPresent() ? query.filter() : query.group().upTo(query.number("upTo")));
-        LoggerFactory.getLogger(Api.class)
-                .info(
-                        "The dashboard {} {} parked in outbox {}",
-                        verb,
-                        done.count,
-                        Printable.quote(worker.outbox.config.name));
-        worker.refresh();
-        return Response.json(done);
+    /** A browser or a proxy may send a request again when its connection breaks. */
+    private synchronized void refuseRepeat(String key) {
+        if (changes.contains(key)) {
+            throw new Refusal(409, "This action has already been started.");
+        }
+        changes.addLast(key);
+        if (changes.size() > REMEMBERED_CHANGES) {
+            changes.removeFirst();
+        }
+    }
+
+    private static void acquire(Semaphore permits) {
+        try {
+            if (permits.tryAcquire(5, SECONDS)) {
+                return;
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        throw new Refusal(503, "The database has not answered earlier requests yet.");
     }
 }

@@ -3,27 +3,33 @@ package io.rabbitoutbox.sidecar.web;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.sun.net.httpserver.HttpExchange;
 import io.rabbitoutbox.logging.Printable;
-import io.rabbitoutbox.parking.ParkedFilter;
-import io.rabbitoutbox.sidecar.status.Condition;
-import java.net.URI;
+import java.io.IOException;
 import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The parameters of an API request. A misspelt one is refused, because a lost filter would widen a discard. */
+/**
+ * The parameters of an API request, from its address and its form-encoded body. A misspelt one is refused, because a lost
+ * filter would widen a discard.
+ */
 final class Query {
-    private static final Set<String> OWN = Set.of("outbox", "id", "pattern", "after", "upTo", "force");
+    private static final int MAX_BODY_BYTES = 1 << 20;
 
     private final Map<String, String> values = new HashMap<>();
 
-    Query(URI uri) {
-        for (String pair : requireNonNullElse(uri.getRawQuery(), "").split("&", -1)) {
+    Query(HttpExchange exchange, Set<String> names) throws IOException {
+        byte[] body = exchange.getRequestBody().readNBytes(MAX_BODY_BYTES + 1);
+        if (body.length > MAX_BODY_BYTES) {
+            throw new Refusal(413, "The request is larger than 1 MiB.");
+        }
+        String pairs = requireNonNullElse(exchange.getRequestURI().getRawQuery(), "") + "&" + new String(body, UTF_8);
+        for (String pair : pairs.split("&", -1)) {
             String[] parts = pair.split("=", 2);
-            if (OWN.contains(parts[0])
-                    || Condition.ALL.stream().map(Condition::name).anyMatch(parts[0]::equals)) {
+            if (names.contains(parts[0])) {
                 values.put(parts[0], parts.length < 2 ? "" : URLDecoder.decode(parts[1], UTF_8));
             } else if (!pair.isEmpty()) {
                 throw new IllegalArgumentException("There is no parameter " + Printable.quote(parts[0]));
@@ -35,27 +41,24 @@ final class Query {
         return Optional.ofNullable(values.get(name));
     }
 
+    boolean has(String name) {
+        return values.containsKey(name);
+    }
+
     String text(String name) {
         return find(name).orElseThrow(() -> new IllegalArgumentException("The parameter " + name + " is missing"));
     }
 
     long number(String name) {
-        if (!text(name).matches("\\d{1,18}")) {
-            throw new IllegalArgumentException("The parameter " + name + " must be a whole number");
+        String text = text(name);
+        try {
+            return Long.parseLong(text);
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException("The parameter " + name + " must be a whole number", e);
         }
-        return Long.parseLong(text(name));
     }
 
-    ParkedFilter filter() {
-        ParkedFilter filter = values.containsKey("id") ? ParkedFilter.ids(number("id")) : ParkedFilter.all();
-        for (Condition condition : Condition.ALL) {
-            String value = values.get(condition.name());
-            filter = value == null ? filter : condition.add().apply(filter, value);
-        }
-        return filter;
-    }
-
-    ParkedFilter group() {
-        return filter().withErrorPattern(text("pattern"));
+    long number(String name, long otherwise) {
+        return has(name) ? number(name) : otherwise;
     }
 }

@@ -1,7 +1,6 @@
 package io.rabbitoutbox.sidecar.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
@@ -13,7 +12,6 @@ import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.worker.Worker;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
@@ -21,8 +19,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,14 +26,12 @@ import org.slf4j.LoggerFactory;
 public final class WebServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
     private static final Set<String> PROBES = Set.of("/metrics", "/health/live", "/health/ready");
-    private static final Pattern FILE = Pattern.compile("/([a-z]+\\.(js|css|svg))");
-    private static final Map<String, String> TYPES =
-            Map.of("js", "text/javascript; charset=utf-8", "css", "text/css; charset=utf-8", "svg", "image/svg+xml");
 
     private static final Map<String, String> HEADERS = Map.of(
             "Content-Security-Policy",
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
-                    + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+                    + " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+                    + " require-trusted-types-for 'script'; trusted-types lit-html",
             "X-Content-Type-Options",
             "nosniff",
             "Cross-Origin-Resource-Policy",
@@ -59,7 +53,7 @@ public final class WebServer implements AutoCloseable {
         this.access = access;
         this.workers = workers;
         this.meters = meters;
-        this.api = new Api(workers);
+        this.api = new Api(workers, access);
         // The JDK's server has no other way to bound its threads and the time for which a slow client can keep one.
         System.setProperty("jdk.httpserver.maxConnections", "256");
         System.setProperty("sun.net.httpserver.maxReqTime", "10");
@@ -114,6 +108,8 @@ public final class WebServer implements AutoCloseable {
     private Response answer(HttpExchange exchange) throws IOException {
         try {
             return route(exchange);
+        } catch (Refusal e) {
+            return Response.text(e.status, String.valueOf(e.getMessage()));
         } catch (IllegalArgumentException e) {
             return Response.text(400, String.valueOf(e.getMessage()));
         } catch (OutboxException e) {
@@ -146,7 +142,7 @@ public final class WebServer implements AutoCloseable {
                         meters.scrape().getBytes(UTF_8));
             case "/health/live" -> Response.text(200, "live");
             case "/health/ready" -> readiness();
-            default -> access.hasDashboard() ? file(path, locked.isPresent()) : locked.orElseThrow();
+            default -> access.hasDashboard() ? PageFiles.at(path, locked.isPresent()) : locked.orElseThrow();
         };
     }
 
@@ -156,20 +152,5 @@ public final class WebServer implements AutoCloseable {
                         worker -> worker.problems().stream().map(problem -> worker.outbox.config.name + ": " + problem))
                 .toList();
         return problems.isEmpty() ? Response.text(200, "ready") : Response.text(503, String.join("\n", problems));
-    }
-
-    /** The files hold no data. A locked page still has its body, which asks for the token. */
-    private static Response file(String path, boolean locked) throws IOException {
-        Matcher file = FILE.matcher(path);
-        if (path.equals("/")) {
-            return resource(locked ? 401 : 200, "index.html", "text/html; charset=utf-8");
-        }
-        return file.matches() ? resource(200, file.group(1), requireNonNull(TYPES.get(file.group(2)))) : Api.NOT_FOUND;
-    }
-
-    private static Response resource(int status, String name, String type) throws IOException {
-        try (InputStream bytes = WebServer.class.getResourceAsStream(name)) {
-            return bytes == null ? Api.NOT_FOUND : new Response(status, type, bytes.readAllBytes());
-        }
     }
 }

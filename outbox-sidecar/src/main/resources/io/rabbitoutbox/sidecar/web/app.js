@@ -1,61 +1,38 @@
-import {get, hasToken, rememberToken} from './api.js';
-import {showCharts} from './charts.js';
-import {byId, el, show} from './dom.js';
-import {showFlow, showRisks, showTables} from './overview.js';
-import {followParked} from './parked.js';
+// Draws the page that the address names. A page is a function from the address and the latest data to a template, and
+// the whole document is drawn again whenever either changes; lit-html then touches only what differs.
+import {render} from './lit/lit-html.js';
+import {currentPage, followLinks} from './core/address.js';
+import {dropUnread, readAgain} from './core/data.js';
+import {onRedraw} from './core/redraw.js';
+import {isSignedOut} from './core/session.js';
+import {readState} from './core/state.js';
+import {releaseRows} from './core/steady.js';
+import {PAGES} from './pages/index.js';
+import {noSuchOutbox, noSuchPage, noState} from './pages/missing.js';
+import {signInPage} from './pages/sign-in.js';
+import {closeDialog} from './parts/dialog.js';
+import {frame} from './parts/frame.js';
 
-const POLL_MILLIS = 1000;
-const main = document.querySelector('main');
-const NO_STATE = {tables: null, queues: null, history: [], hasBroker: true};
-
-function showHealth(problems, whenDown) {
-  const up = problems.length === 0;
-  Object.assign(byId('health'), {textContent: up ? 'Ready' : whenDown, className: `pill ${up ? 'good' : 'bad'}`});
-  byId('problems').hidden = up;
-  show(byId('problems'), ...problems.map(problem => el('li', {}, problem)));
+function view() {
+  if (isSignedOut()) return signInPage();
+  const state = readState();
+  const page = PAGES.get(currentPage());
+  document.title = [page?.title, state.outbox?.name, 'Rabbit Outbox'].filter(Boolean).join(' · ');
+  return frame(state, page, content(state, page));
 }
 
-function showChoice({outbox, outboxes, observeOnly}) {
-  const several = outboxes.length > 1;
-  const select = byId('outbox');
-  select.hidden = !several;
-  if (select.length === 0) select.append(...outboxes.map(name => new Option(name, name, false, name === outbox)));
-  byId('mode').textContent = `${observeOnly ? 'observing' : 'relaying'} ${several ? '' : outbox}`;
+function content(state, page) {
+  if (!page) return noSuchPage();
+  if (state.outboxes.length === 0) return noState(state);
+  return state.outbox ? page.view(state) : noSuchOutbox(state);
 }
 
-function askForToken() {
-  main.hidden = true;
-  byId('login').hidden = false;
-  Object.assign(byId('health'), {textContent: 'Locked', className: 'pill'});
-  if (hasToken()) byId('login-note').textContent = 'That token was not accepted.';
-  byId('token').focus();
-}
-
-async function poll() {
-  let state = NO_STATE;
-  try {
-    state = await get('state');
-    showChoice(state);
-    showHealth(state.problems, 'Not ready');
-  } catch (failure) {
-    if (failure.status === 401) return askForToken();
-    showHealth([failure.message], 'Offline');
-  }
-  main.hidden = false;
-  setTimeout(() => requestAnimationFrame(poll), POLL_MILLIS); // A hidden tab gets no frames, and so rests.
-  showRisks(state);
-  showFlow(state);
-  showCharts(state);
-  showTables(state);
-  followParked(state.tables);
-}
-
-byId('outbox').onchange = event => (location.search = new URLSearchParams({outbox: event.target.value}));
-byId('login').onsubmit = event => {
-  event.preventDefault();
-  rememberToken(byId('token').value);
-  byId('login').reset();
-  byId('login').hidden = true;
-  poll();
-};
-poll();
+onRedraw(() => {
+  render(view(), document.body);
+  dropUnread();
+});
+followLinks(() => {
+  closeDialog();
+  releaseRows();
+});
+document.addEventListener('visibilitychange', () => readAgain());

@@ -1,0 +1,27 @@
+package io.rabbitoutbox.sidecar.web;
+
+import io.rabbitoutbox.actions.Actor;
+import io.rabbitoutbox.sidecar.status.Connections;
+import io.rabbitoutbox.sidecar.worker.Worker;
+import org.apache.commons.lang3.StringUtils;
+
+/**
+ * A request to the API for one outbox.
+ *
+ * @param address where it came from
+ */
+record Call(Query query, Worker worker, String address) {
+    /** How many rows a page of a list has. */
+    static final int PAGE = 25;
+
+    Connections outbox() {
+        return worker.outbox;
+    }
+
+    /** All operators share one token, so the name is their own word. The address is not. */
+    Actor actor() {
+        String name = query.find("by").filter(given -> !given.isBlank()).orElse("someone");
+        return Actor.named(StringUtils.left(name.strip(), 60) + " (dashboard, " + address + ")")
+                .because(query.find("reason").orElse(null));
+    }
+}

@@ -1,0 +1,130 @@
+package io.rabbitoutbox.sidecar.web;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.jdbc.ParkedErrors.Range;
+import io.rabbitoutbox.monitor.Page;
+import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.parking.Replayed;
+import io.rabbitoutbox.sidecar.worker.Worker;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Lists parked messages by group, and replays and discards them. */
+final class ParkedApi {
+    /** After this time a list is sent with what has been counted, and the page asks for more. */
+    private static final Duration COUNTING_TIME = Duration.ofMillis(250);
+
+    private static final int MAX_SEARCHES = 8;
+
+    private record Search(Worker worker, String text) {}
+
+    /** The group is null if it has no member, or none has been counted yet. */
+    private record Members(
+            @Nullable Group group,
+            boolean counting,
+            @JsonUnwrapped Page<ParkedMessage> page) {}
+
+    private record Detail(ParkedMessage row, MessageView content) {}
+
+    /** The least recently used comes first. */
+    private final Map<Search, GroupCounter> counters = new LinkedHashMap<>(MAX_SEARCHES, 0.75f, true);
+
+    GroupCounter.Count groups(Call call) {
+        return counter(call).all(COUNTING_TIME);
+    }
+
+    Object group(Call call) {
+        GroupKey key = GroupKey.of(call.query());
+        GroupCounter counter = counter(call);
+        List<Range> ranges = counter.ranges();
+        GroupCounter.Count count = counter.one(key, ranges, COUNTING_TIME);
+        long after = call.query().number("after", 0);
+        List<ParkedMessage> rows = new ArrayList<>();
+        for (Range range : ranges) {
+            if (rows.size() <= Call.PAGE && range.lastId() > after && counter.mayHave(range, key)) {
+                ParkedFilter members = key.filter(text(call)).upTo(range.lastId());
+                rows.addAll(call.outbox()
+                        .parking
+                        .list(members, Math.max(after, range.firstId() - 1), Call.PAGE + 1 - rows.size()));
+            }
+        }
+        return new Members(
+                count.groups().stream().findFirst().orElse(null),
+                count.counting(),
+                ListApi.page(rows, ParkedMessage::id));
+    }
+
+    static Object message(Call call) {
+        ParkedFilter id = ParkedFilter.ids(call.query().number("id"));
+        ParkedMessage row = orGone(call.outbox().parking.list(id, 1).stream().findFirst());
+        return new Detail(row, MessageView.of(content(call)));
+    }
+
+    static Response payload(Call call) {
+        return new Response(200, "application/octet-stream", content(call).payload());
+    }
+
+    Done replay(Call call) {
+        Parking parking = call.outbox().parking.by(call.actor());
+        ParkedFilter chosen = confirmed(call);
+        boolean force = call.query().find("force").equals(Optional.of("true"));
+        Replayed replayed = force ? parking.forceReplay(chosen) : parking.replay(chosen);
+        return new Done(replayed.count(), replayed.tooOld());
+    }
+
+    Done discard(Call call) {
+        return new Done(call.outbox().parking.by(call.actor()).discard(confirmed(call)));
+    }
+
+    /** One message, or those members of a group that the operator's confirmation counted. */
+    private ParkedFilter confirmed(Call call) {
+        Query query = call.query();
+        if (query.has("id")) {
+            return ParkedFilter.ids(query.number("id"));
+        }
+        GroupKey key = GroupKey.of(query);
+        long upTo = query.number("upTo");
+        long confirmed = query.number("count");
+        // A message can draw its id before the count, and commit after it.
+        GroupCounter counter = counter(call);
+        for (Group now : counter.one(key, counter.rangesUpTo(upTo), GroupCounter.UNTIL_COUNTED)
+                .groups()) {
+            if (now.count() > confirmed) {
+                throw new Refusal(
+                        409,
+                        "Nothing was done: the group has " + now.count() + " such messages, not " + confirmed + ".");
+            }
+        }
+        return key.filter(text(call)).upTo(upTo);
+    }
+
+    private synchronized GroupCounter counter(Call call) {
+        GroupCounter counter = counters.computeIfAbsent(
+                new Search(call.worker(), text(call)),
+                search -> new GroupCounter(call.outbox().diagnostics.parkedErrors(), search.text));
+        if (counters.size() > MAX_SEARCHES) {
+            counters.remove(counters.keySet().iterator().next());
+        }
+        return counter;
+    }
+
+    private static String text(Call call) {
+        return call.query().find("error").orElse("");
+    }
+
+    private static Message content(Call call) {
+        return orGone(call.outbox().parking.message(call.query().number("id")));
+    }
+
+    private static <T> T orGone(Optional<T> found) {
+        return found.orElseThrow(() -> new Refusal(404, "That message is no longer parked."));
+    }
+}

@@ -1,0 +1,76 @@
+// Replaying and discarding one parked message or a group.
+import {html} from '../lit/lit-html.js';
+import {causeName} from '../core/causes.js';
+import {destination, exchangeName, plural, shortError} from '../core/format.js';
+import {confirmAction} from './dialog.js';
+import {groupKey, groupTitle} from './groups.js';
+
+export const replayGroup = (group, error) => replay(groupChoice(group, error));
+export const discardGroup = (group, error) => discard(groupChoice(group, error));
+export const replayMessage = row => replay(messageChoice(row));
+export const discardMessage = row => discard(messageChoice(row));
+
+/** The highest id leaves out the messages that are parked after this moment. */
+export const groupChoice = (group, error) => ({
+  count: group.count,
+  subscription: group.subscription,
+  values: {...groupKey(group), error, upTo: group.lastId, count: group.count},
+  names: [
+    ['Error', html`<span class="mono">${groupTitle(group)}</span>`],
+    ['Containing', error],
+    ['Cause', causeName(group.cause)],
+    ['Subscription', group.subscription],
+    ['Exchange', exchangeName(group.exchange)],
+  ],
+  limit: 'Messages that are parked from now on are left alone.',
+});
+
+export const messageChoice = row => ({
+  count: 1,
+  subscription: row.subscription,
+  values: {id: row.id},
+  names: [
+    ['Message', row.messageId ?? `parked as number ${row.id}`],
+    ['Error', html`<span class="mono">${shortError(row.error)}</span>`],
+    ['Subscription', row.subscription],
+    ['Sent to', destination(row)],
+  ],
+  limit: '',
+});
+
+export function replayResult(choice, request) {
+  return {
+    done: ({count, tooOld}) => `${plural(count, 'message')} replayed${tooOld > 0 ? `; ${tooOld} too old` : ''}`,
+    next: ({tooOld}, values) => tooOld > 0 && confirmAction({
+      title: `Replay ${plural(tooOld, 'old message')} anyway?`,
+      names: choice.names,
+      effect: 'The subscription no longer remembers that far back. If it handled a duplicate in the meantime, the replay takes effect twice.',
+      verb: 'Replay anyway',
+      dangerous: true,
+      request,
+      values: {...values, force: true},
+      done: ({count}) => `${plural(count, 'message')} replayed`,
+    }),
+  };
+}
+
+const replay = choice => confirmAction({
+  title: `Replay ${plural(choice.count, 'message')}?`,
+  names: choice.names,
+  effect: `${choice.subscription === null ? 'The relay' : 'The subscription'} will try again, with a fresh set of attempts. ${choice.limit}`,
+  verb: 'Replay',
+  request: 'replay',
+  values: choice.values,
+  ...replayResult(choice, 'replay'),
+});
+
+const discard = choice => confirmAction({
+  title: `Discard ${plural(choice.count, 'message')}?`,
+  names: choice.names,
+  effect: `This cannot be undone. Later messages with the same key go on. ${choice.limit}`,
+  verb: 'Discard for good',
+  dangerous: true,
+  request: 'discard',
+  values: choice.values,
+  done: ({count}) => `${plural(count, 'message')} discarded`,
+});
