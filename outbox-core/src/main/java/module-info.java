@@ -16,9 +16,11 @@ module io.rabbitoutbox {
     exports io.rabbitoutbox.control;
     exports io.rabbitoutbox.jackson3;
     exports io.rabbitoutbox.logging;
+    exports io.rabbitoutbox.lookup;
     exports io.rabbitoutbox.monitor;
     exports io.rabbitoutbox.parking;
     exports io.rabbitoutbox.relay;
+    exports io.rabbitoutbox.sent;
     exports io.rabbitoutbox.spi;
     exports io.rabbitoutbox.subscription;
     exports io.rabbitoutbox.topology;

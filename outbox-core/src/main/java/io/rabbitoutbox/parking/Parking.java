@@ -92,11 +92,37 @@ public final class Parking {
     }
 
     /**
-     * Deletes messages for good, frees the keys that they hold, and returns how many. A subscription treats a late
-     * duplicate of a discarded message as handled.
+     * Replays messages with a correction. Each keeps its id, or gets one if it had none, and its place in its key. Its
+     * {@linkplain #original original} stays readable.
+     *
+     * @throws IllegalArgumentException naming the first message that could not be enqueued as corrected. It stays parked,
+     *     with all after it and the rest of its batch.
+     */
+    public Replayed replay(ParkedFilter filter, Correction correction) {
+        return mend(filter, correction, false);
+    }
+
+    /** Like {@link #forceReplay(ParkedFilter)}, with a correction. */
+    public Replayed forceReplay(ParkedFilter filter, Correction correction) {
+        return mend(filter, correction, true);
+    }
+
+    /** The message that a row held before it was mended. It is gone after the log's retention, or once that is discarded. */
+    public Optional<Message> original(long id) {
+        return store.original(id);
+    }
+
+    /**
+     * Deletes messages for good, frees the keys that they hold, and returns how many. With each go its kept copies, its
+     * originals and the texts of its recorded errors. A subscription treats a late duplicate of it as handled.
      */
     public long discard(ParkedFilter filter) {
         return inBatches(filter, store::discard).count();
+    }
+
+    private Replayed mend(ParkedFilter filter, Correction correction, boolean force) {
+        new Problems("Parking").check(!correction.isEmpty(), "the correction changes nothing").throwIfAny();
+        return inBatches(filter, messages -> store.mend(messages, correction, force));
     }
 
     private Replayed inBatches(ParkedFilter filter, Function<ParkingPort.Remaining, ParkingPort.Batch> operation) {

@@ -42,6 +42,12 @@ public interface ParkingPort {
     /** Moves the first of the messages back to where they failed. */
     Batch replay(Remaining messages, boolean force);
 
+    /** Like {@link #replay}, with a correction. It keeps the originals. */
+    Batch mend(Remaining messages, Correction correction, boolean force);
+
+    /** The message that a row held before it was mended, while that is kept. */
+    Optional<Message> original(long id);
+
     /** Deletes the first of the messages, records them in their inbox and frees their keys. */
     Batch discard(Remaining messages);
 }

@@ -15,7 +15,7 @@ public final class Replayed {
         return count;
     }
 
-    /** How many stay parked because they are older than their inbox's retention; see {@link Parking#forceReplay}. */
+    /** How many stay parked because they are older than their inbox's retention; see {@link Parking#forceReplay(ParkedFilter)}. */
     public long tooOld() {
         return tooOld;
     }

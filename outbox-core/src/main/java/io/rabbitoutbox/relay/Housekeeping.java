@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Refreshes the backlog gauges, so that a scrape costs no query, and deletes the locks of idle keys. */
+/** Refreshes the backlog gauges, so that a scrape costs no query, and deletes the locks of idle keys and expired history. */
 final class Housekeeping {
     private static final long COUNT_CAP = 100_000;
     private static final long REFRESH_NANOS = TimeUnit.SECONDS.toNanos(4);
@@ -36,7 +36,8 @@ final class Housekeeping {
         this.leases = leases;
         this.loops = List.of(
                 new Loop(scheduler, name + "-gauges", this::refresh),
-                new Loop(scheduler, name + "-purge", this::purge));
+                new Loop(scheduler, name + "-purge", this::purge),
+                new Loop(scheduler, name + "-history", this::purgeHistory));
     }
 
     void start() {
@@ -79,5 +80,9 @@ final class Housekeeping {
         String next = store.relay().purgeKeyLocks(purgedUpTo);
         purgedUpTo = next == null ? "" : next;
         return next == null ? PURGE_NANOS : BETWEEN_BATCHES_NANOS;
+    }
+
+    private long purgeHistory() {
+        return store.history().purge() ? BETWEEN_BATCHES_NANOS : PURGE_NANOS;
     }
 }

@@ -20,6 +20,7 @@ import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The polling that all subscriptions and inboxes of one store share, so that its cost does not grow with their number.
@@ -114,7 +115,7 @@ final class StorePolls {
 
     private long purge() {
         return !stopIfUnused(Deadline.after(key.scheduler, Duration.ZERO))
-                        && key.store.inbox().purge()
+                        && Stream.of(key.store.inbox().purge(), key.store.history().purge()).anyMatch(more -> more)
                 ? BETWEEN_BATCHES_NANOS
                 : PURGE_NANOS;
     }

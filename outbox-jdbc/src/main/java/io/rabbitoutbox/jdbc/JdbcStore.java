@@ -13,10 +13,13 @@ import io.rabbitoutbox.enqueue.Enqueuer;
 import io.rabbitoutbox.jdbc.admin.JdbcMonitorStore;
 import io.rabbitoutbox.jdbc.admin.JdbcParkingStore;
 import io.rabbitoutbox.jdbc.admin.JdbcSchedule;
+import io.rabbitoutbox.jdbc.admin.Mending;
 import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.jdbc.control.JdbcControlStore;
 import io.rabbitoutbox.jdbc.history.JdbcActionLog;
 import io.rabbitoutbox.jdbc.history.JdbcHistoryStore;
+import io.rabbitoutbox.jdbc.history.JdbcLookup;
+import io.rabbitoutbox.jdbc.history.JdbcSentStore;
 import io.rabbitoutbox.jdbc.inbox.JdbcHoldStore;
 import io.rabbitoutbox.jdbc.inbox.JdbcInboxStore;
 import io.rabbitoutbox.jdbc.outbox.JdbcLeaseStore;
@@ -58,11 +61,12 @@ public final class JdbcStore implements Store {
                 new HomeSession(!builder.interceptors.isEmpty()),
                 Migrations::requireCurrent);
         HandlerTransactions framework = builder.transactions;
+        String name = builder.name != null ? builder.name : tables.label();
         Wakeups wakeups = new Wakeups();
         JdbcActionLog actions = new JdbcActionLog(database, builder.actionRetention);
         JdbcHistoryStore history = new JdbcHistoryStore(database, builder.failureRetention);
         ports = new StorePorts(
-                builder.name != null ? builder.name : tables.label(),
+                name,
                 builder.meters,
                 new Interception(
                         builder.observations, List.copyOf(builder.interceptors), Set.copyOf(builder.passedHeaders)),
@@ -70,17 +74,17 @@ public final class JdbcStore implements Store {
                 wakeups,
                 database.pool(),
                 new JdbcOutboxStore(database),
-                new JdbcRelayStore(database),
+                new JdbcRelayStore(database, builder.keepSent, history),
                 new JdbcLeaseStore(database),
                 new JdbcInboxStore(database, framework == null ? null : adapted(framework), wakeups),
                 new JdbcHoldStore(database),
-                new JdbcParkingStore(database, wakeups, actions),
+                new JdbcParkingStore(database, wakeups, actions, new Mending(database, builder.maxPayloadBytes, builder.actionRetention)),
                 new JdbcMonitorStore(database),
                 history,
                 new JdbcControlStore(database, actions),
                 List.of(
                         actions,
-                        new JdbcSchedule(database, actions),
+                        new JdbcSchedule(database, actions), new JdbcSentStore(database, wakeups, actions), new JdbcLookup(database, name),
                         new Diagnostics(database),
                         new Timetable(database)));
     }
@@ -177,6 +181,7 @@ public final class JdbcStore implements Store {
         private MeterRegistry meters = Metrics.globalRegistry;
         private ObservationRegistry observations = ObservationRegistry.NOOP;
         private int maxPayloadBytes = Limits.DEFAULT_PAYLOAD_BYTES;
+        private Duration keepSent = Duration.ZERO;
         private Duration actionRetention = Duration.ofDays(30);
         private Duration failureRetention = Duration.ofDays(7);
         private @Nullable HandlerTransactions transactions;
@@ -236,6 +241,15 @@ public final class JdbcStore implements Store {
             return this;
         }
 
+        /**
+         * Has this store's relays keep each message for so long after it was sent, to be looked up and sent again. The
+         * default is zero, which keeps none. Set it for every relay of the outbox.
+         */
+        public Builder keepSent(Duration retention) {
+            this.keepSent = requireNonNull(retention, "retention");
+            return this;
+        }
+
         /** Sets how long operators' actions, and the originals of mended messages, stay readable; 30 days by default. */
         public Builder actionRetention(Duration retention) {
             this.actionRetention = requireNonNull(retention, "retention");
@@ -272,6 +286,7 @@ public final class JdbcStore implements Store {
             for (String own : List.of(Limits.ORDERING_KEY_HEADER, Limits.RETRY_HEADER, Limits.CAUSATION_HEADER)) {
                 problems.check(!passedHeaders.contains(own), "passHeaders has " + own + ", which the library writes");
             }
+            checkRetention(problems, "keepSent", keepSent, Duration.ZERO);
             checkRetention(problems, "actionRetention", actionRetention, Duration.ofMillis(1));
             checkRetention(problems, "failureRetention", failureRetention, Duration.ZERO);
             if (name != null) {

@@ -1,49 +1,23 @@
 package io.rabbitoutbox.amqp.message;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.enqueue.QueueCopy;
 import io.rabbitoutbox.validation.Limits;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The copy of a failed message that waits in a rung. What would make the broker reject, expire, lose or misroute a
- * faithful copy moves into one header, from which the original is restored.
- */
+/** Reads a {@link QueueCopy}, such as that of a failed message in a rung. */
 public final class RetryCopy {
     private static final String HEADER = Limits.RETRY_HEADER;
-    private static final String TOKEN = "token";
 
     private RetryCopy() {}
-
-    public static Message of(Message original, String rung, int failures) {
-        Map<String, @Nullable Object> headers = new LinkedHashMap<>(original.headers());
-        Map<String, @Nullable Object> state = new LinkedHashMap<>();
-        state.put(TOKEN, MessageIds.next());
-        state.put("failures", failures);
-        state.put("exchange", original.exchange());
-        state.put("routingKey", original.routingKey());
-        state.put("persistent", original.persistent());
-        state.put("userId", original.userId());
-        Duration timeToLive = original.timeToLive();
-        state.put("expiration", timeToLive == null ? null : Long.toString(timeToLive.toMillis()));
-        state.put("CC", headers.remove("CC"));
-        headers.remove("BCC");
-        headers.put(HEADER, state);
-        return original.withDestination("", rung)
-                .withHeaders(headers)
-                .withUserId(null)
-                .withTimeToLive(null)
-                .withPersistent(true);
-    }
 
     /** What tells this copy from other publishes with its id, or null if the message is no copy. */
     public static @Nullable String token(@Nullable Map<String, ? extends @Nullable Object> headers) {
         return headers != null && headers.get(HEADER) instanceof Map<?, ?> state
-                ? String.valueOf(state.get(TOKEN))
+                ? String.valueOf(state.get(QueueCopy.TOKEN))
                 : null;
     }
 

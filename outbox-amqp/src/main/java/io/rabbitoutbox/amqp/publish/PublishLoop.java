@@ -8,7 +8,7 @@ import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.amqp.connection.ChannelLimitException;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.declare.Names;
-import io.rabbitoutbox.amqp.message.RetryCopy;
+import io.rabbitoutbox.enqueue.QueueCopy;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.Loop;
 import io.rabbitoutbox.spi.Outcome;
@@ -236,7 +236,7 @@ public final class PublishLoop {
 
         @Override
         public void retry(Message message, String queue, Duration delay, int failures, Consumer<Outcome> callback) {
-            submit("", RetryCopy.of(message, Names.retryRung(queue, delay), failures), callback);
+            submit("", QueueCopy.of(message, Names.retryRung(queue, delay), failures), callback);
         }
 
         @Override

@@ -8,7 +8,7 @@ import com.rabbitmq.client.Envelope;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.amqp.connection.HeaderNesting;
 import io.rabbitoutbox.amqp.message.AmqpMessages;
-import io.rabbitoutbox.amqp.message.RetryCopy;
+import io.rabbitoutbox.enqueue.QueueCopy;
 import io.rabbitoutbox.spi.Source;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
@@ -70,7 +70,7 @@ class AmqpDeliveryTest {
         for (int n = 0; n < 1000; n++) {
             Message original = new AmqpDelivery(null, Source.Kind.WORK, ENVELOPE, receive(properties())).message();
 
-            AMQP.BasicProperties copy = AmqpMessages.properties(RetryCopy.of(original, "rung", 3));
+            AMQP.BasicProperties copy = AmqpMessages.properties(QueueCopy.of(original, "rung", 3));
             AmqpDelivery again = new AmqpDelivery(null, Source.Kind.DUE, ENVELOPE, receive(copy));
 
             assertThat(copy).extracting("userId", "expiration", "deliveryMode").containsExactly(null, null, 2);

@@ -82,7 +82,7 @@ public final class Processor {
         this.outages = outages;
         this.watch = watch;
         this.interceptors = new Interceptors(setup.store);
-        this.failures = new Failures(setup.subscriber, ladder, setup.meters, outages, stops);
+        this.failures = new Failures(setup.subscriber, ladder, setup.meters, outages, stops, setup.store.history());
         this.suspects = new CrashSuspects(setup.subscriber, setup.store.inbox(), outages);
         this.runner = setup.handlerTimeout == null
                 ? watch::run

@@ -6,6 +6,7 @@ import io.rabbitoutbox.json.MalformedPayload;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.runtime.Errors;
+import io.rabbitoutbox.spi.HistoryStore;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Subscriber;
@@ -24,14 +25,16 @@ public final class Failures {
     private final SubscriptionMeters meters;
     private final OutageRetry outages;
     private final StopSwitch stops;
+    private final HistoryStore history;
 
     public Failures(
-            Subscriber subscriber, Ladder ladder, SubscriptionMeters meters, OutageRetry outages, StopSwitch stops) {
+            Subscriber subscriber, Ladder ladder, SubscriptionMeters meters, OutageRetry outages, StopSwitch stops, HistoryStore history) {
         this.stops = stops;
         this.subscriber = subscriber;
         this.ladder = ladder;
         this.meters = meters;
         this.outages = outages;
+        this.history = history;
     }
 
     public void settle(ReceivedMessage message, Throwable failure) {
@@ -93,8 +96,10 @@ public final class Failures {
         if (delay == null) {
             park(message, request.isPresent() ? ParkCause.EXHAUSTED : cause, attempts, error);
         } else {
-            outages.repeat(
-                    message::isLive, () -> message.retry(new HoldStore.Retry(delay, attempts, requested, error)));
+            HoldStore.Retry retry = new HoldStore.Retry(delay, attempts, requested, error);
+            // This comes first, so that a discard after the retry finds the error.
+            history.recordFailure(subscriber, message.content(), retry);
+            outages.repeat(message::isLive, () -> message.retry(retry));
         }
     }
 

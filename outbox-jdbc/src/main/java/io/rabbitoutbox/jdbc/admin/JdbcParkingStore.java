@@ -5,7 +5,10 @@ import static io.rabbitoutbox.jdbc.sql.Columns.byName;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.actions.ActionKind;
 import io.rabbitoutbox.enqueue.MessageIds;
+import io.rabbitoutbox.jdbc.admin.Mending.Mended;
 import io.rabbitoutbox.jdbc.history.JdbcActionLog;
+import io.rabbitoutbox.jdbc.history.JdbcHistoryStore;
+import io.rabbitoutbox.jdbc.history.JsonTexts;
 import io.rabbitoutbox.jdbc.inbox.InboxClaims;
 import io.rabbitoutbox.jdbc.inbox.ParkedRows;
 import io.rabbitoutbox.jdbc.message.MessageColumns;
@@ -17,6 +20,7 @@ import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.FirstRows;
 import io.rabbitoutbox.jdbc.sql.Lists;
 import io.rabbitoutbox.parking.Conditions;
+import io.rabbitoutbox.parking.Correction;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedGroup;
 import io.rabbitoutbox.parking.ParkedMessage;
@@ -25,6 +29,7 @@ import io.rabbitoutbox.spi.ParkingStore;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.spi.Wakeups;
+import io.rabbitoutbox.text.Text;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -33,9 +38,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.HandleCallback;
 import org.jdbi.v3.core.statement.Query;
@@ -89,6 +96,7 @@ public final class JdbcParkingStore implements ParkingStore {
             long holdId,
             @Nullable String subscription,
             @Nullable String messageId,
+            @Nullable String ownId,
             Duration retention,
             Duration age) {
         boolean holdsKey() {
@@ -98,16 +106,22 @@ public final class JdbcParkingStore implements ParkingStore {
         boolean isRelays() {
             return subscription == null;
         }
+
+        boolean isTooOld() {
+            return !isRelays() && age.compareTo(retention) > 0;
+        }
     }
 
     private final Database database;
     private final Wakeups wakeups;
     private final JdbcActionLog log;
+    private final Mending mending;
 
-    public JdbcParkingStore(Database database, Wakeups wakeups, JdbcActionLog log) {
+    public JdbcParkingStore(Database database, Wakeups wakeups, JdbcActionLog log, Mending mending) {
         this.database = database;
         this.wakeups = wakeups;
         this.log = log;
+        this.mending = mending;
     }
 
     @Override
@@ -160,10 +174,7 @@ public final class JdbcParkingStore implements ParkingStore {
 
     @Override
     public Optional<Message> message(long id) {
-        return database.withHandle(handle -> handle.createQuery("parked.message")
-                .bind("id", id)
-                .map(byName(row -> new MessageColumns(row).inspect()))
-                .findOne());
+        return message("parked.message", id);
     }
 
     @Override
@@ -173,24 +184,48 @@ public final class JdbcParkingStore implements ParkingStore {
     }
 
     @Override
+    public Optional<Message> original(long id) {
+        return message("mend.original", id);
+    }
+
+    @Override
     public Batch replay(Remaining messages, boolean force) {
         return change(handle -> {
-            List<Taken> taken = Sized.within(take(handle, messages), BATCH_BYTES, Taken::bytes);
-            List<Taken> rows = taken.stream()
-                    .filter(row -> force || row.isRelays() || row.age.compareTo(row.retention) <= 0)
-                    .toList();
-            long action = log(handle, messages, ActionKind.REPLAY, "history.unparked", rows);
+            List<Taken> taken = Sized.within(take(handle, messages.filter(), messages), BATCH_BYTES, Taken::bytes);
+            List<Taken> rows = only(taken, row -> force || !row.isTooOld());
+            long action = log(handle, messages, ActionKind.REPLAY, "", rows);
             toOutbox(handle, only(rows, Taken::isRelays));
-            toSubscriptions(handle, only(rows, row -> !row.isRelays()));
-            return remove(handle, taken, rows, action);
+            createHolds(handle, rows);
+            Lists.update(ids(only(rows, row -> !row.isRelays())), () -> handle.createUpdate("replay.to_subscription_hold"));
+            remove(handle, rows);
+            return new Batch(lastId(taken), rows.size(), taken.size() - rows.size(), action);
+        });
+    }
+
+    @Override
+    public Batch mend(Remaining messages, Correction correction, boolean force) {
+        List<Mended> mended = mending.prepare(messages, correction);
+        if (mended.isEmpty()) {
+            return new Batch(0, 0, 0, messages.actionId());
+        }
+        List<Long> prepared = mended.stream().map(Mended::parkedId).toList();
+        return change(handle -> {
+            List<Taken> taken = take(handle, new Conditions(Map.of(Conditions.Field.IDS, prepared)), messages);
+            List<Taken> rows = only(taken, row -> force || !row.isTooOld());
+            long action = log(handle, messages, ActionKind.MEND, "; changed: " + correction, rows);
+            createHolds(handle, rows);
+            Set<Long> locked = Set.copyOf(ids(rows));
+            mending.write(handle, mended.stream().filter(message -> locked.contains(message.parkedId())).toList());
+            remove(handle, rows);
+            return new Batch(prepared.get(prepared.size() - 1), rows.size(), taken.size() - rows.size(), action);
         });
     }
 
     @Override
     public Batch discard(Remaining messages) {
         return change(handle -> {
-            List<Taken> rows = take(handle, messages);
-            long action = log(handle, messages, ActionKind.DISCARD, "history.discarded", rows);
+            List<Taken> rows = take(handle, messages.filter(), messages);
+            long action = log(handle, messages, ActionKind.DISCARD, "", rows);
             Map<Subscriber, SortedSet<String>> ids = new LinkedHashMap<>();
             for (Taken row : rows) {
                 if (row.subscription != null && row.messageId != null) {
@@ -201,8 +236,20 @@ public final class JdbcParkingStore implements ParkingStore {
             for (Map.Entry<Subscriber, SortedSet<String>> inbox : ids.entrySet()) {
                 InboxClaims.claim(handle, inbox.getKey(), List.copyOf(inbox.getValue()));
             }
-            return remove(handle, rows, rows, action);
+            JdbcHistoryStore.forget(
+                    handle,
+                    rows.stream().flatMap(row -> Stream.ofNullable(row.messageId)).toList(),
+                    rows.stream().flatMap(row -> Stream.ofNullable(row.ownId != null ? Text.key(row.ownId) : row.messageId)).toList());
+            remove(handle, rows);
+            return new Batch(lastId(rows), rows.size(), 0, action);
         });
+    }
+
+    private Optional<Message> message(String statement, long id) {
+        return database.withHandle(handle -> handle.createQuery(statement)
+                .bind("id", id)
+                .map(byName(row -> new MessageColumns(row).inspect()))
+                .findOne());
     }
 
     /** A replay puts rows in the outbox, and a discard can free those of its key. */
@@ -212,8 +259,9 @@ public final class JdbcParkingStore implements ParkingStore {
         return batch;
     }
 
-    private long log(Handle handle, Remaining messages, ActionKind kind, String statement, List<Taken> rows) {
-        String subject = ParkedQuery.describe(messages.filter());
+    private long log(Handle handle, Remaining messages, ActionKind kind, String detail, List<Taken> rows) {
+        String subject = ParkedQuery.describe(messages.filter()) + detail;
+        String statement = kind == ActionKind.DISCARD ? "history.discarded" : "history.unparked";
         long action = log.recordBatch(handle, messages.actionId(), messages.actor(), kind, subject, rows.size());
         log.recordMessages(handle, statement, action, kind, ids(rows));
         return action;
@@ -223,12 +271,12 @@ public final class JdbcParkingStore implements ParkingStore {
         return ParkedQuery.filtered(handle.createQuery(statement), Dialect.of(handle), filter);
     }
 
-    private static List<Taken> take(Handle handle, Remaining messages) {
+    private static List<Taken> take(Handle handle, Conditions filter, Remaining messages) {
         return FirstRows.lock(
                 handle,
                 "parked.lock",
                 "id",
-                query -> ParkedQuery.filtered(query, Dialect.of(handle), messages.filter())
+                query -> ParkedQuery.filtered(query, Dialect.of(handle), filter)
                         .bind("after", messages.afterId())
                         .bind("upTo", messages.upToId())
                         .bind("limit", BATCH_ROWS),
@@ -238,6 +286,7 @@ public final class JdbcParkingStore implements ParkingStore {
                         row.number("hold_id"),
                         row.optionalText("subscription"),
                         row.optionalText("message_id"),
+                        JsonTexts.read(row.optionalText("own_id")),
                         Duration.ofMillis(row.number("retention_millis")),
                         Duration.between(row.time("parked_at"), row.time("db_time"))));
     }
@@ -249,14 +298,13 @@ public final class JdbcParkingStore implements ParkingStore {
                 () -> handle.createUpdate("replay.to_outbox").bind("stem", MessageIds.next() + "-"));
     }
 
-    /** A message that holds no key gets a hold of its own. */
-    private static void toSubscriptions(Handle handle, List<Taken> rows) {
-        Lists.update(ids(only(rows, row -> !row.holdsKey())), () -> handle.createUpdate("replay.create_holds"));
-        Lists.update(ids(rows), () -> handle.createUpdate("replay.to_subscription_hold"));
+    /** A subscription's message that holds no key gets a hold of its own. */
+    private static void createHolds(Handle handle, List<Taken> rows) {
+        Lists.update(ids(only(rows, row -> !row.isRelays() && !row.holdsKey())), () -> handle.createUpdate("replay.create_holds"));
     }
 
     /** Deletes the rows and lets their holds go on. A replayed message is first in its hold, with its id negated. */
-    private static Batch remove(Handle handle, List<Taken> taken, List<Taken> rows, long action) {
+    private static void remove(Handle handle, List<Taken> rows) {
         List<Taken> holding = only(rows, Taken::holdsKey).stream()
                 .sorted(Comparator.comparingLong(Taken::holdId))
                 .toList();
@@ -269,8 +317,10 @@ public final class JdbcParkingStore implements ParkingStore {
                 only(holding, row -> !row.isRelays()),
                 (batch, row) -> batch.bind("id", row.holdId).bind("head", -row.id));
         Lists.deleteByIds(handle, "outbox_parked", ids(rows));
-        return new Batch(
-                taken.isEmpty() ? 0 : taken.get(taken.size() - 1).id, rows.size(), taken.size() - rows.size(), action);
+    }
+
+    private static long lastId(List<Taken> rows) {
+        return rows.isEmpty() ? 0 : rows.get(rows.size() - 1).id;
     }
 
     private static List<Taken> only(List<Taken> rows, Predicate<Taken> test) {

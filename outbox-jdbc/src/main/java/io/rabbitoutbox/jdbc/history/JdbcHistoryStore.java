@@ -18,6 +18,8 @@ import io.rabbitoutbox.validation.Limits;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.HandleConsumer;
 
 /** Records failed attempts, and deletes all history that has passed its retention. */
@@ -60,13 +62,36 @@ public final class JdbcHistoryStore implements HistoryStore {
                 .execute());
     }
 
-    /** Like {@link #recordFailure}, for the first messages of a relay's holds. */
-    public void recordRelayFailures(List<RelayStore.HoldState> holds) {
+    /** Like {@link #recordFailure}, for the holds that a relay has just changed. A nack spends no attempt, and sets no delay. */
+    public void recordRelayFailures(List<RelayStore.HoldState> states) {
+        List<Long> holds = states.stream()
+                .filter(state -> state.error() != null && state.dueIn() != null && !state.dueIn().isZero())
+                .map(RelayStore.HoldState::id)
+                .toList();
         if (!holds.isEmpty()) {
             record(handle -> Lists.update(
-                    holds.stream().map(RelayStore.HoldState::id).toList(),
-                    () -> handle.createUpdate("history.relay_failed").bind("retention", failureRetention)));
+                    holds, () -> handle.createUpdate("history.relay_failed").bind("retention", failureRetention)));
         }
+    }
+
+    /**
+     * Removes what holds or can quote the payloads of discarded messages.
+     *
+     * @param knownIds the ids by which they were parked
+     * @param ownIds the ids that they were sent with, which differ where a subscription extracts its own
+     */
+    public static void forget(Handle handle, List<String> knownIds, List<String> ownIds) {
+        List<String> allIds = Stream.concat(knownIds.stream(), ownIds.stream()).distinct().toList();
+        Lists.update(find(handle, "errors", allIds), () -> handle.createUpdate("forget.errors"));
+        for (String table : List.of("original_message", "sent_message")) {
+            Lists.deleteByIds(handle, "outbox_" + table, find(handle, table, ownIds));
+        }
+    }
+
+    private static List<Long> find(Handle handle, String what, List<String> messageIds) {
+        return Lists.read(messageIds, () -> handle.createQuery("forget.find_" + what), row -> row.number("id")).stream()
+                .sorted()
+                .toList();
     }
 
     /** One statement finds the tables that have work, so that an idle store pays for no more. */

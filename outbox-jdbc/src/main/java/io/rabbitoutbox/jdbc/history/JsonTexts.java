@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * what ours took, and that must never stop the relay. So json_text in history.sql cuts them out as they are written, escapes
  * included, up to the next quotation mark or 255 characters. This class converts to and from that form.
  */
-final class JsonTexts {
+public final class JsonTexts {
     private static final int CHARS = 255;
 
     private JsonTexts() {}
@@ -33,7 +33,15 @@ final class JsonTexts {
                 .toList();
     }
 
-    static @Nullable String read(@Nullable String column) {
+    /** The texts as a plain column holds them, and in all those forms. */
+    static List<String> withForms(List<String> texts) {
+        return texts.stream()
+                .flatMap(text -> Stream.concat(Stream.of(Text.key(text)), forms(text).stream()))
+                .distinct()
+                .toList();
+    }
+
+    public static @Nullable String read(@Nullable String column) {
         try {
             return column == null
                     ? null

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.enqueue.MessageLimits;
+import io.rabbitoutbox.enqueue.QueueCopy;
 import io.rabbitoutbox.jdbc.sql.Columns;
 import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Received;
@@ -35,6 +36,11 @@ import org.jspecify.annotations.Nullable;
 public final class MessageColumns implements RelayStore.Content {
     /** The place of the payload among the values, which are in the order of message_columns in common.sql. */
     static final int PAYLOAD = 7;
+
+    /** The headers in which an operator is shown a column that does not decode. */
+    public static final String INVALID_HEADERS = "outbox-invalid-headers";
+
+    public static final String INVALID_PROPERTIES = "outbox-invalid-properties";
 
     private static final int ERROR_CHARS = 4000;
     private static final int SHORT_CHARS = 255;
@@ -71,6 +77,13 @@ public final class MessageColumns implements RelayStore.Content {
         headers = row.optionalText("headers");
         properties = row.optionalText("properties");
         payload = row.row().getBytes("payload");
+    }
+
+    /** Reads a row that is or was in the outbox, with the id that the relay gives it if its writer gave none. */
+    public static MessageColumns ofOutboxRow(Columns row) throws SQLException {
+        MessageColumns content = new MessageColumns(row);
+        Optional.ofNullable(row.optionalText("id_seed")).ifPresent(content::deriveId);
+        return content;
     }
 
     /** The text of an error as its column holds it. */
@@ -142,7 +155,7 @@ public final class MessageColumns implements RelayStore.Content {
     }
 
     /** Gives the message an id that depends only on its row. The payload tells the rows of different outboxes apart. */
-    public void deriveId(String seed) {
+    private void deriveId(String seed) {
         if (payload != null) {
             id = UUID.nameUUIDFromBytes(
                             Text.digest(seed.getBytes(UTF_8), payload).getBytes(UTF_8))
@@ -153,6 +166,10 @@ public final class MessageColumns implements RelayStore.Content {
     /** False if the query left the large columns out. */
     public boolean isWhole() {
         return payload != null;
+    }
+
+    public @Nullable String id() {
+        return id;
     }
 
     public @Nullable String key() {
@@ -174,7 +191,24 @@ public final class MessageColumns implements RelayStore.Content {
             message = message(json, HeaderJson.decode(headers));
             MessageLimits.check(message, maxPayloadBytes);
         }
-        return new Outgoing(message, json.has("rungMillis") ? Duration.ofMillis(number(json, "rungMillis")) : null);
+        return new Outgoing(message, rung(json));
+    }
+
+    public @Nullable Duration rung() {
+        return rung(HeaderJson.parse("properties", properties));
+    }
+
+    /**
+     * The values of an outbox row that sends this kept message again, to one queue if that is given. It does not wait in a
+     * rung a second time. A copy for a queue has a reserved header, so it is marked as captured to pass the relay's checks.
+     */
+    public List<@Nullable Object> valuesToResend(@Nullable String queue) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode().put("resent", true);
+        if (queue != null || HeaderJson.parse("properties", properties).path("captured").asBoolean()) {
+            json.put("captured", true);
+        }
+        Message message = received().message();
+        return values(new Received(queue == null ? message : QueueCopy.of(message, queue, 0), id, key), json);
     }
 
     public Received received() {
@@ -188,13 +222,13 @@ public final class MessageColumns implements RelayStore.Content {
             HeaderJson.checkSize("headers", headers);
             shown.putAll(HeaderJson.decode(headers));
         } catch (IllegalArgumentException e) {
-            shown.put("outbox-invalid-headers", headers);
+            shown.put(INVALID_HEADERS, headers);
         }
         try {
             HeaderJson.checkSize("properties", properties);
             return message(HeaderJson.parse("properties", properties), shown);
         } catch (IllegalArgumentException e) {
-            shown.put("outbox-invalid-properties", properties);
+            shown.put(INVALID_PROPERTIES, properties);
             return message(JsonNodeFactory.instance.objectNode(), shown);
         }
     }
@@ -227,6 +261,10 @@ public final class MessageColumns implements RelayStore.Content {
         return json.has("persistent")
                 ? message.withPersistent(json.get("persistent").asBoolean(true))
                 : message;
+    }
+
+    private static @Nullable Duration rung(JsonNode json) {
+        return json.has("rungMillis") ? Duration.ofMillis(number(json, "rungMillis")) : null;
     }
 
     private static @Nullable String text(JsonNode json, String name, @Nullable String otherwise) {

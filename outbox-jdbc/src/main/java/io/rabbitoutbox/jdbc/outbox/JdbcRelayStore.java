@@ -8,6 +8,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
+import io.rabbitoutbox.jdbc.history.JdbcHistoryStore;
 import io.rabbitoutbox.jdbc.message.MessageColumns;
 import io.rabbitoutbox.jdbc.message.Sized;
 import io.rabbitoutbox.jdbc.schema.IdSequences;
@@ -45,9 +46,13 @@ public final class JdbcRelayStore implements RelayStore {
     private static final Duration KEY_IDLE = Duration.ofMinutes(1);
 
     private final Database database;
+    private final Duration keepSent;
+    private final JdbcHistoryStore history;
 
-    public JdbcRelayStore(Database database) {
+    public JdbcRelayStore(Database database, Duration keepSent, JdbcHistoryStore history) {
         this.database = database;
+        this.keepSent = keepSent;
+        this.history = history;
     }
 
     /** PostgreSQL takes the lists as arrays, so its statement stays prepared. Elsewhere they are written into the text. */
@@ -121,7 +126,7 @@ public final class JdbcRelayStore implements RelayStore {
     public Map<Long, Content> load(List<Long> ids) {
         return database
                 .withHandle(handle -> Lists.read(
-                        ids, () -> handle.createQuery("relay.load"), row -> Map.entry(row.number("id"), content(row))))
+                        ids, () -> handle.createQuery("relay.load"), row -> Map.entry(row.number("id"), MessageColumns.ofOutboxRow(row))))
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
@@ -132,12 +137,14 @@ public final class JdbcRelayStore implements RelayStore {
         List<Long> sorted = ids.stream().sorted().toList();
         if (database.dialect() instanceof PostgresDialect) {
             throwingRowsLocked(() -> database.pollPlain(
-                    (connection, dialect) -> dialect.plain("relay.delete_confirmed", array(sorted), lease.serverRun())
+                    (connection, dialect) -> (keepSent.isZero()
+                                    ? dialect.plain("relay.delete_confirmed", array(sorted), lease.serverRun())
+                                    : dialect.plain("relay.keep_confirmed", array(sorted), lease.serverRun(), keepSent))
                             .execute(connection)));
         } else {
             throwingRowsLocked(
                     () -> database.inTransactionWithLockTimeout(handle -> ServerRun.read(handle) == lease.serverRun()
-                            ? Lists.deleteByIds(handle, "outbox_message", sorted)
+                            ? keepAndDelete(handle, sorted)
                             : 0));
         }
     }
@@ -168,8 +175,12 @@ public final class JdbcRelayStore implements RelayStore {
 
     @Override
     public boolean record(Lease lease, Changes changes) {
-        return throwingRowsLocked(
+        boolean recorded = throwingRowsLocked(
                 () -> database.inTransactionWithLockTimeout(handle -> RelayChanges.record(handle, lease, changes)));
+        if (recorded) {
+            history.recordRelayFailures(changes.states());
+        }
+        return recorded;
     }
 
     @Override
@@ -279,6 +290,13 @@ public final class JdbcRelayStore implements RelayStore {
         });
     }
 
+    private int keepAndDelete(Handle handle, List<Long> ids) {
+        if (!keepSent.isZero()) {
+            Lists.update(ids, () -> handle.createUpdate("relay.keep").bind("retention", keepSent));
+        }
+        return Lists.deleteByIds(handle, "outbox_message", ids);
+    }
+
     /** Runs a write, and turns a lock timeout or a deadlock into {@link RowsLocked}. */
     private static <T> T throwingRowsLocked(Supplier<T> write) {
         try {
@@ -296,7 +314,7 @@ public final class JdbcRelayStore implements RelayStore {
     }
 
     private static Row row(Columns row) throws SQLException {
-        MessageColumns content = content(row);
+        MessageColumns content = MessageColumns.ofOutboxRow(row);
         return new Row(
                 row.number("id"),
                 content.key(),
@@ -304,12 +322,6 @@ public final class JdbcRelayStore implements RelayStore {
                 row.number("slot"),
                 row.number("bytes"),
                 content.isWhole() ? content : null);
-    }
-
-    private static MessageColumns content(Columns row) throws SQLException {
-        MessageColumns content = new MessageColumns(row);
-        Optional.ofNullable(row.optionalText("id_seed")).ifPresent(content::deriveId);
-        return content;
     }
 
     private static int nextLane(Handle handle, int after) {

@@ -138,7 +138,7 @@ public final class IdSequences {
     private static long highestInOutbox(Handle handle) {
         return Math.max(
                 highest(handle, OUTBOX),
-                handle.createQuery("ids.highest_in_holds").mapTo(long.class).one());
+                handle.createQuery("ids.highest_elsewhere").mapTo(long.class).one());
     }
 
     private static boolean isBehind(Handle handle, String table) {

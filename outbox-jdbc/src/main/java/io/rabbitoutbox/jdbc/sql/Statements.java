@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 /** The named statements for one database and one store's tables. common.sql describes the format of their files. */
 public final class Statements {
     private static final List<String> SHARED_FILES =
-            List.of("common", "schema", "outbox", "inbox", "admin", "history", "control");
+            List.of("common", "schema", "outbox", "inbox", "admin", "history", "lookup", "control");
     private static final Pattern NAME = Pattern.compile("(?m)^-- name: ");
     private static final Pattern INCLUDE = Pattern.compile("\\{([a-z][^{}]*)}");
     private static final String REPEAT = "/*repeat";

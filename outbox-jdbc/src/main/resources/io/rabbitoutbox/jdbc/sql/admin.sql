@@ -21,7 +21,8 @@ GROUP BY cause, subscription, exchange, shape ORDER BY COUNT(*) DESC, MIN(id) LI
 SELECT {message_columns} FROM outbox_parked WHERE id = :id;
 
 -- name: parked.lock
-SELECT id, {bytes} AS bytes, hold_id, subscription, message_id, retention_millis, parked_at, {now} AS db_time
+SELECT id, {bytes} AS bytes, hold_id, subscription, message_id, {own_id} AS own_id, retention_millis, parked_at,
+    {now} AS db_time
 FROM outbox_parked m {primary} WHERE <filter> AND id > :after AND id <= :upTo ORDER BY id LIMIT :limit FOR UPDATE;
 
 -- name: replay.to_relay_hold

@@ -5,6 +5,13 @@
 -- name: causation_id
 {json_text SUBSTRING(m.headers FROM NULLIF(POSITION('"causation-id"' IN m.headers), 0) + 14 FOR 300)}
 
+-- name: message_type
+{json_text SUBSTRING(m.properties FROM NULLIF(POSITION('"type"' IN m.properties), 0) + 6 FOR 300)}
+
+-- name: own_id
+-- A received message's own id is in its properties if its subscription knows it by another.
+{json_text SUBSTRING(m.properties FROM NULLIF(POSITION('"id"' IN m.properties), 0) + 4 FOR 300)}
+
 -- name: named_columns
 exchange, routing_key, message_id, ordering_key, correlation_id, causation_id
 
@@ -78,3 +85,72 @@ SELECT id, expires_at, {bytes} AS bytes {history.lock_expired original_message};
 
 -- name: history.lock_expired_sent_message
 SELECT id, expires_at, {bytes} AS bytes {history.lock_expired sent_message};
+
+-- name: history.resent
+INSERT INTO outbox_message_log (happened_at, expires_at, kind, action_id, {named_columns})
+SELECT {now}, {now_plus :retention}, :kind, :action, {named_columns} FROM outbox_sent_message m {primary}
+WHERE m.id {in_list} ORDER BY m.id;
+
+-- name: forget.find_errors
+-- These three only find the rows, because on InnoDB a searching write can scan a small table and wait for its other rows.
+SELECT id FROM outbox_message_log {index outbox_message_log_id} WHERE message_id {in_list} AND error IS NOT NULL;
+
+-- name: forget.find_original_message
+SELECT id FROM outbox_original_message {index outbox_original_message_id} WHERE mended_id {in_list};
+
+-- name: forget.find_sent_message
+SELECT id FROM outbox_sent_message {index outbox_sent_message_id} WHERE message_id {in_list};
+
+-- name: forget.errors
+UPDATE outbox_message_log {primary} SET error = NULL WHERE id {in_list};
+
+-- name: mend.next
+SELECT id, {heap_bytes} AS bytes FROM outbox_parked m {primary}
+WHERE <filter> AND id > :after AND id <= :upTo ORDER BY id LIMIT :limit;
+
+-- name: mend.load
+SELECT id, row_id, hold_id, cause, subscription, {message_columns} FROM outbox_parked WHERE id {in_list} ORDER BY id;
+
+-- name: mend.keep_original
+INSERT INTO outbox_original_message (id, expires_at, mended_id, {message_columns})
+SELECT id, {now_plus :retention}, {as_text :mendedId}, {message_columns} FROM outbox_parked WHERE id = :id;
+
+-- name: mend.to_relay_hold
+INSERT INTO outbox_message ({message_columns}, id, hold_id, from_library)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, TRUE) /*end*/;
+
+-- name: mend.to_subscription_hold
+INSERT INTO outbox_held_message ({message_columns}, id, hold_id) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/;
+
+-- name: mend.original
+SELECT {message_columns} FROM outbox_original_message WHERE id = :id AND expires_at >= {now};
+
+-- name: sent.insert
+-- The statement that includes this goes on with the expiry and the rows, which it calls m.
+INSERT INTO outbox_sent_message (id, created_at, sent_at, {named_columns}, content_type, headers, properties, payload, expires_at)
+SELECT m.id, m.created_at, {now}, {names}, m.content_type, m.headers, m.properties, m.payload,
+
+-- name: relay.keep
+{sent.insert} {now_plus :retention} FROM outbox_message m {primary} WHERE m.id {in_list};
+
+-- name: sent.matching
+-- A resend's own copies are left out. They would come again, and behind later messages of their keys.
+FROM outbox_sent_message m <index>
+WHERE <filter> AND m.id BETWEEN :from AND :to AND COALESCE(POSITION('"resent":true' IN m.properties), 0) = 0
+
+-- name: sent.list
+SELECT m.id, m.message_id, m.exchange, m.routing_key, m.ordering_key, m.sent_at, OCTET_LENGTH(m.payload) AS payload_bytes,
+    {heap_bytes} AS bytes
+{sent.matching} ORDER BY m.id LIMIT :limit;
+
+-- name: sent.count
+SELECT COUNT(*) AS total, MAX(m.id) AS last_id {sent.matching};
+
+-- name: sent.first_id_after
+SELECT id FROM outbox_sent_message {primary} WHERE id > :after ORDER BY id LIMIT 1;
+
+-- name: sent.bounds
+SELECT {now} AS db_time, (SELECT MAX(id) FROM outbox_sent_message) AS last_id;
+
+-- name: sent.load
+SELECT {message_columns}, {id_seed} FROM outbox_sent_message m {primary} WHERE m.id {in_list} ORDER BY m.id;

@@ -145,3 +145,7 @@ INSERT INTO outbox_message (id, exchange, routing_key, ordering_key, payload) VA
 
 -- name: triggers.read_probe
 SELECT last_id FROM outbox_key WHERE ordering_key = ?;
+
+-- name: lookup.by_key_in_parked
+-- The index has its first column's name.
+SELECT m.id FROM outbox_parked m FORCE INDEX (ordering_key) {lookup.latest_with_key};

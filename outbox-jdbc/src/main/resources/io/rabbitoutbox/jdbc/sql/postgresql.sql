@@ -96,6 +96,16 @@ LEFT JOIN pg_locks l ON l.relation = CAST(:table AS regclass) AND l.mode = 'RowE
 {planner}, set_config('synchronous_commit', 'off', true), {short_lock_timeout};
 DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ?;
 
+-- name: relay.keep_confirmed
+-- This is relay.delete_confirmed for a store that keeps what it has sent.
+{planner}, set_config('synchronous_commit', 'off', true), {short_lock_timeout};
+WITH m AS (DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ? RETURNING *)
+{sent.insert} {now_plus ?} FROM m;
+
+-- name: lookup.by_id_in_message
+-- Only scheduled rows are in the index.
+SELECT m.id FROM outbox_message m WHERE m.message_id {in_list} AND m.deliver_at IS NOT NULL LIMIT :limit;
+
 -- name: inbox.claim
 INSERT INTO outbox_inbox (subscription, message_id, expires_at, unfinished, handled_at)
 SELECT ?, unnest(CAST(? AS text[])), {now_plus ?}, ?, {now} ON CONFLICT DO NOTHING RETURNING message_id AS found;

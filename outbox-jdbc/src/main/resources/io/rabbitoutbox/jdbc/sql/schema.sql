@@ -12,9 +12,12 @@ SELECT {server_run};
 INSERT INTO outbox_server_run (id, token)
 SELECT 1, CAST(:token AS bigint) WHERE NOT EXISTS (SELECT 1 FROM outbox_server_run);
 
--- name: ids.highest_in_holds
+-- name: ids.highest_elsewhere
 -- A hold has the id of an outbox row, and its head may be a parked row that a replay puts back with its old id.
-SELECT MAX(GREATEST(id, head_id - 1, CASE WHEN due_at IS NULL THEN head_id ELSE 0 END)) FROM outbox_relay_hold;
+-- Kept messages are resent in the order of their ids in the outbox.
+SELECT GREATEST(
+    (SELECT COALESCE(MAX(GREATEST(id, head_id - 1, CASE WHEN due_at IS NULL THEN head_id ELSE 0 END)), 0) FROM outbox_relay_hold),
+    COALESCE((SELECT MAX(id) FROM outbox_sent_message), 0));
 
 -- name: ids.younger_but_lower
 -- A sequence that has caught up again shows in a row that is younger than a hold but has no higher id.

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.actions.Actor;
 import io.rabbitoutbox.jdbc.Diagnostics;
+import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.jdbc.admin.Timetable;
 import io.rabbitoutbox.monitor.MonitorPort;
 import io.rabbitoutbox.parking.Conditions;
@@ -339,6 +340,12 @@ interface Fixture {
 
     default List<ParkedMessage> parked() {
         return parking().list(ANY, 0, ALL);
+    }
+
+    /** Does what a relay that keeps its messages for so long does with all fresh rows, once they are confirmed. */
+    default void sendAndKeep(Duration retention) {
+        Lease lease = lease();
+        JdbcStore.builder(pool()).keepSent(retention).build().ports().relay().delete(lease, timetable().outboxIds());
     }
 
     /** Replays all that is parked, batch by batch, and returns how many. */

@@ -3,12 +3,14 @@ package io.rabbitoutbox.sidecar.status;
 import com.zaxxer.hikari.HikariDataSource;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
+import io.rabbitoutbox.actions.ActionLog;
 import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sent.SentMessages;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import java.util.Optional;
 
@@ -19,6 +21,8 @@ public final class Connections implements AutoCloseable {
     public final Monitor monitor;
     public final Diagnostics diagnostics;
     public final Parking parking;
+    public final SentMessages sent;
+    public final ActionLog actions;
 
     /** Nothing if no broker is configured. */
     public final Optional<Rabbit> rabbit;
@@ -37,6 +41,8 @@ public final class Connections implements AutoCloseable {
         monitor = Monitor.of(store);
         diagnostics = store.port(Diagnostics.class);
         parking = Parking.of(store);
+        sent = SentMessages.of(store);
+        actions = ActionLog.of(store);
     }
 
     /** Nothing if no broker is configured. */

@@ -9,6 +9,7 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.amqp.connection.HeaderNesting;
 import io.rabbitoutbox.amqp.message.AmqpMessages;
 import io.rabbitoutbox.amqp.message.RetryCopy;
+import io.rabbitoutbox.enqueue.QueueCopy;
 import io.rabbitoutbox.jdbc.message.HeaderJson;
 import io.rabbitoutbox.text.TopicPattern;
 import io.rabbitoutbox.validation.Limits;
@@ -54,7 +55,7 @@ final class MessageParsers {
         Message original = RetryCopy.restore(delivered);
         assertThat(original.headers()).doesNotContainKey(Limits.RETRY_HEADER);
 
-        Message copy = receive(frame(AmqpMessages.properties(RetryCopy.of(original, "rung", 3))));
+        Message copy = receive(frame(AmqpMessages.properties(QueueCopy.of(original, "rung", 3))));
         assertThat(RetryCopy.failures(copy)).isEqualTo(3);
         assertThat(RetryCopy.restore(copy))
                 .returns(original.exchange(), Message::exchange)

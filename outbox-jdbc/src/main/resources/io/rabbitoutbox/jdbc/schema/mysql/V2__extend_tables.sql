@@ -142,7 +142,7 @@ CREATE TABLE IF NOT EXISTS outbox_sent_message (
     INDEX outbox_sent_message_cause (causation_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
--- The look-up finds parked messages by id and by key.
+-- The look-up finds parked messages by id and by key. These indexes have no names either.
 ALTER TABLE outbox_parked ADD INDEX (message_id), ADD INDEX (ordering_key, id);
 
 UPDATE outbox_format SET revision = 2 WHERE version = 1;

@@ -169,6 +169,8 @@ CREATE TABLE IF NOT EXISTS outbox_sent_message (
     payload        bytea NOT NULL,
     PRIMARY KEY (id, sent_at)
 );
+-- The relay copies the payloads, and compressing them would slow it down.
+ALTER TABLE outbox_sent_message ALTER COLUMN payload SET STORAGE EXTERNAL;
 CREATE INDEX IF NOT EXISTS outbox_sent_message_expiry ON outbox_sent_message (expires_at);
 CREATE INDEX IF NOT EXISTS outbox_sent_message_id ON outbox_sent_message (message_id) WHERE message_id IS NOT NULL;
 CREATE INDEX IF NOT EXISTS outbox_sent_message_key ON outbox_sent_message (ordering_key, id) WHERE ordering_key IS NOT NULL;

@@ -1,0 +1,130 @@
+package io.rabbitoutbox.jdbc.contract;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.actions.ActionLog;
+import io.rabbitoutbox.actions.LoggedAction;
+import io.rabbitoutbox.parking.Correction;
+import io.rabbitoutbox.parking.ParkCause;
+import io.rabbitoutbox.parking.ParkedFilter;
+import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.spi.HoldStore;
+import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.Parked;
+import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.RelayStore;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Replaying with a correction. */
+interface MendContract extends Fixture {
+    byte[] MENDED = "mended".getBytes(UTF_8);
+    Correction NEW_PAYLOAD = Correction.none().withPayload(MENDED);
+
+    private Parking operator() {
+        return Parking.of(ports()).by(ALICE);
+    }
+
+    @Test
+    default void aGroupOfCapturedMessagesIsMendedInOrderAsOneAction() {
+        assertThat(operator().replay(ParkedFilter.all(), NEW_PAYLOAD).count()).isZero();
+        parking().park(times(MANY, n -> new Parked(null, received(message(n).withUserId("u")), ParkCause.CAPTURED, 0, "")));
+        long last = parking().lastId();
+
+        operator().replay(ParkedFilter.all(), Correction.none().withExchange("right").withHeader("pin", "1234"));
+
+        List<RelayStore.Row> rows = fresh(lease());
+        assertThat(messageIds(rows)).isEqualTo(ids(MANY));
+        assertSameMessage(decoded(rows.get(0).content()), message(0).withDestination("right", "created").withHeader("pin", "1234"));
+        assertSameMessage(operator().original(last).orElseThrow(), message(MANY - 1).withUserId("u"));
+        assertThat(ActionLog.of(ports()).list(5))
+                .map(action -> action.messages() + " " + action.subject())
+                .containsExactly(MANY + " all parked messages; changed: exchange to 'right', header 'pin'");
+        assertThat(parked()).isEmpty();
+    }
+
+    @Test
+    default void aRelaysMendedMessageGoesBackIntoItsHoldUnderItsOldId() {
+        List<Long> ids = enqueue(1);
+        holdEachFreshRow(lease(), null);
+
+        operator().replay(ParkedFilter.all(), Correction.none().withRoutingKey("right"));
+
+        List<RelayStore.Row> held = relay().held(ids, 0, ALL);
+        assertThat(held).map(RelayStore.Row::id).isEqualTo(ids);
+        assertSameMessage(decoded(held.get(0).content()), message(0).withDestination("orders", "right"));
+        assertThat(relay().holds(lease(), RelayStore.READY_LANE, null, ALL)).hasSize(1);
+    }
+
+    @Test
+    default void aSubscriptionsMendedMessageKeepsAllElseAndStaysAheadOfItsKey() {
+        Message message = awkwardMessage(10);
+        byte[] large = awkwardMessage(1_100_000).payload();
+        holds().park(failure(BILLING, message));
+        holds().join(BILLING, message.orderingKey(), List.of(received(message(1))));
+        long row = parking().lastId();
+
+        operator().replay(ParkedFilter.ids(row), Correction.none().withPayloadFrom(old -> large));
+
+        HoldStore.Claimed hold = claimDue(BILLING).get(0);
+        assertThat(heldIds(hold)).containsExactly(message.id(), id(1));
+        assertSameMessage(holds().read(hold).get(0).received().message(), message.withPayload(large));
+        assertSameMessage(operator().original(row).orElseThrow(), message);
+    }
+
+    @Test
+    default void aCorrectionThatCouldNotBeEnqueuedChangesNothing() {
+        enqueue(1);
+        update("UPDATE outbox_message SET headers = '{broken'");
+        Lease lease = lease();
+        long row = fresh(lease).get(0).id();
+        record(lease, changes -> changes.parked().add(new RelayStore.Park(row, RelayStore.NO_HOLD, ParkCause.INVALID, 0, "")));
+        Correction readable = Correction.none().withoutHeader("outbox-invalid-headers");
+
+        assertThatThrownBy(() -> operator().replay(ParkedFilter.all(), NEW_PAYLOAD))
+                .hasMessageContaining("remove the header outbox-invalid-headers");
+        assertThatThrownBy(() -> operator().replay(ParkedFilter.all(), readable.withRoutingKey("k".repeat(256))))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageStartingWith("Parked message " + parking().lastId() + " was not mended: routingKey");
+        assertThat(ActionLog.of(ports()).list(5)).map(LoggedAction::kind).isEmpty();
+
+        assertThat(operator().replay(ParkedFilter.all(), readable).count()).isOne();
+        assertThat(messageIds(fresh(lease))).containsExactly(id(0));
+    }
+
+    @Test
+    default void aMendOfAMessageOlderThanItsInboxNeedsForce() {
+        park(1);
+        update("UPDATE outbox_parked SET parked_at = TIMESTAMP '2001-01-01 00:00:00'");
+
+        assertThat(operator().replay(ParkedFilter.all(), NEW_PAYLOAD).tooOld()).isOne();
+        assertThat(rows("outbox_original_message")).isZero();
+        assertThat(operator().forceReplay(ParkedFilter.all(), NEW_PAYLOAD).count()).isOne();
+    }
+
+    @Test
+    default void aDiscardRemovesEveryCopyAndErrorOfItsMessageAndNoOther() {
+        enqueue(2);
+        sendAndKeep(HOUR);
+        // The subscription knows them by ids of its own.
+        List<Parked> failures = times(2, n -> new Parked(BILLING, new Received(message(n), "order-" + n, null), ParkCause.EXHAUSTED, 2, "card 4111"));
+        failures.forEach(parked -> ports().history().recordFailure(BILLING, parked.received(), new HoldStore.Retry(Duration.ZERO, 1, 0, "card 4111")));
+        parking().park(failures);
+        long second = parking().lastId();
+        operator().replay(ParkedFilter.all(), NEW_PAYLOAD);
+        parking().park(failures);
+
+        operator().discard(ParkedFilter.all().withMessageId("order-0"));
+
+        assertThat(rows("outbox_sent_message")).isEqualTo(rows("outbox_sent_message WHERE message_id = 'm-10001'")).isOne();
+        assertThat(rows("outbox_original_message")).isOne();
+        assertThat(operator().original(second)).isPresent();
+        assertThat(rows("outbox_message_log WHERE error IS NOT NULL"))
+                .isEqualTo(rows("outbox_message_log WHERE message_id = 'order-1'"))
+                .isEqualTo(2);
+    }
+}
