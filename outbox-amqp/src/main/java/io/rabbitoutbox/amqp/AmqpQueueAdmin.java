@@ -3,7 +3,7 @@ package io.rabbitoutbox.amqp;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
-import io.rabbitoutbox.amqp.message.RetryCopy;
+import io.rabbitoutbox.enqueue.QueueCopy;
 import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Layout;
@@ -38,7 +38,7 @@ final class AmqpQueueAdmin implements QueueAdmin {
         String refused = "The broker has not taken a message into queue " + Text.quote(to.name()) + ": ";
         try (Publisher publisher = publishers.get()) {
             for (Incoming delivery : deliveries) {
-                Message copy = RetryCopy.of(delivery.message(), to.name(), delivery.failures());
+                Message copy = QueueCopy.of(delivery.message(), to.name(), delivery.failures());
                 publisher.publish(new Outgoing(copy, null), outcomes::add);
             }
             for (int left = deliveries.size(); left > 0; left--) {

@@ -83,6 +83,6 @@ final class Housekeeping {
     }
 
     private long purgeHistory() {
-        return store.history().purge() ? BETWEEN_BATCHES_NANOS : PURGE_NANOS;
+        return leases.current() != null && store.history().purge() ? BETWEEN_BATCHES_NANOS : PURGE_NANOS;
     }
 }
