@@ -10,6 +10,9 @@
   <description>Plugins and gates. It sets no library's version, so a module can take those from another BOM.</description>
 
   <properties>
+    <!-- The JTA tests use the versions of Quarkus 3.33. -->
+    <agroal.version>3.0.1</agroal.version>
+    <narayana.version>7.3.3.Final</narayana.version>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A fixed time for the jars' entries makes the build reproducible. -->
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>

@@ -39,6 +39,18 @@
       <artifactId>flyway-mysql</artifactId>
     </dependency>
     <dependency>
+      <groupId>jakarta.transaction</groupId>
+      <artifactId>jakarta.transaction-api</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <!-- Only for the compiler, since the module jakarta.transaction requires it. -->
+    <dependency>
+      <groupId>jakarta.enterprise</groupId>
+      <artifactId>jakarta.enterprise.cdi-api</artifactId>
+      <version>4.1.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>io.rabbitoutbox</groupId>
       <artifactId>outbox-dev-servers</artifactId>
       <scope>test</scope>

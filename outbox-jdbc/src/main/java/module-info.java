@@ -6,6 +6,7 @@ module io.rabbitoutbox.jdbc {
     requires transitive io.rabbitoutbox;
     requires transitive org.jdbi.v3.core;
     requires static flyway.core;
+    requires static jakarta.transaction;
     // Jdbi needs it and, having no descriptor, cannot say so.
     requires io.leangen.geantyref;
 

@@ -21,9 +21,17 @@ public final class Errors {
 
     /** The failure and its causes, outermost first. Bounded, because causes can form a cycle. */
     public static List<Throwable> chain(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        return Stream.iterate(failure, Objects::nonNull, Errors::causeOf)
                 .limit(MAX_CAUSES)
                 .toList();
+    }
+
+    /** When a JTA commit fails, Narayana has the database's error among the suppressed ones. */
+    private static @Nullable Throwable causeOf(Throwable failure) {
+        boolean isHidden = failure.getCause() == null
+                && failure.getClass().getName().equals("jakarta.transaction.RollbackException")
+                && failure.getSuppressed().length > 0;
+        return isHidden ? failure.getSuppressed()[0] : failure.getCause();
     }
 
     /** For the parking table: each cause with its message and its innermost frames. */

@@ -15,8 +15,19 @@ public interface HandlerTransactions {
     /**
      * Runs the work in a new transaction on the store's database. It must return only if that has committed, and roll
      * back and rethrow whatever the work throws.
+     *
+     * @throws java.util.concurrent.TimeoutException if the framework has ended the transaction at a time limit. That is a
+     *     failed attempt, whereas a connection that is closed under the handler would pass for an outage.
      */
     void inTransaction(Work work) throws Exception;
+
+    /**
+     * Whether a return from {@link #inTransaction} is proof of the commit, as it is by default. If not, the store reads the
+     * inbox row after each one, before the message is acknowledged.
+     */
+    default boolean provesCommit() {
+        return true;
+    }
 
     /**
      * Is called on the transaction's thread after each handler that shares it with others. A framework that keeps

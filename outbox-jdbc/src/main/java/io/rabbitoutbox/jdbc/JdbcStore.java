@@ -164,6 +164,11 @@ public final class JdbcStore implements Store {
             }
 
             @Override
+            public boolean provesCommit() {
+                return framework.provesCommit();
+            }
+
+            @Override
             public void afterSharingHandler() throws Exception {
                 framework.afterSharingHandler();
             }

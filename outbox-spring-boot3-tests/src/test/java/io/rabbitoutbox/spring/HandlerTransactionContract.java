@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spring;
 
+import java.sql.SQLException;
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -62,12 +63,16 @@ abstract class HandlerTransactionContract {
 
     abstract String autoConfigurations();
 
+    Host withOwnBeans(Host plain) throws SQLException {
+        return plain;
+    }
+
     /** Writes to the table {@code note}, whose texts are unique. */
     abstract void save(String text);
 
     @BeforeAll
-    void start() {
-        host = Host.of(autoConfigurations(), Greeting.Type.class, Scripted.class, Inner.class)
+    void start() throws SQLException {
+        host = withOwnBeans(Host.of(autoConfigurations(), Greeting.Type.class, Scripted.class, Inner.class))
                 .withBean("scripts", Scripts.class, new Scripts(scripts))
                 .withBean("meters", MeterRegistry.class, new SimpleMeterRegistry())
                 // Any step that held two connections would now wait for ever.

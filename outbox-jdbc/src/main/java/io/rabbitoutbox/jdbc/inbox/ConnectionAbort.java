@@ -28,7 +28,7 @@ final class ConnectionAbort {
         AtomicReference<@Nullable Object> mysqlId = new AtomicReference<>();
         attempt(() -> callDriver(pooled, "org.postgresql.PGConnection", "cancelQuery"));
         attempt(() -> mysqlId.set(callDriver(pooled, "com.mysql.cj.MysqlConnection", "getId")));
-        attempt(() -> pooled.abort(Runnable::run));
+        attempt(() -> Database.abort(pooled));
         // H2 ignores an abort.
         attempt(() -> callDriver(pooled, "org.h2.jdbc.JdbcConnection", "close"));
         // This fails, which tells the pool to discard the connection.

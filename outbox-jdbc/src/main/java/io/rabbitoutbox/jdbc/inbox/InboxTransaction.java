@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc.inbox;
 
+import io.rabbitoutbox.spi.TransientFailure;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.OutboxException;
@@ -113,6 +114,23 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
                             new InboxClaims(handle.getConnection(), Dialect.of(handle), claims().subscriber())));
         } catch (OutboxException e) {
             return false;
+        }
+    }
+
+    /** Call it after a commit that may have done nothing, as it does on PostgreSQL after an error that someone has caught. */
+    void requireCommitted() {
+        boolean committed;
+        try {
+            committed = inserted.isEmpty()
+                    || database.withHandle(handle -> !new InboxClaims(handle.getConnection(), Dialect.of(handle), claims().subscriber())
+                            .marks(inserted.subList(0, 1))
+                            .isEmpty());
+        } catch (OutboxException e) {
+            throw new TransientFailure("The commit cannot be checked", e);
+        }
+        if (!committed) {
+            throw new OutboxException("The transaction's commit has saved nothing. Either an SQL error was caught just"
+                    + " before it, or the data source does not enlist its connections.");
         }
     }
 

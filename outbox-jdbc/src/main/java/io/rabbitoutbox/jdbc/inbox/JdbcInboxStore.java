@@ -1,5 +1,6 @@
 package io.rabbitoutbox.jdbc.inbox;
 
+import java.util.concurrent.TimeoutException;
 import io.rabbitoutbox.spi.InboxBusy;
 import static java.util.Objects.requireNonNullElse;
 
@@ -42,6 +43,10 @@ public final class JdbcInboxStore implements InboxStore {
     /** Runs work in a new transaction, and returns only if that has committed. */
     public interface Transactions {
         void inTransaction(OnConnection work) throws Exception;
+
+        default boolean provesCommit() {
+            return true;
+        }
 
         default void afterSharingHandler() throws Exception {}
     }
@@ -86,10 +91,13 @@ public final class JdbcInboxStore implements InboxStore {
             } else if (!open.hasClaimed()) {
                 throw SqlErrors.translate(e, database.tables());
             }
-            if (!(e instanceof TransientFailure) && open.rerunMayHelp(e)) {
+            if (!(e instanceof TransientFailure || e instanceof TimeoutException) && open.rerunMayHelp(e)) {
                 throw new TransientFailure("The transaction must be run again", e);
             }
             throw e;
+        }
+        if (!transactions.provesCommit()) {
+            open.requireCommitted();
         }
         if (open.hasEnqueued()) {
             wakeups.committed();

@@ -138,11 +138,16 @@ public final class Database {
         return borrow(NETWORK_TIMEOUT_MILLIS, work);
     }
 
+    /** It goes to the driver, because Agroal's own abort leaves the connection open and loses it from the pool. */
+    public static void abort(Connection pooled) throws SQLException {
+        pooled.unwrap(Connection.class).abort(Runnable::run);
+    }
+
     /** The pool would take it for healthy and keep it, though a new connection may reach the new primary. */
     public static void dropIfReadOnly(Connection connection, Exception failure) {
         try {
             if (SqlErrors.isReadOnly(failure)) {
-                connection.abort(Runnable::run);
+                abort(connection);
             }
         } catch (SQLException e) {
             failure.addSuppressed(e);

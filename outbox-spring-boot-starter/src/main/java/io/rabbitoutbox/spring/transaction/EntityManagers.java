@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring.transaction;
 
+import java.util.stream.Stream;
+import jakarta.persistence.EntityTransaction;
 import jakarta.persistence.EntityManager;
 import java.util.List;
 import org.springframework.orm.jpa.EntityManagerHolder;
@@ -11,11 +13,11 @@ final class EntityManagers {
 
     /** Hibernate keeps a closed session's connection for as long as it believes the transaction to be active. */
     static void rollBack() {
-        inTransaction().forEach(entities -> entities.getTransaction().rollback());
+        all().map(EntityManager::getTransaction).filter(EntityTransaction::isActive).forEach(EntityTransaction::rollback);
     }
 
     static void flush(boolean clear) {
-        for (EntityManager entities : inTransaction()) {
+        for (EntityManager entities : all().filter(EntityManager::isJoinedToTransaction).toList()) {
             entities.flush();
             if (clear) {
                 entities.clear();
@@ -23,11 +25,9 @@ final class EntityManagers {
         }
     }
 
-    private static List<EntityManager> inTransaction() {
+    private static Stream<EntityManager> all() {
         return TransactionSynchronizationManager.getResourceMap().values().stream()
                 .filter(EntityManagerHolder.class::isInstance)
-                .map(holder -> ((EntityManagerHolder) holder).getEntityManager())
-                .filter(entities -> entities.getTransaction().isActive())
-                .toList();
+                .map(holder -> ((EntityManagerHolder) holder).getEntityManager());
     }
 }

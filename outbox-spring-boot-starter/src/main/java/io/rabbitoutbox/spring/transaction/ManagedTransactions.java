@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring.transaction;
 
+import java.util.concurrent.TimeoutException;
+import org.springframework.transaction.jta.JtaTransactionManager;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.logging.Printable;
@@ -59,11 +61,16 @@ public final class ManagedTransactions implements HandlerTransactions {
         }
         List<PlatformTransactionManager> fitting =
                 managers.stream().filter(dataSource::isManagedBy).toList();
+        if (fitting.isEmpty()) {
+            fitting = managers.stream()
+                    .filter(JtaTransactionManager.class::isInstance)
+                    .toList();
+        }
         if (fitting.size() != 1) {
             throw new SetupException(
                     SetupException.Code.OTHER,
                     fitting.size() + " transaction managers use the outbox's DataSource.",
-                    "Subscriptions need one JDBC or JPA transaction manager for it; of several, mark one @Primary.");
+                    "Subscriptions need one JDBC, JPA or JTA transaction manager for it; of several, mark one @Primary.");
         }
         return fitting.get(0);
     }
@@ -75,10 +82,16 @@ public final class ManagedTransactions implements HandlerTransactions {
         try {
             Connection connection = dataSource.transaction();
             work.run(connection);
-            check = new CommitCheck(status, connection);
+            check = new CommitCheck(manager.obtain(), status, connection);
             TransactionSynchronizationManager.registerSynchronization(check);
         } catch (Throwable failure) {
+            boolean timedOut = manager.obtain() instanceof JtaTransactionManager jta && JtaStatus.hasTimedOut(jta);
             rollBack(status, failure);
+            if (timedOut) {
+                TimeoutException timeout = new TimeoutException("The JTA transaction was rolled back at its timeout");
+                timeout.initCause(failure);
+                throw timeout;
+            }
             throw failure;
         }
         try {
@@ -93,6 +106,12 @@ public final class ManagedTransactions implements HandlerTransactions {
         if (!check.committed) {
             throw markedRollbackOnly();
         }
+    }
+
+    /** Under JTA, synchronizations run after the last check, and a connection may not be enlisted at all. */
+    @Override
+    public boolean provesCommit() {
+        return !(manager.obtain() instanceof JtaTransactionManager);
     }
 
     /** A callback may still change the entities that it was given, so they then stay managed. */
@@ -124,11 +143,13 @@ public final class ManagedTransactions implements HandlerTransactions {
 
     /** Runs as the last callback before the commit to check that it can succeed, and records whether it did. */
     private static final class CommitCheck implements TransactionSynchronization {
+        private final PlatformTransactionManager manager;
         private final TransactionStatus status;
         private final Connection connection;
         boolean committed;
 
-        CommitCheck(TransactionStatus status, Connection connection) {
+        CommitCheck(PlatformTransactionManager manager, TransactionStatus status, Connection connection) {
+            this.manager = manager;
             this.status = status;
             this.connection = connection;
         }
@@ -157,7 +178,10 @@ public final class ManagedTransactions implements HandlerTransactions {
                 // Spring does not roll back after a TransactionException from a before-commit callback, and restoring
                 // auto-commit would then commit.
                 try {
-                    if (JPA) {
+                    if (manager instanceof JtaTransactionManager jta) {
+                        JtaStatus.rollBackIfOpen(jta);
+                        return;
+                    } else if (JPA) {
                         EntityManagers.rollBack();
                     }
                     connection.rollback();

@@ -14,17 +14,19 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  */
 public final class OpenTransaction implements TransactionSynchronization {
     private final Predicate<OutboxDataSource> covers;
+    private final boolean jta;
     private @Nullable Set<Wakeups> toWake;
     private boolean committed;
     private boolean rollbackOnly;
 
-    private OpenTransaction(Predicate<OutboxDataSource> covers) {
+    private OpenTransaction(Predicate<OutboxDataSource> covers, boolean jta) {
+        this.jta = jta;
         this.covers = covers;
     }
 
-    static void begin(Predicate<OutboxDataSource> covers) {
+    static void begin(Predicate<OutboxDataSource> covers, boolean jta) {
         if (TransactionSynchronizationManager.isSynchronizationActive() && current() == null) {
-            OpenTransaction open = new OpenTransaction(covers);
+            OpenTransaction open = new OpenTransaction(covers, jta);
             TransactionSynchronizationManager.registerSynchronization(open);
             open.resume();
         }
@@ -36,6 +38,10 @@ public final class OpenTransaction implements TransactionSynchronization {
 
     boolean isOn(OutboxDataSource dataSource) {
         return covers.test(dataSource);
+    }
+
+    boolean isJta() {
+        return jta;
     }
 
     boolean hasCommitted() {

@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spring.transaction;
 
+import org.springframework.jdbc.datasource.DataSourceUtils;
 import static java.util.Objects.requireNonNull;
 
 import java.sql.Connection;
@@ -66,15 +67,14 @@ public final class OutboxDataSource {
             throw refusal(
                     "The transaction has ended already, so nothing would commit this. Use"
                             + " @TransactionalEventListener(phase = BEFORE_COMMIT), or @Transactional(propagation = REQUIRES_NEW).");
-        } else if (!open.isOn(this)
-                || !(TransactionSynchronizationManager.getResource(target) instanceof ConnectionHolder holder)) {
+        } else if (!open.isOn(this) || !(open.isJta() || TransactionSynchronizationManager.getResource(target) instanceof ConnectionHolder)) {
             throw refusal("The transaction is on another DataSource than the outbox. Name the right transaction"
                     + " manager in @Transactional, or the right bean in outbox.data-source.");
         } else if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
             throw refusal("The transaction is read-only. Remove readOnly from the @Transactional that begins it.");
-        } else {
-            return holder.getConnection();
         }
+        // A JTA transaction has no connection until its first use, which binds one to it.
+        return DataSourceUtils.getConnection(target);
     }
 
     /** The result is never a TransactionException, because Spring does not roll back when a before-commit callback throws one. */
