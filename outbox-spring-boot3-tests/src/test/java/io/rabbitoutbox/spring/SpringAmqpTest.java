@@ -21,7 +21,6 @@ import org.springframework.amqp.support.AmqpHeaders;
 import org.springframework.amqp.support.converter.AbstractMessageConverter;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
-import org.springframework.boot.SpringBootVersion;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.messaging.handler.annotation.Header;
@@ -41,14 +40,9 @@ class SpringAmqpTest {
                     exchange, audit, BindingBuilder.bind(audit).to(exchange).with("greeting"));
         }
 
-        /** The converter for the Jackson that this Boot version prefers. */
         @Bean
         AbstractMessageConverter json() throws ReflectiveOperationException {
-            String name = SpringBootVersion.getVersion().startsWith("3") ? "Jackson2Json" : "JacksonJson";
-            return Class.forName(AbstractMessageConverter.class.getPackageName() + "." + name + "MessageConverter")
-                    .asSubclass(AbstractMessageConverter.class)
-                    .getConstructor()
-                    .newInstance();
+            return ConverterCodecTest.json();
         }
 
         @Bean
