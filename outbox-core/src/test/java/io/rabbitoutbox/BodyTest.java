@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
 import io.rabbitoutbox.jackson3.Jackson3Codec;
+import io.rabbitoutbox.topology.Exchange;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -123,6 +124,36 @@ class BodyTest {
         assertThat(Codec.bytes().read(body)).isEqualTo(gzip);
         assertThat(unzipsItself.read(body)).isEqualTo(JSON);
         assertThat(knowsNoGzip.read(body)).isEqualTo(JSON);
+    }
+
+    @Test
+    void aCodecCanWriteAndReadHeaders() throws IOException {
+        MessageType<String> type = MessageType.of(Exchange.topic("x"), "k", new Versioned());
+        Message old = message(pack("gzip", "Müller,Zoë".getBytes(UTF_8), 1)).withContentEncoding("gzip");
+
+        assertThat(type.codec().read(Body.of(type.message("a,b")))).isEqualTo("a,b");
+        assertThat(type.codec().read(Body.of(old))).isEqualTo("Müller;Zoë");
+    }
+
+    private static final class Versioned implements Decoder {
+        @Override
+        public String decode(byte[] bytes) {
+            return new String(bytes, UTF_8);
+        }
+
+        @Override
+        public Message write(String row, Message empty) throws IOException {
+            return empty.withPayload(encode(row)).withContentType("text/csv").withHeader("version", 2);
+        }
+
+        @Override
+        public String read(Body body) throws IOException {
+            return body.message().headers().containsKey("version") ? body.text() : upgrade(body.text());
+        }
+
+        private static String upgrade(String row) {
+            return row.replace(',', ';');
+        }
     }
 
     private interface Decoder extends Codec<String> {

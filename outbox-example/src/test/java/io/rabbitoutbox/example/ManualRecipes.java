@@ -78,6 +78,15 @@ abstract class ManualRecipes {
         webhooks.runOnce(transaction, eventId, () -> recordPayment(transaction));
     }
 
+    MessageType<Joined> cloudEvent() {
+        MessageType<Joined> joined = JOINED.asCloudEvent("/members");
+        return joined;
+    }
+
+    void idFromHeader(Subscription.Builder readings) {
+        readings.idFrom(message -> (String) message.headers().get("reading-id"));
+    }
+
     void replay(JdbcStore store) {
         ParkedFilter failed = ParkedFilter.all().withSubscription("accounts").withCause(ParkCause.EXHAUSTED);
         Parking.of(store).replay(failed);
