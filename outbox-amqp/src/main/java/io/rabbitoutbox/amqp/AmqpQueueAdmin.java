@@ -34,14 +34,22 @@ final class AmqpQueueAdmin implements QueueAdmin {
 
     @Override
     public void copy(List<Incoming> deliveries, Source to) {
+        publish(
+                deliveries.stream()
+                        .map(delivery -> QueueCopy.of(delivery.message(), to.name(), delivery.failures()))
+                        .toList(),
+                to.name());
+    }
+
+    @Override
+    public void publish(List<Message> messages, String queue) {
         BlockingQueue<Outcome> outcomes = new LinkedBlockingQueue<>();
-        String refused = "The broker has not taken a message into queue " + Text.quote(to.name()) + ": ";
+        String refused = "The broker has not taken a message into queue " + Text.quote(queue) + ": ";
         try (Publisher publisher = publishers.get()) {
-            for (Incoming delivery : deliveries) {
-                Message copy = QueueCopy.of(delivery.message(), to.name(), delivery.failures());
-                publisher.publish(new Outgoing(copy, null), outcomes::add);
+            for (Message message : messages) {
+                publisher.publish(new Outgoing(message.withDestination("", queue), null), outcomes::add);
             }
-            for (int left = deliveries.size(); left > 0; left--) {
+            for (int left = messages.size(); left > 0; left--) {
                 Outcome outcome = outcomes.poll(LONGEST_WAIT.toSeconds(), TimeUnit.SECONDS);
                 if (outcome == null) {
                     throw new OutboxException(

@@ -19,5 +19,7 @@ public enum ActionKind {
     /** Made a waiting retry due at once. */
     RETRY_NOW,
     /** Removed a subscription, a queue or a binding that was left behind. */
-    RETIRE
+    RETIRE,
+    /** Returned what waited for a stopped subscription to its queue. */
+    HAND_BACK
 }

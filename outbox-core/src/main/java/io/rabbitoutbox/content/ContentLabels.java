@@ -19,7 +19,7 @@ public final class ContentLabels {
     private static final List<String> ENCODING_HEADERS = List.of("compression", "content-encoding", "Content-Encoding");
 
     private static final Pattern CHARSET = Pattern.compile("(?i); *charset *= *[\"']?([^\"'; ]+)");
-    private static final Pattern JSON = Pattern.compile("(?i) *[^/;]+/([^;]*\\+)?json *(;.*)?");
+    private static final Pattern JSON = Pattern.compile("(?i)[^/;]++/([^;]*\\+)?json *(;.*)?");
 
     /** Spring AMQP writes "gzip:UTF-8" or "gzip, UTF-8". */
     private static final Pattern SEPARATOR = Pattern.compile("[,:;= ]+");

@@ -182,21 +182,42 @@ public final class Control {
      * @throws OutboxException also if an instance runs
      */
     public Retired retireEntirely(String subscription) {
-        Records records = recordsWith(subscription);
-        if (records.present(subscription).stream().anyMatch(ControlStore.Instance::running)) {
-            throw new OutboxException(
-                    "Subscription " + Text.quote(subscription) + " is running, so nothing was retired");
-        }
-        Retired retired = retire(subscription, records.without(subscription));
+        Retired retired =
+                retire(subscription, recordsOfStopped(subscription, "retired").without(subscription));
         setPaused(subscription, false);
         return retired;
     }
 
+    /**
+     * For going back to a plain listener: moves a stopped subscription's retries and its held and parked messages into its
+     * work queue, and returns their number. They arrive through the default exchange. Those whose id has been handled are
+     * dropped. This deletes no queue, and can be run again after a failure.
+     *
+     * @throws OutboxException if an instance runs, or the queue refuses a message
+     * @throws IllegalStateException if this has no broker
+     */
+    public long handBack(String subscription) {
+        return new HandBack(subscription, recordsOfStopped(subscription, "handed back"), store, broker()).run(actor);
+    }
+
     private Retired retire(String subscription, Records records) {
+        return new Retirement(subscription, records, store, broker()).run(actor);
+    }
+
+    private Broker broker() {
         if (broker == null) {
-            throw new IllegalStateException("Retiring needs the broker; use Control.of(store, broker)");
+            throw new IllegalStateException("This needs the broker; use Control.of(store, broker)");
         }
-        return new Retirement(subscription, records, store, broker).run(actor);
+        return broker;
+    }
+
+    private Records recordsOfStopped(String subscription, String done) {
+        Records records = recordsWith(subscription);
+        if (records.present(subscription).stream().anyMatch(ControlStore.Instance::running)) {
+            throw new OutboxException(
+                    "Subscription " + Text.quote(subscription) + " is running, so nothing was " + done);
+        }
+        return records;
     }
 
     private long makeDue(String name, @Nullable String idOrKey) {

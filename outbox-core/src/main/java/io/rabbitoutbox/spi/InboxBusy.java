@@ -1,7 +1,7 @@
 package io.rabbitoutbox.spi;
 
-import org.jspecify.annotations.Nullable;
 import io.rabbitoutbox.OutboxException;
+import org.jspecify.annotations.Nullable;
 
 /** Another transaction has claimed the same id and is not ending. */
 public final class InboxBusy extends OutboxException {

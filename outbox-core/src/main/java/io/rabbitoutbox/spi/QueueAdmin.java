@@ -1,5 +1,6 @@
 package io.rabbitoutbox.spi;
 
+import io.rabbitoutbox.Message;
 import java.util.List;
 
 /** What operators do to a broker's queues. It comes from {@link io.rabbitoutbox.Broker#port}, and its methods block. */
@@ -9,6 +10,9 @@ public interface QueueAdmin {
      * count of failures. This returns only if the broker has confirmed them all.
      */
     void copy(List<Incoming> deliveries, Source to);
+
+    /** Like {@link #copy}, for messages that get no header of the library, and so lose their destination. */
+    void publish(List<Message> messages, String queue);
 
     /** Removes a binding of a queue, if it exists. */
     void unbind(String queue, Layout.Bound binding);

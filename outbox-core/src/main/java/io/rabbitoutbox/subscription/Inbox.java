@@ -1,25 +1,25 @@
 package io.rabbitoutbox.subscription;
 
 import static java.util.Objects.requireNonNull;
-import io.rabbitoutbox.OutboxException;
-import java.util.concurrent.atomic.AtomicReference;
-import java.io.IOException;
-import io.rabbitoutbox.spi.InboxBusy;
-import io.rabbitoutbox.spi.InboxStore;
+
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.enqueue.Transactions;
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.ThreadScheduler;
+import io.rabbitoutbox.spi.InboxBusy;
+import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.subscription.receive.MessageReader;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.validation.Problems;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -110,7 +110,12 @@ public final class Inbox implements AutoCloseable {
      * @see #runOnce(Connection, String, Work)
      */
     public <T, E extends Exception> T runOnce(
-            Connection transaction, String client, @Nullable String key, byte[] request, Codec<T> codec, Call<T, E> work)
+            Connection transaction,
+            String client,
+            @Nullable String key,
+            byte[] request,
+            Codec<T> codec,
+            Call<T, E> work)
             throws SQLException, E {
         if (!MessageReader.isUsableId(key)) {
             throw RequestRefused.noKey();
@@ -121,11 +126,12 @@ public final class Inbox implements AutoCloseable {
         AtomicReference<@Nullable T> own = new AtomicReference<>();
         InboxStore.Answer answer;
         try {
-            answer = store.inbox().<E>answerOnce(transaction, subscriber, client.length() + ":" + client + ":" + key, () -> {
-                byte[] result = encode(requireNonNull(work.call(), "the result"), codec);
-                own.set(decode(result, codec));
-                return new InboxStore.Answer(digest, result);
-            });
+            answer = store.inbox()
+                    .<E>answerOnce(transaction, subscriber, client.length() + ":" + client + ":" + key, () -> {
+                        byte[] result = encode(requireNonNull(work.call(), "the result"), codec);
+                        own.set(decode(result, codec));
+                        return new InboxStore.Answer(digest, result);
+                    });
         } catch (InboxBusy e) {
             throw RequestRefused.stillRunning(e);
         }

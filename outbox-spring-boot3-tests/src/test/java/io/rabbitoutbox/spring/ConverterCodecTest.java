@@ -80,7 +80,8 @@ class ConverterCodecTest {
                 with(json(), "typePrecedence", "TYPE_ID"),
                 byHeader,
                 new ContentTypeDelegatingMessageConverter(byHeader))) {
-            assertThat(ConverterCodec.of(Name.class, converter).read(Body.of(message))).isEqualTo(ZOE);
+            assertThat(ConverterCodec.of(Name.class, converter).read(Body.of(message)))
+                    .isEqualTo(ZOE);
         }
         assertThat(TRAP_WAS_MADE).isFalse();
     }

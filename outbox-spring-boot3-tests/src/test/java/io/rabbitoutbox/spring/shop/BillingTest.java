@@ -23,7 +23,9 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.transaction.annotation.Transactional;
 
 /** The shop's business rules, on an in-memory H2 and with no broker. */
-@SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.NONE, properties = {"spring.flyway.enabled=false", "spring.liquibase.enabled=false"})
+@SpringBootTest(
+        webEnvironment = SpringBootTest.WebEnvironment.NONE,
+        properties = {"spring.flyway.enabled=false", "spring.liquibase.enabled=false"})
 @WithOutboxTestKit
 class BillingTest {
     @Autowired

@@ -59,7 +59,8 @@ class PluginsCheck {
         client.channel.exchangeDeclare("orders", "topic", true);
         client.channel.queueBind("work", "orders", "#");
         client.publish("orders", "paid", withId("1"), "by its death");
-        client.channel.basicReject(client.channel.basicGet("work", false).getEnvelope().getDeliveryTag(), false);
+        client.channel.basicReject(
+                client.channel.basicGet("work", false).getEnvelope().getDeliveryTag(), false);
         client.publish("", "dead", withId("2").type("placed"), "by its type");
         client.publish("", "dead", withId("3"), "by nothing");
         eventually().until(() -> client.depth("dead") == 3);
@@ -68,11 +69,7 @@ class PluginsCheck {
                 .on(MessageType.of(Exchange.existing("orders"), "placed", Codec.text()), noting("placed"))
                 .on(MessageType.of(Exchange.existing("orders"), "paid", Codec.text()), noting("paid")));
 
-        broker.ctl(
-                "set_parameter",
-                "shovel",
-                "move",
-                """
+        broker.ctl("set_parameter", "shovel", "move", """
                 {"src-uri": "amqp://", "src-queue": "dead", "src-delete-after": "queue-length",
                  "dest-uri": "amqp://", "dest-queue": "work"}""");
 

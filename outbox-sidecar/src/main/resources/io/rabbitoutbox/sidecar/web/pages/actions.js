@@ -16,6 +16,7 @@ const KINDS = {
   resume: 'Resumed',
   retry_now: 'Retried now',
   retire: 'Retired',
+  hand_back: 'Handed back',
 };
 
 export const actionsPage = () => [
