@@ -76,7 +76,9 @@ public final class Lookup {
             List<String> ids = Stream.concat(Stream.of(Text.key(word)), unaskedIds().stream())
                     .distinct()
                     .toList();
-            for (int generation = 0; generation < MOST_GENERATIONS && !ids.isEmpty() && asked.size() < MOST_MESSAGES; generation++) {
+            for (int generation = 0;
+                    generation < MOST_GENERATIONS && !ids.isEmpty() && asked.size() < MOST_MESSAGES;
+                    generation++) {
                 List<String> next = ids.subList(0, Math.min(ids.size(), MOST_MESSAGES - asked.size()));
                 asked.addAll(next);
                 events.addAll(askEach(search -> search.byIds(next)));
@@ -89,15 +91,18 @@ public final class Lookup {
                         ids.size() + " of these messages were not followed further. Look one up by its id."));
             }
             gaps.addAll(askEach(Search::gaps));
-            gaps.add(new Gap(
-                    null,
-                    Trace.Gap.Kind.NOT_STORED,
-                    "The broker's queues, where a message waits for its handler or for a retry, are not searched. An inbox"
-                            + " knows a handled message by its id alone. Whatever has passed its retention is forgotten."));
+            gaps.add(
+                    new Gap(
+                            null,
+                            Trace.Gap.Kind.NOT_STORED,
+                            "The broker's queues, where a message waits for its handler or for a retry, are not searched. An inbox"
+                                    + " knows a handled message by its id alone. Whatever has passed its retention is forgotten."));
             return new Answer(
                     events.stream()
-                            .<TraceEvent>map(event -> event.kind() == TraceEvent.Kind.SENT ? beforeItsArrival(event) : event)
-                            .sorted(Comparator.comparing(TraceEvent::at, Comparator.nullsLast(Comparator.<Instant>naturalOrder()))
+                            .<TraceEvent>map(
+                                    event -> event.kind() == TraceEvent.Kind.SENT ? beforeItsArrival(event) : event)
+                            .sorted(Comparator.comparing(
+                                            TraceEvent::at, Comparator.nullsLast(Comparator.<Instant>naturalOrder()))
                                     .thenComparing(TraceEvent::kind))
                             .toList(),
                     List.copyOf(gaps));
@@ -121,7 +126,9 @@ public final class Lookup {
                         throw e;
                     }
                     gaps.add(new Gap(
-                            store.getKey().name(), Trace.Gap.Kind.UNREACHABLE, "It could not be searched: " + e.getMessage()));
+                            store.getKey().name(),
+                            Trace.Gap.Kind.UNREACHABLE,
+                            "It could not be searched: " + e.getMessage()));
                     answering.remove(store.getKey());
                 }
             }
@@ -132,7 +139,8 @@ public final class Lookup {
         private Event beforeItsArrival(Event sent) {
             Instant noted = requireNonNull(sent.at());
             List<Event> earlier = events.stream()
-                    .filter(event -> Objects.equals(event.message().messageId(), sent.message().messageId()))
+                    .filter(event -> Objects.equals(
+                            event.message().messageId(), sent.message().messageId()))
                     .filter(event -> event.at() != null && event.at().isBefore(noted))
                     .sorted(Comparator.comparing(event -> requireNonNull(event.at())))
                     .toList();

@@ -70,7 +70,8 @@ public final class Correction {
     public Correction withExchange(String exchange) {
         requireNonNull(exchange, "exchange");
         return with(
-                "exchange to " + Text.quote(exchange), message -> message.withDestination(exchange, message.routingKey()));
+                "exchange to " + Text.quote(exchange),
+                message -> message.withDestination(exchange, message.routingKey()));
     }
 
     /** Sets the routing key, with the same meaning for a subscription's message as {@link #withExchange}. */

@@ -121,7 +121,9 @@ public final class Parking {
     }
 
     private Replayed mend(ParkedFilter filter, Correction correction, boolean force) {
-        new Problems("Parking").check(!correction.isEmpty(), "the correction changes nothing").throwIfAny();
+        new Problems("Parking")
+                .check(!correction.isEmpty(), "the correction changes nothing")
+                .throwIfAny();
         return inBatches(filter, messages -> store.mend(messages, correction, force));
     }
 

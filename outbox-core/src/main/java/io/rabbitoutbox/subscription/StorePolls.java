@@ -115,7 +115,10 @@ final class StorePolls {
 
     private long purge() {
         return !stopIfUnused(Deadline.after(key.scheduler, Duration.ZERO))
-                        && Stream.of(key.store.inbox().purge(), key.store.history().purge()).anyMatch(more -> more)
+                        && Stream.of(
+                                        key.store.inbox().purge(),
+                                        key.store.history().purge())
+                                .anyMatch(more -> more)
                 ? BETWEEN_BATCHES_NANOS
                 : PURGE_NANOS;
     }

@@ -193,7 +193,8 @@ class MovingTest {
             }
             assertThat(old.rows("outbox_parked")).isPositive();
             assertThat(old.rows("outbox_held_message")).isPositive();
-            Host.eventually().until(() -> control.subscriptions().get(0).instances().isEmpty());
+            Host.eventually()
+                    .until(() -> control.subscriptions().get(0).instances().isEmpty());
             assertThat(control.handBack("labels")).isPositive();
             awaitNext(byOld);
 

@@ -28,7 +28,12 @@ public final class Failures {
     private final HistoryStore history;
 
     public Failures(
-            Subscriber subscriber, Ladder ladder, SubscriptionMeters meters, OutageRetry outages, StopSwitch stops, HistoryStore history) {
+            Subscriber subscriber,
+            Ladder ladder,
+            SubscriptionMeters meters,
+            OutageRetry outages,
+            StopSwitch stops,
+            HistoryStore history) {
         this.stops = stops;
         this.subscriber = subscriber;
         this.ladder = ladder;

@@ -6,6 +6,7 @@ import java.util.Locale;
 public enum FuzzTarget {
     HEADER_JSON(MessageParsers::headerJson),
     RETRY_HEADER(MessageParsers::retryHeader),
+    MESSAGE_BODY(MessageParsers::body),
     TOPIC_PATTERN(MessageParsers::topicPattern),
     BROKER_URI(SettingParsers::brokerUri),
     SERVER_URLS(SettingParsers::serverUrls),

@@ -1,16 +1,20 @@
 package io.rabbitoutbox.sidecar.fuzz;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Envelope;
+import io.rabbitoutbox.Body;
+import io.rabbitoutbox.CloudEvent;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.amqp.connection.HeaderNesting;
 import io.rabbitoutbox.amqp.message.AmqpMessages;
 import io.rabbitoutbox.amqp.message.RetryCopy;
 import io.rabbitoutbox.enqueue.QueueCopy;
 import io.rabbitoutbox.jdbc.message.HeaderJson;
+import io.rabbitoutbox.json.MalformedPayload;
 import io.rabbitoutbox.text.TopicPattern;
 import io.rabbitoutbox.validation.Limits;
 import java.io.ByteArrayInputStream;
@@ -63,6 +67,26 @@ final class MessageParsers {
                 .returns(original.userId(), Message::userId)
                 .returns(original.timeToLive(), Message::timeToLive)
                 .returns(original.persistent(), Message::persistent);
+    }
+
+    /** The first line is the content type, the second the content encoding, and the rest the payload. */
+    static void body(byte[] input) {
+        String[] lines = new String(input, ISO_8859_1).split("\n", 3);
+        if (lines.length < 3) {
+            return;
+        }
+        byte[] payload = lines[2].getBytes(ISO_8859_1);
+        int limit = 100_000;
+        Body body =
+                Body.of(Message.to("", "", payload).withContentType(lines[0]).withContentEncoding(lines[1]), limit);
+        try {
+            assertThat(body.bytes().length).isLessThanOrEqualTo(Math.max(limit, payload.length));
+            Body data = CloudEvent.dataOf(body);
+            data.json();
+            data.text();
+        } catch (IOException e) {
+            assertThat(e).isInstanceOf(MalformedPayload.class);
+        }
     }
 
     /** The first line is the pattern, and the second the routing key. */

@@ -55,8 +55,7 @@ class HandBackTest {
             Control control = afterClosing(subscription, service);
             client.publish("", queue + ".due", withId("due"), "due");
 
-            assertThat(control.handBack(queue))
-                    .isEqualTo(154);
+            assertThat(control.handBack(queue)).isEqualTo(154);
 
             List<PlainClient.Got> got = client.listen(queue);
             eventually().until(() -> got.size() == 154);
@@ -90,8 +89,7 @@ class HandBackTest {
             Control control = afterClosing(subscription, service);
             client.channel.queueDelete(queue);
 
-            assertThatThrownBy(() -> control.handBack(queue))
-                    .hasMessageContaining("has not taken a message");
+            assertThatThrownBy(() -> control.handBack(queue)).hasMessageContaining("has not taken a message");
             assertThat(service.rows("outbox_held_message")).isOne();
         }
     }
