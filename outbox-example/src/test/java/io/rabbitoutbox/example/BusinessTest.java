@@ -20,6 +20,7 @@ import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.subscription.RetryLater;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.testkit.OutboxTestKit;
 import java.lang.reflect.InvocationTargetException;
@@ -154,6 +155,7 @@ class BusinessTest {
     @Test
     void aCheckBeforeALateTimeoutLeavesTheOrderPayable() {
         timeouts.close();
+        kit.allowFailures(RetryLater.class);
         orders.place(ORDER);
         kit.advance(CHECK_AFTER.multipliedBy(2));
         assertThat(available()).isEqualTo(997);
@@ -162,6 +164,18 @@ class BusinessTest {
         orders.subscription(kit.broker()).build().start();
 
         assertEndsAs(Reservation.SOLD, 997);
+    }
+
+    @Test
+    void aCancellationNamesTheTimeoutAsItsCause() {
+        orders.place(ORDER);
+        String timeout = kit.enqueued().get(1).id();
+
+        kit.advance(TIME_TO_PAY);
+
+        assertThat(kit.assertEnqueued(EVENTS.cancelled(), new OrderRef(ORDER.id()))
+                        .headers())
+                .containsEntry("causation-id", timeout);
     }
 
     @Test

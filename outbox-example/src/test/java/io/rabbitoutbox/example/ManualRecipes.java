@@ -1,5 +1,7 @@
 package io.rabbitoutbox.example;
 
+import javax.sql.DataSource;
+import io.rabbitoutbox.Interceptor;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -85,6 +87,20 @@ abstract class ManualRecipes {
 
     void idFromHeader(Subscription.Builder readings) {
         readings.idFrom(message -> (String) message.headers().get("reading-id"));
+    }
+
+    record Receipt(String id) {}
+
+    abstract Receipt charge(Connection transaction) throws SQLException;
+
+    Receipt idempotent(Inbox payments, Connection transaction, String user, String key, byte[] body)
+            throws SQLException {
+        Codec<Receipt> receipts = Codec.json(Receipt.class); // Keep it.
+        return payments.runOnce(transaction, user, key, body, receipts, () -> charge(transaction));
+    }
+
+    void intercepted(DataSource pool, Interceptor tenants) {
+        JdbcStore.builder(pool).passHeaders("tenant").interceptor(tenants).build();
     }
 
     void replay(JdbcStore store) {

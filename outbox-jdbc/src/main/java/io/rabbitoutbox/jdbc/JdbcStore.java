@@ -78,13 +78,19 @@ public final class JdbcStore implements Store {
                 new JdbcLeaseStore(database),
                 new JdbcInboxStore(database, framework == null ? null : adapted(framework), wakeups),
                 new JdbcHoldStore(database),
-                new JdbcParkingStore(database, wakeups, actions, new Mending(database, builder.maxPayloadBytes, builder.actionRetention)),
+                new JdbcParkingStore(
+                        database,
+                        wakeups,
+                        actions,
+                        new Mending(database, builder.maxPayloadBytes, builder.actionRetention)),
                 new JdbcMonitorStore(database),
                 history,
                 new JdbcControlStore(database, actions),
                 List.of(
                         actions,
-                        new JdbcSchedule(database, actions), new JdbcSentStore(database, wakeups, actions), new JdbcLookup(database, name),
+                        new JdbcSchedule(database, actions),
+                        new JdbcSentStore(database, wakeups, actions),
+                        new JdbcLookup(database, name),
                         new Diagnostics(database),
                         new Timetable(database)));
     }

@@ -2,9 +2,7 @@ package io.rabbitoutbox.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import jakarta.transaction.RollbackException;
 import jakarta.transaction.Status;
 import jakarta.transaction.SystemException;
 import jakarta.transaction.Transaction;

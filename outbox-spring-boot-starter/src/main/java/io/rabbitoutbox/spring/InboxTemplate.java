@@ -1,20 +1,20 @@
 package io.rabbitoutbox.spring;
 
-import io.rabbitoutbox.subscription.RequestRefused;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.io.IOException;
-import io.rabbitoutbox.Codec;
 import static java.util.Objects.requireNonNull;
 
+import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.spring.transaction.OpenTransaction;
 import io.rabbitoutbox.spring.transaction.OutboxDataSource;
 import io.rabbitoutbox.subscription.Inbox;
+import io.rabbitoutbox.subscription.RequestRefused;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -56,10 +56,12 @@ public class InboxTemplate implements AutoCloseable {
      * @return false for a duplicate, whose work was not run
      */
     public <E extends Exception> boolean runOnce(String name, String id, Inbox.Work<E> work) throws E {
-        return this.<Boolean, E>use(name, (inbox, transaction, workStarts) -> inbox.<E>runOnce(transaction, id, () -> {
-            workStarts.run();
-            work.run();
-        }));
+        return this.<Boolean, E>use(
+                name,
+                (inbox, transaction, workStarts) -> inbox.<E>runOnce(transaction, id, () -> {
+                    workStarts.run();
+                    work.run();
+                }));
     }
 
     /**
@@ -71,14 +73,21 @@ public class InboxTemplate implements AutoCloseable {
      * @throws RequestRefused if the key is missing or another request's, or its request is still running
      */
     public <T, E extends Exception> T runOnce(
-            String name, String client, @Nullable String key, Object request, Class<T> resultType, Inbox.Call<T, E> work)
+            String name,
+            String client,
+            @Nullable String key,
+            Object request,
+            Class<T> resultType,
+            Inbox.Call<T, E> work)
             throws E {
         byte[] json = encode(request.getClass(), request);
-        return this.<T, E>use(name, (inbox, transaction, workStarts) ->
-                inbox.<T, E>runOnce(transaction, client, key, json, codec(resultType), () -> {
-                    workStarts.run();
-                    return work.call();
-                }));
+        return this.<T, E>use(
+                name,
+                (inbox, transaction, workStarts) ->
+                        inbox.<T, E>runOnce(transaction, client, key, json, codec(resultType), () -> {
+                            workStarts.run();
+                            return work.call();
+                        }));
     }
 
     /** Stops purging old ids. */

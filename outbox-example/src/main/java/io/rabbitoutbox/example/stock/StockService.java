@@ -11,6 +11,7 @@ import io.rabbitoutbox.example.contract.OrderRef;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.subscription.Delivery;
+import io.rabbitoutbox.subscription.RetryLater;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import java.sql.Connection;
@@ -92,7 +93,7 @@ public final class StockService {
     private void check(Delivery<OrderRef> delivery, Connection transaction) throws SQLException {
         OrderRef order = delivery.payload();
         switch (orders.statusOf(order.id())) {
-            case UNPAID -> outbox.enqueue(transaction, checkDue.message(order).withDelay(checkAfter));
+            case UNPAID -> throw new RetryLater(checkAfter, "The order is neither paid nor cancelled yet");
             case PAID -> end(transaction, order.id(), Reservation.SOLD);
             case CANCELLED, ABSENT -> release(transaction, order.id(), Reservation.RELEASED_BY_CHECK);
         }

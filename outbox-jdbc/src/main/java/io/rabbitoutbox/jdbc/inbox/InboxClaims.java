@@ -1,7 +1,7 @@
 package io.rabbitoutbox.jdbc.inbox;
 
 import static java.util.Objects.requireNonNullElse;
-import java.util.Optional;
+
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.H2Dialect;
 import io.rabbitoutbox.jdbc.sql.HomeSession;
@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jdbi.v3.core.Handle;
@@ -100,8 +101,10 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
         if (!(dialect instanceof PostgresDialect)) {
             return new InSession(claim(ids, List.of(), waitSeconds, mark), home.ofCaller(connection, dialect));
         }
-        List<List<String>> found =
-                oneRoundTrip(ids, List.of(), mark).add("session.read").within(waitSeconds).readEach(connection, row -> row.text("found"));
+        List<List<String>> found = oneRoundTrip(ids, List.of(), mark)
+                .add("session.read")
+                .within(waitSeconds)
+                .readEach(connection, row -> row.text("found"));
         return new InSession(claimOf(ids, found.get(0), List.of()), PostgresDialect.sessionOf(found.get(1)));
     }
 
@@ -155,10 +158,13 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
 
     /** It is empty if the row is unfinished, or newer than the transaction's snapshot. */
     Optional<InboxStore.Answer> answer(String id) throws SQLException {
-        return dialect.plain("inbox.answer", subscriber.name(), id)
-                .read(connection, row -> new InboxStore.Answer(
-                        requireNonNullElse(row.optionalText("request_digest"), ""),
-                        requireNonNullElse(row.row().getBytes("result"), new byte[0])))
+        return dialect
+                .plain("inbox.answer", subscriber.name(), id)
+                .read(
+                        connection,
+                        row -> new InboxStore.Answer(
+                                requireNonNullElse(row.optionalText("request_digest"), ""),
+                                requireNonNullElse(row.row().getBytes("result"), new byte[0])))
                 .stream()
                 .findFirst();
     }

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.jdbc.inbox;
 
-import io.rabbitoutbox.spi.TransientFailure;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.OutboxException;
@@ -15,6 +14,7 @@ import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.Subscriber;
 import io.rabbitoutbox.spi.TransactionEnded;
+import io.rabbitoutbox.spi.TransientFailure;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -122,7 +122,8 @@ final class InboxTransaction implements InboxStore.Transaction, GuardedConnectio
         boolean committed;
         try {
             committed = inserted.isEmpty()
-                    || database.withHandle(handle -> !new InboxClaims(handle.getConnection(), Dialect.of(handle), claims().subscriber())
+                    || database.withHandle(handle -> !new InboxClaims(
+                                    handle.getConnection(), Dialect.of(handle), claims().subscriber())
                             .marks(inserted.subList(0, 1))
                             .isEmpty());
         } catch (OutboxException e) {

@@ -1,7 +1,5 @@
 package io.rabbitoutbox.jdbc.inbox;
 
-import java.util.concurrent.TimeoutException;
-import io.rabbitoutbox.spi.InboxBusy;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
@@ -11,6 +9,7 @@ import io.rabbitoutbox.jdbc.sql.FirstRows;
 import io.rabbitoutbox.jdbc.sql.Lists;
 import io.rabbitoutbox.jdbc.sql.Session;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
+import io.rabbitoutbox.spi.InboxBusy;
 import io.rabbitoutbox.spi.InboxStore;
 import io.rabbitoutbox.spi.OrderStore;
 import io.rabbitoutbox.spi.Subscriber;
@@ -29,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeoutException;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -136,7 +136,10 @@ public final class JdbcInboxStore implements InboxStore {
             Session session = claimRequest(claims, stored, mark);
             if (session == null) {
                 return database.home()
-                        .forCaller(transaction, claims.dialect(), (same, dialect) -> new InboxClaims(same, dialect, subscriber).answer(stored))
+                        .forCaller(
+                                transaction,
+                                claims.dialect(),
+                                (same, dialect) -> new InboxClaims(same, dialect, subscriber).answer(stored))
                         .orElseThrow(() -> new InboxBusy(null));
             }
             Answer answer = work.run();
@@ -163,7 +166,8 @@ public final class JdbcInboxStore implements InboxStore {
      * Returns the session of the claim, or null for a duplicate. It takes over from work that committed by itself and did
      * not finish, since there is no message to park.
      */
-    private @Nullable Session claimOrTakeOver(InboxClaims callers, List<String> ids, int mark, int waitSeconds) throws SQLException {
+    private @Nullable Session claimOrTakeOver(InboxClaims callers, List<String> ids, int mark, int waitSeconds)
+            throws SQLException {
         try {
             return database.home()
                     .forCaller(callers.connection(), callers.dialect(), (connection, dialect) -> {

@@ -1,12 +1,12 @@
 package io.rabbitoutbox.jdbc.contract;
 
-import io.rabbitoutbox.spi.InboxStore.Answer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.spi.HoldStore.Retry;
+import io.rabbitoutbox.spi.InboxStore.Answer;
 import io.rabbitoutbox.spi.OrderStore;
 import io.rabbitoutbox.spi.Subscriber;
 import java.io.IOException;

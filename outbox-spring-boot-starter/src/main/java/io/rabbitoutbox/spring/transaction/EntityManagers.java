@@ -1,9 +1,8 @@
 package io.rabbitoutbox.spring.transaction;
 
-import java.util.stream.Stream;
-import jakarta.persistence.EntityTransaction;
 import jakarta.persistence.EntityManager;
-import java.util.List;
+import jakarta.persistence.EntityTransaction;
+import java.util.stream.Stream;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -13,11 +12,14 @@ final class EntityManagers {
 
     /** Hibernate keeps a closed session's connection for as long as it believes the transaction to be active. */
     static void rollBack() {
-        all().map(EntityManager::getTransaction).filter(EntityTransaction::isActive).forEach(EntityTransaction::rollback);
+        all().map(EntityManager::getTransaction)
+                .filter(EntityTransaction::isActive)
+                .forEach(EntityTransaction::rollback);
     }
 
     static void flush(boolean clear) {
-        for (EntityManager entities : all().filter(EntityManager::isJoinedToTransaction).toList()) {
+        for (EntityManager entities :
+                all().filter(EntityManager::isJoinedToTransaction).toList()) {
             entities.flush();
             if (clear) {
                 entities.clear();

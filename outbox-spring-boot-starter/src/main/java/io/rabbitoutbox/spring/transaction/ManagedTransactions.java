@@ -1,7 +1,5 @@
 package io.rabbitoutbox.spring.transaction;
 
-import java.util.concurrent.TimeoutException;
-import org.springframework.transaction.jta.JtaTransactionManager;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.logging.Printable;
@@ -10,6 +8,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,6 +20,7 @@ import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.UnexpectedRollbackException;
+import org.springframework.transaction.jta.JtaTransactionManager;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;

@@ -1,6 +1,5 @@
 package io.rabbitoutbox.spring.transaction;
 
-import org.springframework.jdbc.datasource.DataSourceUtils;
 import static java.util.Objects.requireNonNull;
 
 import java.sql.Connection;
@@ -11,6 +10,7 @@ import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.UncategorizedSQLException;
 import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.support.SQLExceptionSubclassTranslator;
 import org.springframework.jdbc.support.SQLExceptionTranslator;
@@ -67,7 +67,9 @@ public final class OutboxDataSource {
             throw refusal(
                     "The transaction has ended already, so nothing would commit this. Use"
                             + " @TransactionalEventListener(phase = BEFORE_COMMIT), or @Transactional(propagation = REQUIRES_NEW).");
-        } else if (!open.isOn(this) || !(open.isJta() || TransactionSynchronizationManager.getResource(target) instanceof ConnectionHolder)) {
+        } else if (!open.isOn(this)
+                || !(open.isJta()
+                        || TransactionSynchronizationManager.getResource(target) instanceof ConnectionHolder)) {
             throw refusal("The transaction is on another DataSource than the outbox. Name the right transaction"
                     + " manager in @Transactional, or the right bean in outbox.data-source.");
         } else if (TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {

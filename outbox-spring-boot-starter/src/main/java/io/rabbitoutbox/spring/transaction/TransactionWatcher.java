@@ -1,10 +1,9 @@
 package io.rabbitoutbox.spring.transaction;
 
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.List;
-import org.springframework.transaction.jta.JtaTransactionManager;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -12,6 +11,7 @@ import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.TransactionStatus;
+import org.springframework.transaction.jta.JtaTransactionManager;
 
 /** Has every transaction manager bean announce its transactions to {@link OpenTransaction}. */
 public final class TransactionWatcher implements BeanPostProcessor {
@@ -21,7 +21,8 @@ public final class TransactionWatcher implements BeanPostProcessor {
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof ConfigurableTransactionManager manager) {
             managers.add(manager);
-            manager.addListener(new Listener(dataSource -> covers(manager, dataSource), manager instanceof JtaTransactionManager));
+            manager.addListener(
+                    new Listener(dataSource -> covers(manager, dataSource), manager instanceof JtaTransactionManager));
         }
         return bean;
     }

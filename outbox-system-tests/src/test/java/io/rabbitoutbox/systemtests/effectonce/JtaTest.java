@@ -1,7 +1,5 @@
 package io.rabbitoutbox.systemtests.effectonce;
 
-import java.time.Duration;
-import io.rabbitoutbox.subscription.RetryLater;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,9 +16,9 @@ import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.jdbc.JtaTransactions;
-import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.subscription.Handler;
+import io.rabbitoutbox.subscription.RetryLater;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.systemtests.support.Engine;
 import io.rabbitoutbox.systemtests.support.Messages;
@@ -34,6 +32,7 @@ import jakarta.transaction.TransactionSynchronizationRegistry;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -139,11 +138,11 @@ class JtaTest {
                 })
                 .build();
         service.start(subscription(store, (delivery, transaction) -> {
-                    Service.eventually()
-                            .pollInSameThread()
-                            .until(() -> transactionManager.getStatus() == Status.STATUS_ROLLEDBACK);
-                    required(connection -> Service.execute(connection, "INSERT INTO effect VALUES ('late')"));
-                }));
+            Service.eventually()
+                    .pollInSameThread()
+                    .until(() -> transactionManager.getStatus() == Status.STATUS_ROLLEDBACK);
+            required(connection -> Service.execute(connection, "INSERT INTO effect VALUES ('late')"));
+        }));
 
         assertParked("rolled back at its timeout");
     }
@@ -169,16 +168,17 @@ class JtaTest {
         String kill = "SELECT pg_terminate_backend(pid, 10000) FROM pg_locks WHERE relation = 'effect'::regclass"
                 + " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
         service.start(subscription(store(dataSource).build(), (delivery, transaction) -> {
-                    if (calls.get() == 1) {
-                        service.execute(kill);
-                    } else if (calls.get() == 2) {
-                        beforeCompletion(() -> service.execute(kill));
-                    }
-                }));
+            if (calls.get() == 1) {
+                service.execute(kill);
+            } else if (calls.get() == 2) {
+                beforeCompletion(() -> service.execute(kill));
+            }
+        }));
 
         client.publish("", queue, PlainClient.withId("m"), "");
 
-        Service.eventually().until(() -> service.rows("effect") + service.parked().size() == 1);
+        Service.eventually()
+                .until(() -> service.rows("effect") + service.parked().size() == 1);
         assertThat(service.parked()).extracting(ParkedMessage::error).isEmpty();
         assertThat(calls).hasValue(3);
     }
@@ -186,7 +186,8 @@ class JtaTest {
     @Test
     void aPoolThatDoesNotEnlistRunsNoHandler() throws Exception {
         open(Engine.H2);
-        Subscription subscription = service.start(subscription(store(service.pool).build(), (delivery, transaction) -> {}));
+        Subscription subscription =
+                service.start(subscription(store(service.pool).build(), (delivery, transaction) -> {}));
 
         client.publish("", queue, PlainClient.withId("m"), "");
 
