@@ -32,11 +32,10 @@ public final class Enqueuer implements Outbox.Port {
     public List<String> enqueue(Connection transaction, List<Message> messages) throws SQLException {
         Transactions.require(transaction);
         List<String> ids = new ArrayList<>(messages.size());
+        List<Message> complete = new ArrayList<>(messages.size());
+        messages.forEach(message -> complete.add(HandlerScope.inherit(withId(message))));
         interceptors.aroundEnqueue(
-                messages.stream()
-                        .map(message -> HandlerScope.inherit(withId(message)))
-                        .toList(),
-                changed -> insert(transaction, changed, ids));
+                Collections.unmodifiableList(complete), changed -> insert(transaction, changed, ids));
         return Collections.unmodifiableList(ids);
     }
 

@@ -1,11 +1,9 @@
 package io.rabbitoutbox.intercept;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.validation.Limits;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,22 +19,29 @@ public final class HandlerScope implements AutoCloseable {
 
     private final @Nullable HandlerScope outer = CURRENT.get();
     private final @Nullable String outerLogId = MDC.get(MDC_KEY);
-    private final List<Received> handled;
+    private final List<Message> handled;
+    private final String firstId;
     private final Set<String> passedHeaders;
     private final Consumer<Message> check;
 
     /**
      * Lasts until it is closed.
      *
-     * @param handled they have ids, and agree in the passed headers
+     * @param handled they agree in the passed headers
      * @param check throws IllegalArgumentException for a message that the thread may not enqueue
      */
-    public HandlerScope(List<Received> handled, Set<String> passedHeaders, Consumer<Message> check) {
+    public HandlerScope(List<Message> handled, String firstId, Set<String> passedHeaders, Consumer<Message> check) {
         this.handled = handled;
+        // As the inbox has it, since what idFrom finds can be of any length.
+        this.firstId = Text.key(firstId);
         this.passedHeaders = passedHeaders;
         this.check = check;
-        MDC.put(MDC_KEY, Text.line(firstId()));
+        MDC.put(MDC_KEY, Text.line(this.firstId));
         CURRENT.set(this);
+    }
+
+    public List<Message> messages() {
+        return handled;
     }
 
     @Override
@@ -80,7 +85,7 @@ public final class HandlerScope implements AutoCloseable {
         boolean passes = id != null
                 && message.correlationId() == null
                 && !Text.isDamaged(id)
-                && handled.stream().allMatch(other -> id.equals(other.message().correlationId()));
+                && handled.stream().allMatch(other -> id.equals(other.correlationId()));
         return passes ? message.withCorrelationId(id) : message;
     }
 
@@ -88,17 +93,12 @@ public final class HandlerScope implements AutoCloseable {
     private Message withCause(Message message) {
         Object given = message.headers().get(Limits.CAUSATION_HEADER);
         boolean isEffect = handled.size() == 1
-                && !firstId().equals(message.id())
+                && !firstId.equals(message.id())
                 && (given == null || given.equals(first().headers().get(Limits.CAUSATION_HEADER)));
-        return isEffect ? message.withHeader(Limits.CAUSATION_HEADER, firstId()) : message;
+        return isEffect ? message.withHeader(Limits.CAUSATION_HEADER, firstId) : message;
     }
 
     private Message first() {
-        return handled.get(0).message();
-    }
-
-    /** As the inbox has it, since what {@code idFrom} finds can be of any length. */
-    private String firstId() {
-        return Text.key(Objects.requireNonNull(handled.get(0).id()));
+        return handled.get(0);
     }
 }

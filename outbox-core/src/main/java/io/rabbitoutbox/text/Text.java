@@ -25,6 +25,14 @@ public final class Text {
 
     /** The text with line breaks and control characters spelled out. */
     public static String line(String text) {
+        // Each handled message's id comes through here, and the pattern takes ten times as long.
+        int plain = 0;
+        while (plain < text.length() && text.charAt(plain) >= ' ' && text.charAt(plain) <= '~') {
+            plain++;
+        }
+        if (plain == text.length()) {
+            return text;
+        }
         return UNPRINTABLE
                 .matcher(text)
                 .replaceAll(found -> String.format("\\\\u%04x", found.group().codePointAt(0)));

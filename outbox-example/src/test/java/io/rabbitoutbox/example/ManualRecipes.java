@@ -1,12 +1,11 @@
 package io.rabbitoutbox.example;
 
-import javax.sql.DataSource;
-import io.rabbitoutbox.Interceptor;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 
 import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.amqp.Rabbit;
@@ -24,6 +23,7 @@ import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.sql.Connection;
 import java.sql.SQLException;
+import javax.sql.DataSource;
 
 /** The fragments that the manual quotes. They are only compiled. */
 abstract class ManualRecipes {

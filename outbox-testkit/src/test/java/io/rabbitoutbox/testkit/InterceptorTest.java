@@ -35,6 +35,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.AutoClose;
@@ -187,6 +188,35 @@ class InterceptorTest {
         assertThat(kit.enqueued())
                 .extracting(message -> message.headers().get("causation-id"))
                 .containsExactly("a", "b");
+    }
+
+    @Test
+    void ordinaryHandlersShareATransactionOnlyWithTheirOwnTenant() {
+        List<Integer> sizes = new ArrayList<>();
+        use(aroundTransaction(handling -> {
+            sizes.add(handling.messages().size());
+            assertThat(handling.messages())
+                    .allMatch(message -> message.headers().get("tenant").equals(handling.header("tenant")));
+            handling.proceed();
+        }));
+        start(reader().shareTransactions(true)
+                .on(
+                        WRITTEN,
+                        (delivery, transaction) ->
+                                Outbox.of(store).enqueue(transaction, ANSWER.withType(delivery.id()))));
+
+        enqueue(IntStream.range(0, 40)
+                .mapToObj(n -> ofTenant("t" + n % 2, "").withId("t" + n % 2 + "-" + n))
+                .toArray(Message[]::new));
+        kit.forgetEnqueued();
+        kit.flush();
+
+        assertThat(sizes).anyMatch(size -> size > 1);
+        assertThat(kit.enqueued())
+                .hasSize(40)
+                .allSatisfy(answer -> assertThat(answer.headers())
+                        .containsEntry("causation-id", answer.type())
+                        .containsEntry("tenant", answer.type().substring(0, 2)));
     }
 
     @Test

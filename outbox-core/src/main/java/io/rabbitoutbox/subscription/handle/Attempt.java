@@ -22,6 +22,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -112,7 +113,7 @@ final class Attempt {
             if (isForHandlers) {
                 firstCallAt = System.nanoTime();
                 try (HandlerScope scope = scopeOf(messages)) {
-                    interceptors.aroundTransaction(setup.subscriber().name(), asSent(messages), () -> noteResult(work));
+                    interceptors.aroundTransaction(setup.subscriber().name(), scope.messages(), () -> noteResult(work));
                 }
             } else {
                 noteResult(work);
@@ -301,9 +302,8 @@ final class Attempt {
         batch.forEach(message -> givenToHandlers.add(requireNonNull(message.id())));
         Route route = requireNonNull(batch.get(0).route());
         Connection connection = transaction == null ? null : transaction.connection();
-        // A call for all of the messages is in their scope already.
-        try (HandlerScope scope = batch.size() == messages.size() ? null : scopeOf(batch)) {
-            interceptors.aroundHandler(setup.subscriber().name(), asSent(batch), connection, () -> {
+        try (HandlerScope scope = scopeOf(batch)) {
+            interceptors.aroundHandler(setup.subscriber().name(), scope.messages(), connection, () -> {
                 long start = System.nanoTime();
                 try {
                     route.call().handle(batch, connection);
@@ -325,13 +325,12 @@ final class Attempt {
     }
 
     private HandlerScope scopeOf(List<ReceivedMessage> handled) {
+        List<Message> sent = new ArrayList<>(handled.size());
+        handled.forEach(message -> sent.add(message.content().message()));
         return new HandlerScope(
-                handled.stream().map(ReceivedMessage::content).toList(),
+                Collections.unmodifiableList(sent),
+                requireNonNull(handled.get(0).id()),
                 setup.store().interception().passedHeaders(),
                 new OwnIdCheck(setup, messages));
-    }
-
-    private static List<Message> asSent(List<ReceivedMessage> messages) {
-        return messages.stream().map(message -> message.content().message()).toList();
     }
 }
