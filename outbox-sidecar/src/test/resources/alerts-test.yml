@@ -1,4 +1,5 @@
 # For promtool test rules. Outbox "sick" has every fault, "well" has none, and the database of "blind" is away.
+# In "paused", "just-paused" and "tripped", messages pile up for a reason that has an alert of its own.
 rule_files: [../../../monitoring/alerts.yml]
 tests:
   - interval: 1m
@@ -27,6 +28,27 @@ tests:
       - {series: 'outbox_queue_consumers{outbox="well",queue="b",role="work"}', values: 1x45}
       - {series: 'outbox_queue_messages{outbox="well",queue="b.retry.1m",role="rung"}', values: 5x45}
       - {series: 'outbox_queue_consumers{outbox="well",queue="b.retry.1m",role="rung"}', values: 0x45}
+      - {series: 'outbox_queue_messages{outbox="sick",queue="old",role="left"}', values: 5x45}
+      - {series: 'outbox_queue_stopped{outbox="sick",queue="a",role="work"}', values: 0x45}
+      - {series: 'outbox_relay_paused{outbox="sick"}', values: 0x45}
+      - {series: 'outbox_subscription_paused{outbox="sick",subscription="a"}', values: 0x45}
+      - {series: 'outbox_breaker_open{outbox="sick",subscription="a"}', values: 0x45}
+      - {series: 'outbox_queue_messages{outbox="well",queue="old",role="left"}', values: 0x45}
+      - {series: 'outbox_held_messages{outbox="paused"}', values: 250x45}
+      - {series: 'outbox_queue_messages{outbox="paused",queue="c",role="work"}', values: 20000x45}
+      - {series: 'outbox_queue_consumers{outbox="paused",queue="c",role="work"}', values: 0x45}
+      - {series: 'outbox_queue_stopped{outbox="paused",queue="c",role="work"}', values: 1x45}
+      - {series: 'outbox_subscription_paused{outbox="paused",subscription="c"}', values: 1x45}
+      - {series: 'outbox_breaker_open{outbox="paused",subscription="c"}', values: 1x45}
+      - {series: 'outbox_relay_paused{outbox="paused"}', values: 1x45}
+      - {series: 'outbox_oldest_age_seconds{outbox="paused"}', values: 0+60x45}
+      - {series: 'outbox_subscription_paused{outbox="just-paused",subscription="c"}', values: 0x20 1x25}
+      - {series: 'outbox_held_messages{outbox="tripped"}', values: 250x45}
+      - {series: 'outbox_queue_messages{outbox="tripped",queue="c",role="work"}', values: 20000x45}
+      - {series: 'outbox_queue_consumers{outbox="tripped",queue="c",role="work"}', values: 0x45}
+      - {series: 'outbox_queue_stopped{outbox="tripped",queue="c",role="work"}', values: 1x45}
+      - {series: 'outbox_subscription_paused{outbox="tripped",subscription="c"}', values: 0x45}
+      - {series: 'outbox_breaker_open{outbox="tripped",subscription="c"}', values: 2x45}
     promql_expr_test:
       - expr: count by (alertname, outbox) (ALERTS{alertstate="firing"})
         eval_time: 40m
@@ -42,3 +64,6 @@ tests:
           - {labels: '{alertname="OutboxConsumerMissing",outbox="sick"}', value: 1}
           - {labels: '{alertname="OutboxQueueDeep",outbox="sick"}', value: 1}
           - {labels: '{alertname="OutboxQueueNotCollected",outbox="sick"}', value: 1}
+          - {labels: '{alertname="OutboxPauseForgotten",outbox="paused"}', value: 2}
+          - {labels: '{alertname="OutboxBreakerOpen",outbox="tripped"}', value: 1}
+          - {labels: '{alertname="OutboxQueueLeftBehind",outbox="sick"}', value: 1}

@@ -188,6 +188,12 @@ public final class Control {
         return retired;
     }
 
+    /** What {@link #retire} or {@link #retireEntirely} would remove now. It needs no broker, and counts no messages. */
+    public Retired previewRetire(String subscription, boolean entirely) {
+        Records records = recordsWith(subscription);
+        return (entirely ? records.without(subscription) : records).retired(subscription, 0, 0);
+    }
+
     /**
      * For going back to a plain listener: moves a stopped subscription's retries and its held and parked messages into its
      * work queue, and returns their number. They arrive through the default exchange. Those whose id has been handled are

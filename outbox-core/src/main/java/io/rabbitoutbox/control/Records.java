@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The records of all subscriptions at one moment, and what follows from them: what is in use, and what is left behind. */
 final class Records {
-    record Queue(String name, Role role, String workQueue, Duration delay) implements QueueInfo {
+    private record Queue(String name, Role role, String workQueue, Duration delay) implements QueueInfo {
         static Queue of(Source source) {
             return new Queue(source.name(), Role.valueOf(source.kind().name()), source.owner(), source.delay());
         }
@@ -32,6 +32,9 @@ final class Records {
     }
 
     record Paused(Instant since, String who, @Nullable String reason) implements Pause {}
+
+    private record Result(List<QueueInfo> queues, List<BindingInfo> bindings, long moved, long parked)
+            implements Retired {}
 
     private record Running(
             String id,
@@ -158,11 +161,16 @@ final class Records {
                 bindingInfos(leftBindings(name)));
     }
 
-    static List<QueueInfo> queueInfos(List<Source> queues) {
+    Retired retired(String subscription, long moved, long parked) {
+        return new Result(
+                queueInfos(leftQueues(subscription)), bindingInfos(leftBindings(subscription)), moved, parked);
+    }
+
+    private static List<QueueInfo> queueInfos(List<Source> queues) {
         return queues.stream().<QueueInfo>map(Queue::of).toList();
     }
 
-    static List<BindingInfo> bindingInfos(List<Binding> bindings) {
+    private static List<BindingInfo> bindingInfos(List<Binding> bindings) {
         return bindings.stream().map(Binding::info).toList();
     }
 

@@ -30,8 +30,6 @@ import java.util.stream.Stream;
  * unbinds first, and deletes only after all of the queues have stayed empty for a while. Each step can be repeated.
  */
 final class Retirement {
-    private record Result(List<QueueInfo> queues, List<BindingInfo> bindings, long moved, long parked)
-            implements Retired {}
 
     /** The time for publishes that were routed before the unbinding, and for what is on its way from a rung. */
     private static final Duration QUIET_TIME = Duration.ofSeconds(2);
@@ -77,7 +75,7 @@ final class Retirement {
                 .forget(records.past(subscription).stream()
                         .map(ControlStore.Instance::id)
                         .toList());
-        return new Result(Records.queueInfos(queues), Records.bindingInfos(bindings), moved, parked);
+        return records.retired(subscription, moved, parked);
     }
 
     private static String describe(List<Source> queues, List<Records.Binding> bindings) {

@@ -44,6 +44,12 @@ import org.jspecify.annotations.Nullable;
  * thread-safe.
  */
 public final class Subscription implements AutoCloseable {
+    /** After how many failures a circuit breaker opens, unless it is given a number. */
+    public static final int DEFAULT_BREAKER_FAILURES = 20;
+
+    /** How long an open circuit breaker waits between its probes, unless it is given a time. */
+    public static final Duration DEFAULT_BREAKER_PROBE_INTERVAL = Duration.ofSeconds(10);
+
     private final Lifecycle lifecycle;
     private final SubscriptionSettings settings;
     private final StorePorts store;
@@ -301,7 +307,7 @@ public final class Subscription implements AutoCloseable {
 
         /** Like {@link #circuitBreaker(int, Duration)}, with 20 failures and 10 s. */
         public Builder circuitBreaker() {
-            return circuitBreaker(20, Duration.ofSeconds(10));
+            return circuitBreaker(DEFAULT_BREAKER_FAILURES, DEFAULT_BREAKER_PROBE_INTERVAL);
         }
 
         /**

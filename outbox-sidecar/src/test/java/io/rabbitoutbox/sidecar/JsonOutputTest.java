@@ -40,7 +40,7 @@ class JsonOutputTest {
                     + " VALUES ('relay', 1, TRUE, TIMESTAMP WITH TIME ZONE '2100-01-01 00:00:00Z')");
             JsonNode status = site.cli("status", "--json").json().at("/outboxes/0");
             assertThat(status.at("/parkedByCause/returned").asInt()).isOne();
-            assertFields(status.at("/relays/0"), "name connected partitions");
+            assertFields(status.at("/relays/0"), "name host role connected partitions");
             assertFields(
                     status.at("/heldKeys/0"),
                     "subscription orderingKey messageId parkedId attempts error waiting since nextAttemptAt");

@@ -150,6 +150,8 @@ class WorkerIT {
                     depth.formatted(".delay.1h", "rung", "0.0"),
                     depth.formatted(".capture", "capture", "0.0"),
                     "outbox_ready{outbox=\"outbox\"} 0.0");
+            site.cli("pause", "stock", "--force").ok();
+            http.awaitMetrics("outbox_subscription_paused{outbox=\"outbox\",subscription=\"stock\"} 1.0");
             MonitoringFiles.assertAllMetricsAreIn(http.get("/metrics").body());
 
             try (Fault noDatabase = database.refuse();

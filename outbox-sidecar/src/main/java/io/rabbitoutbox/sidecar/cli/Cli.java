@@ -26,7 +26,19 @@ import picocli.CommandLine.UnmatchedArgumentException;
         abbreviateSynopsis = true,
         sortOptions = false,
         scope = ScopeType.INHERIT,
-        subcommands = {Run.class, Migrate.class, Status.class, Cli.Parked.class, Cli.Scheduled.class, Doctor.class})
+        subcommands = {
+            Run.class,
+            Migrate.class,
+            Status.class,
+            Cli.Parked.class,
+            Cli.Scheduled.class,
+            SubscriptionList.class,
+            PauseChange.Pause.class,
+            PauseChange.Resume.class,
+            RetryNow.class,
+            Retire.class,
+            Doctor.class
+        })
 public final class Cli {
     static final int DONE = 0;
     static final int FAILED = 1;

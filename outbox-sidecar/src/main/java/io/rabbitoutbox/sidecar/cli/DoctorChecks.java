@@ -4,6 +4,7 @@ import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.control.SubscriptionInfo;
 import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.config.Topology;
@@ -11,6 +12,7 @@ import io.rabbitoutbox.sidecar.policy.PolicyCheck;
 import io.rabbitoutbox.sidecar.policy.PolicyReport;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.status.QueueSurvey;
+import io.rabbitoutbox.sidecar.status.Subscribers;
 import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.text.Terminal;
@@ -19,6 +21,7 @@ import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -35,7 +38,7 @@ final class DoctorChecks {
     private final OutboxConfig config;
     private final List<Finding> findings = new ArrayList<>();
     private final Set<String> exchanges = new TreeSet<>();
-    private List<String> subscriptions = List.of();
+    private Subscribers subscribers = Subscribers.NONE;
 
     DoctorChecks(Connections outbox) {
         this.outbox = outbox;
@@ -59,7 +62,7 @@ final class DoctorChecks {
     }
 
     private void database() {
-        TableCounts counts = TableCounts.read(outbox.monitor, 100_000);
+        TableCounts counts = TableCounts.read(outbox, 100_000);
         note(OK, "database", "connected, and the tables are up to date", "");
         List<String> refused = outbox.diagnostics.refusedStatements();
         if (refused.isEmpty()) {
@@ -87,7 +90,26 @@ final class DoctorChecks {
             note(WARN, "parking", Terminal.messages(counts.parked()) + " parked", "See why with parked list --group.");
         }
         exchanges.addAll(outbox.diagnostics.destinations());
-        subscriptions = outbox.diagnostics.subscriptions();
+        subscribers = Subscribers.of(counts.subscriptions(), outbox.diagnostics.subscriptions());
+        Optional.ofNullable(counts.relayPause())
+                .ifPresent(
+                        pause -> note(WARN, "relays", SubscriptionList.describe(pause), "Go on with resume --relay."));
+        counts.subscriptions().forEach(this::subscription);
+    }
+
+    private void subscription(SubscriptionInfo subscription) {
+        String subject = "subscription " + Printable.quote(subscription.name());
+        Optional.ofNullable(subscription.pause())
+                .ifPresent(pause ->
+                        note(WARN, subject, SubscriptionList.describe(pause), "Go on with the resume command."));
+        List<String> left = SubscriptionList.describe(subscription.leftQueues(), subscription.leftBindings());
+        if (!left.isEmpty()) {
+            note(
+                    WARN,
+                    subject,
+                    "it has left behind " + String.join(", ", left),
+                    "Remove that with the retire command.");
+        }
     }
 
     private void broker(Rabbit rabbit) {
@@ -123,7 +145,7 @@ final class DoctorChecks {
             });
         }
         new QueueSurvey(config, inspector)
-                .read(subscriptions)
+                .read(subscribers)
                 .problems()
                 .forEach(problem -> note(WARN, "queues", problem, "Start whatever declares and consumes it."));
     }
@@ -156,7 +178,7 @@ final class DoctorChecks {
     }
 
     private void management() {
-        PolicyReport review = PolicyCheck.read(config, subscriptions, exchanges);
+        PolicyReport review = PolicyCheck.read(config, subscribers.workQueues(), exchanges);
         if (review.risks().isEmpty()) {
             note(OK, "management", "no policy endangers the known queues and exchanges, and no binding is missing", "");
         }

@@ -8,6 +8,7 @@ import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.status.QueueCounts;
 import io.rabbitoutbox.sidecar.status.QueueSurvey;
+import io.rabbitoutbox.sidecar.status.Subscribers;
 import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Parse;
@@ -58,13 +59,14 @@ final class Status implements Action {
 
     private OutboxStatus read(OutboxConfig config) {
         try (Connections outbox = new Connections(config)) {
+            TableCounts tables = TableCounts.read(outbox, Long.MAX_VALUE);
             return new OutboxStatus(
                     config.name,
-                    TableCounts.read(outbox.monitor, Long.MAX_VALUE),
+                    tables,
                     outbox.inspector()
                             .filter(inspector -> queues)
                             .map(inspector -> new QueueSurvey(config, inspector)
-                                    .read(outbox.diagnostics.subscriptions())
+                                    .read(Subscribers.of(tables.subscriptions(), outbox.diagnostics.subscriptions()))
                                     .queues())
                             .orElse(null));
         }
@@ -87,15 +89,28 @@ final class Status implements Action {
         Terminal.field(out, "scheduled", tables.scheduled());
         Terminal.field(out, "held", tables.held());
         Terminal.field(out, "parked", tables.parked() + (causes.isEmpty() ? "" : " (" + causes + ")"));
-        Terminal.field(out, "relays", tables.relays().size());
+        Terminal.field(
+                out,
+                "relays",
+                tables.relays().size()
+                        + (tables.relayPause() == null
+                                ? ""
+                                : " (" + SubscriptionList.describe(tables.relayPause()) + ")"));
         section(
                 out,
-                List.of("RELAY", "STATE", "PARTITIONS"),
+                List.of("RELAY", "HOST", "STATE", "PARTITIONS"),
                 tables.relays(),
                 relay -> Terminal.row(
                         relay.name(),
-                        !relay.connected() ? "no broker" : relay.partitions().isEmpty() ? "standby" : "leading",
+                        relay.host(),
+                        switch (relay.role()) {
+                            case ACTIVE -> "leading";
+                            case STANDBY -> "standby";
+                            case NO_BROKER -> "no broker";
+                            case PAUSED -> "paused";
+                        },
                         relay.partitions().stream().map(String::valueOf).collect(Collectors.joining(","))));
+        section(out, SubscriptionList.TITLES, tables.subscriptions(), SubscriptionList::row);
         section(
                 out,
                 List.of("HELD KEY", "BY", "WAITING", "SINCE", "PARKED ID", "ERROR"),

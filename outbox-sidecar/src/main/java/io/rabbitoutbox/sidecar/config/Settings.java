@@ -65,7 +65,7 @@ public final class Settings extends SettingReader {
     public final boolean migrate = onOrOff("migrate", "Let run create or upgrade the tables first.");
 
     public final List<String> watchedQueues = list(
-                    "watch.queues", "NAMES", Settings::queue, "Work queues to measure, beside those declared or found.")
+                    "watch.queues", "NAMES", Settings::queue, "Other programs' work queues to measure.")
             .orElse(List.of());
     public final List<String> watchedExchanges = list(
                     "watch.exchanges",

@@ -68,7 +68,7 @@ public final class PolicyCheck {
     }
 
     /**
-     * Checks what is configured, and the queues of these subscriptions and the exchanges of these destinations.
+     * Checks what is configured, and these work queues of subscriptions and the exchanges of these destinations.
      *
      * @throws io.rabbitoutbox.OutboxException if the API is away or refuses
      */

@@ -6,6 +6,7 @@ import io.micrometer.core.instrument.Metrics;
 import io.rabbitoutbox.actions.ActionLog;
 import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.control.Control;
 import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
@@ -23,6 +24,7 @@ public final class Connections implements AutoCloseable {
     public final Parking parking;
     public final SentMessages sent;
     public final ActionLog actions;
+    public final Control control;
 
     /** Nothing if no broker is configured. */
     public final Optional<Rabbit> rabbit;
@@ -43,6 +45,7 @@ public final class Connections implements AutoCloseable {
         parking = Parking.of(store);
         sent = SentMessages.of(store);
         actions = ActionLog.of(store);
+        control = rabbit.map(broker -> Control.of(store, broker)).orElseGet(() -> Control.of(store));
     }
 
     /** Nothing if no broker is configured. */

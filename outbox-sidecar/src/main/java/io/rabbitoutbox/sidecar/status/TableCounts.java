@@ -1,5 +1,7 @@
 package io.rabbitoutbox.sidecar.status;
 
+import io.rabbitoutbox.control.Pause;
+import io.rabbitoutbox.control.SubscriptionInfo;
 import io.rabbitoutbox.monitor.Backlog;
 import io.rabbitoutbox.monitor.FailingDestination;
 import io.rabbitoutbox.monitor.HeldKey;
@@ -8,6 +10,8 @@ import io.rabbitoutbox.monitor.RelayInfo;
 import io.rabbitoutbox.parking.ParkCause;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What the database says about an outbox at one moment. */
 public record TableCounts(
@@ -20,11 +24,14 @@ public record TableCounts(
         List<RelayInfo> relays,
         List<HeldKey> heldKeys,
         long heldKeyCount,
-        List<FailingDestination> failingDestinations) {
+        List<FailingDestination> failingDestinations,
+        List<SubscriptionInfo> subscriptions,
+        @Nullable Pause relayPause) {
     private static final int HELD_KEYS = 20;
 
     /** Each count stops at the cap. */
-    public static TableCounts read(Monitor monitor, long cap) {
+    public static TableCounts read(Connections outbox, long cap) {
+        Monitor monitor = outbox.monitor;
         Backlog backlog = monitor.backlog(cap);
         return new TableCounts(
                 backlog.pending(),
@@ -36,7 +43,15 @@ public record TableCounts(
                 monitor.relays(),
                 monitor.heldKeys(HELD_KEYS),
                 monitor.heldKeyCount(cap),
-                monitor.failingDestinations());
+                monitor.failingDestinations(),
+                outbox.control.subscriptions(),
+                outbox.control.relayPause().orElse(null));
+    }
+
+    public Optional<SubscriptionInfo> subscription(String name) {
+        return subscriptions.stream()
+                .filter(subscription -> subscription.name().equals(name))
+                .findFirst();
     }
 
     public long connectedRelays() {

@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
+import io.rabbitoutbox.control.SubscriptionInfo;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.sidecar.status.QueueCounts;
 import io.rabbitoutbox.sidecar.status.TableCounts;
@@ -19,12 +20,19 @@ final class Gauges {
     private final Tags tags;
     private final MultiGauge queueMessages;
     private final MultiGauge queueConsumers;
+    private final MultiGauge queueStopped;
+    private final MultiGauge paused;
+    private final MultiGauge breakersOpen;
 
     Gauges(MeterRegistry meters, String outbox) {
         this.meters = meters;
         this.tags = Tags.of("outbox", outbox);
-        queueMessages = byQueue("messages", "Messages that wait in a queue");
-        queueConsumers = byQueue("consumers", "Consumers of a queue");
+        queueMessages = several("queue.messages", "Messages that wait in a queue");
+        queueConsumers = several("queue.consumers", "Consumers of a queue");
+        queueStopped =
+                several("queue.stopped", "1 while a queue's subscription is paused or its circuit breakers are open");
+        paused = several("subscription.paused", "1 while a subscription is paused");
+        breakersOpen = several("breaker.open", "Instances of a subscription whose circuit breaker is open");
     }
 
     long confirmed() {
@@ -33,7 +41,12 @@ final class Gauges {
 
     void register(Worker worker, Reading<TableCounts> tables, Optional<Reading<QueueCounts>> queues) {
         if (worker.outbox.config.settings.observeOnly) {
-            // Otherwise the relay reports these two.
+            // Otherwise the relay reports these.
+            count(
+                    "relay.paused",
+                    "1 while the relays are paused",
+                    tables,
+                    counts -> counts.relayPause() == null ? 0 : 1);
             count("pending.messages", "Messages that are due and not yet confirmed", tables, TableCounts::pending);
             count(
                     "oldest.age.seconds",
@@ -61,10 +74,33 @@ final class Gauges {
         queues.ifPresent(reading -> stale("broker", reading));
     }
 
+    /** Gives each subscription its gauges, and removes those of one that has been retired. */
+    void registerSubscriptions(TableCounts counted, Supplier<Optional<TableCounts>> latest) {
+        Map.<MultiGauge, Function<SubscriptionInfo, Number>>of(
+                        paused, subscription -> subscription.pause() == null ? 0 : 1,
+                        breakersOpen,
+                                subscription -> subscription.instances().stream()
+                                        .filter(instance -> instance.breakerOpenSince() != null)
+                                        .count())
+                .forEach((gauge, value) -> gauge.register(counted.subscriptions().stream()
+                        .map(SubscriptionInfo::name)
+                        .<MultiGauge.Row<?>>map(name -> MultiGauge.Row.of(
+                                Tags.of("subscription", name),
+                                () -> orNaN(latest.get()
+                                        .flatMap(counts -> counts.subscription(name))
+                                        .map(value))))
+                        .toList()));
+    }
+
     /** Gives each counted queue its gauges, and removes those of a queue that has been deleted. */
     void registerQueues(QueueCounts counted, Supplier<Optional<QueueCounts>> latest) {
         Map.<MultiGauge, Function<QueueCounts.Count, Number>>of(
-                        queueMessages, QueueCounts.Count::messages, queueConsumers, QueueCounts.Count::consumers)
+                        queueMessages,
+                        QueueCounts.Count::messages,
+                        queueConsumers,
+                        QueueCounts.Count::consumers,
+                        queueStopped,
+                        queue -> queue.stopped() ? 1 : 0)
                 .forEach((gauge, value) -> gauge.register(counted.queues().stream()
                         .<MultiGauge.Row<?>>map(queue -> MultiGauge.Row.of(
                                 Tags.of("queue", queue.name(), "role", queue.role()),
@@ -74,11 +110,8 @@ final class Gauges {
                         .toList()));
     }
 
-    private MultiGauge byQueue(String name, String help) {
-        return MultiGauge.builder("outbox.queue." + name)
-                .description(help)
-                .tags(tags)
-                .register(meters);
+    private MultiGauge several(String name, String help) {
+        return MultiGauge.builder("outbox." + name).description(help).tags(tags).register(meters);
     }
 
     private void count(String name, String help, Reading<TableCounts> tables, Function<TableCounts, Number> value) {

@@ -11,6 +11,7 @@ import io.rabbitoutbox.sidecar.policy.PolicyReport;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.status.QueueCounts;
 import io.rabbitoutbox.sidecar.status.QueueSurvey;
+import io.rabbitoutbox.sidecar.status.Subscribers;
 import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Advice;
 import java.time.Duration;
@@ -35,7 +36,8 @@ public final class Worker implements AutoCloseable {
     private final Optional<Reading<QueueCounts>> queues;
     private final Optional<Reading<PolicyReport>> review;
     private final Gauges gauges;
-    private volatile List<String> subscriptions = List.of();
+    private volatile Subscribers subscribers = Subscribers.NONE;
+    private List<String> withInbox = List.of();
     private volatile List<String> destinations = List.of();
     private long discoverAtNanos = System.nanoTime();
     private long checkAlarmAtNanos = discoverAtNanos;
@@ -58,7 +60,7 @@ public final class Worker implements AutoCloseable {
                         config.name,
                         "management",
                         REVIEW_PERIOD,
-                        () -> PolicyCheck.read(managed, subscriptions, destinations)));
+                        () -> PolicyCheck.read(managed, subscribers.workQueues(), destinations)));
     }
 
     /** Throws {@link SetupException} for what waiting will not cure. A server that is away is waited for. */
@@ -140,21 +142,23 @@ public final class Worker implements AutoCloseable {
     }
 
     private TableCounts readTables() {
-        TableCounts counts = TableCounts.read(outbox.monitor, COUNT_CAP);
+        TableCounts counts = TableCounts.read(outbox, COUNT_CAP);
         long moved = relay.isPresent() ? gauges.confirmed() : outbox.diagnostics.written();
         history.add(new History.Sample(System.currentTimeMillis(), counts.pending(), counts.oldestAgeSeconds(), moved));
         if (queues.isPresent() && System.nanoTime() - discoverAtNanos >= 0) {
-            subscriptions = outbox.diagnostics.subscriptions();
+            withInbox = outbox.diagnostics.subscriptions();
             if (review.isPresent()) {
                 destinations = outbox.diagnostics.destinations();
             }
             discoverAtNanos = System.nanoTime() + DISCOVERY_PERIOD.toNanos();
         }
+        subscribers = Subscribers.of(counts.subscriptions(), withInbox);
+        gauges.registerSubscriptions(counts, this::tables);
         return counts;
     }
 
     private QueueCounts readQueues(QueueSurvey survey, Inspector inspector) {
-        QueueCounts counts = survey.read(subscriptions);
+        QueueCounts counts = survey.read(subscribers);
         gauges.registerQueues(counts, this::queues);
         if (relay.isEmpty()) {
             alarm(inspector).ifPresent(counts.problems()::add);
