@@ -9,10 +9,12 @@ import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.amqp.Rabbit;
+import io.rabbitoutbox.control.Control;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.spring.actuator.EndpointConfiguration;
 import io.rabbitoutbox.spring.broker.HostTopology;
 import io.rabbitoutbox.spring.broker.RabbitClientBeans;
 import io.rabbitoutbox.spring.broker.RabbitSettings;
@@ -38,7 +40,7 @@ import org.springframework.util.ClassUtils;
 /** Declares the starter's beans. Each but the runtime gives way to a bean of the same type that the application declares. */
 @AutoConfiguration
 @EnableConfigurationProperties(OutboxProperties.class)
-@Import({Boot3Health.class, Boot4Health.class})
+@Import({Boot3Health.class, Boot4Health.class, EndpointConfiguration.class})
 public final class OutboxAutoConfiguration {
     private final OutboxProperties properties;
     private final ConfigurableListableBeanFactory beans;
@@ -115,6 +117,12 @@ public final class OutboxAutoConfiguration {
     @ConditionalOnMissingBean
     Monitor outboxMonitor(Store store) {
         return Monitor.of(store);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Control outboxControl(Store store, Broker broker) {
+        return Control.of(store, broker);
     }
 
     @Bean

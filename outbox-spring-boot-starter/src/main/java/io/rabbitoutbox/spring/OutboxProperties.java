@@ -102,6 +102,10 @@ public record OutboxProperties(
      * @param stallThreshold How long a handler runs before health names it, and how long due messages wait with nothing
      *     moving before health is down. By default, 30s.
      * @param handlerTimeout Time after which an attempt is rolled back and fails. By default, there is none.
+     * @param circuitBreaker Whether it stops taking messages while all that it tries fails. By default, only if one
+     *     of its settings is given.
+     * @param circuitBreakerFailures After how many failed messages in a row the circuit breaker opens. By default, 20.
+     * @param circuitBreakerProbeInterval How long an open circuit breaker waits between its probes. By default, 10s.
      * @param logExceptionText Whether the log has the text of handlers' exceptions, which can quote payloads. By default, false.
      */
     public record SubscriptionSettings(
@@ -116,6 +120,9 @@ public record OutboxProperties(
             @Nullable Duration closeTimeout,
             @Nullable Duration stallThreshold,
             @Nullable Duration handlerTimeout,
+            @Nullable Boolean circuitBreaker,
+            @Nullable Integer circuitBreakerFailures,
+            @Nullable Duration circuitBreakerProbeInterval,
             @Nullable Boolean logExceptionText) {
 
         void applyTo(Subscription.Builder builder) {

@@ -18,13 +18,16 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.StringUtils;
 
@@ -98,9 +101,24 @@ record RuntimeFactory(
 
     private boolean isEnabled(String name) {
         return properties.subscriptions().enabled()
-                && settings(name)
-                        .flatMap(settings -> Stream.ofNullable(settings.enabled()))
-                        .reduce(true, (general, own) -> own);
+                && setting(name, OutboxProperties.SubscriptionSettings::enabled).orElse(true);
+    }
+
+    private <T> Optional<T> setting(String name, Function<OutboxProperties.SubscriptionSettings, @Nullable T> part) {
+        return settings(name)
+                .<T>flatMap(settings -> Stream.ofNullable(part.apply(settings)))
+                .reduce((general, own) -> own);
+    }
+
+    private void addCircuitBreaker(String name, Subscription.Builder builder) {
+        Optional<Integer> failures = setting(name, OutboxProperties.SubscriptionSettings::circuitBreakerFailures);
+        Optional<Duration> interval = setting(name, OutboxProperties.SubscriptionSettings::circuitBreakerProbeInterval);
+        if (setting(name, OutboxProperties.SubscriptionSettings::circuitBreaker)
+                .orElse(failures.isPresent() || interval.isPresent())) {
+            builder.circuitBreaker(
+                    failures.orElse(Subscription.DEFAULT_BREAKER_FAILURES),
+                    interval.orElse(Subscription.DEFAULT_BREAKER_PROBE_INTERVAL));
+        }
     }
 
     private Subscription subscription(String name, List<ListenerMethod> methods) {
@@ -116,6 +134,7 @@ record RuntimeFactory(
                 .filter(queue -> queue.name().equals(name))
                 .forEach(builder::queue);
         settings(name).forEach(settings -> settings.applyTo(builder));
+        addCircuitBreaker(name, builder);
         beans.getBeanProvider(SubscriptionCustomizer.class)
                 .orderedStream()
                 .forEach(each -> each.customize(name, builder));

@@ -22,7 +22,10 @@ public record HealthReport(String status, Map<String, String> details) {
                 name,
                 Health.of(health.failures().stream().map(Advice::of).toList())
                         .withWarnings(health.warnings())
+                        .withPaused(health.isPaused())
                         .toString()));
-        return new HealthReport(parts.values().stream().allMatch(Health::isUp) ? "UP" : "DOWN", details);
+        // Actuator leaves a status that it does not know out of the application's, and answers it with 200.
+        String whenUp = parts.values().stream().anyMatch(Health::isPaused) ? "PAUSED" : "UP";
+        return new HealthReport(parts.values().stream().allMatch(Health::isUp) ? whenUp : "DOWN", details);
     }
 }
