@@ -42,7 +42,7 @@ class CrashTest {
         List<Scenario.Step> steps = Scenario.briefly(
                 FaultKind.QUEUE_FULL,
                 FaultKind.BROKER_LINK_CUT,
-                FaultKind.SUBSCRIBER_KILLED,
+                FaultKind.PAUSED_SUBSCRIBER_KILLED,
                 FaultKind.RELAY_KILLED,
                 FaultKind.DATABASE_KILLED,
                 FaultKind.DATABASE_FAILOVER,

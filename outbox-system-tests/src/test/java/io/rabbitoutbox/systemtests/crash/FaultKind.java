@@ -7,6 +7,9 @@ enum FaultKind {
     WRITER_KILLED(1),
     RELAY_KILLED(5),
     SUBSCRIBER_KILLED(2),
+    /** One subscription is paused, and a subscriber is killed while that takes hold. */
+    PAUSED_SUBSCRIBER_KILLED(8),
+    PAUSED_RELAY_KILLED(8),
     RELAY_FROZEN(6),
     SUBSCRIBER_FROZEN(32),
     BROKER_KILLED(3),

@@ -24,6 +24,8 @@ record Faults(Rig rig) {
             case WRITER_KILLED -> kill(Role.WRITER, millis);
             case RELAY_KILLED -> kill(Role.RELAY, millis);
             case SUBSCRIBER_KILLED -> kill(Role.SUBSCRIBER, millis);
+            case PAUSED_SUBSCRIBER_KILLED -> killWhilePaused(Role.SUBSCRIBER, step);
+            case PAUSED_RELAY_KILLED -> killWhilePaused(Role.RELAY, step);
             case RELAY_FROZEN ->
                 hold(millis, List.of(victim(rig.seats(Role.RELAY)).freeze()));
             case SUBSCRIBER_FROZEN ->
@@ -74,6 +76,30 @@ record Faults(Rig rig) {
         seat.kill();
         Thread.sleep(millis);
         seat.start();
+    }
+
+    /** The kill comes before, during or after the stop. A pause of the full length also shows that nothing moves. */
+    private void killWhilePaused(Role role, Scenario.Step step) throws Exception {
+        Flow flow = rig.anyOf(Flow.BUSY);
+        String name = flow.name(rig.stage.run());
+        boolean relay = role == Role.RELAY;
+        LOG.info("It pauses {}", relay ? "the relays" : flow);
+        if (!(relay ? rig.control.pauseRelay() : rig.control.pause(name))) {
+            throw new IllegalStateException("An earlier pause has not ended");
+        }
+        try (Fault pause = relay ? rig.control::resumeRelay : () -> rig.control.resume(name)) {
+            Thread.sleep(Math.min(step.millis(), 1500));
+            kill(role, 0);
+            rig.awaitHealth();
+            if (step.millis() >= step.kind().fullLength.toMillis()) {
+                Thread.sleep(step.millis() / 2);
+                List<Note> probe = rig.commit(List.of(rig.draft(flow, Note.Nature.PLAIN)));
+                Thread.sleep(step.millis() / 2);
+                if (rig.books.handledOf(probe) > 0) {
+                    throw new IllegalStateException("A message was handled during a pause");
+                }
+            }
+        }
     }
 
     /** All processes of these roles, or one that has a twin to carry on without it. */

@@ -2,6 +2,7 @@ package io.rabbitoutbox.systemtests.crash;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.Outbox;
+import io.rabbitoutbox.control.Control;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
@@ -35,6 +36,7 @@ final class Rig implements AutoCloseable {
     final Books books;
     final Operator operator;
     final Monitor monitor;
+    final Control control;
 
     private final HikariDataSource pool;
     private final Writer writer;
@@ -55,6 +57,7 @@ final class Rig implements AutoCloseable {
         books = new Books(pool);
         operator = new Operator(Parking.of(store), books);
         monitor = Monitor.of(store);
+        control = Control.of(store);
         writer = new Writer(stage.folder(), Writer.NO_SEAT, 0, pool, Outbox.of(store));
     }
 
