@@ -144,6 +144,16 @@ class ConfigTest {
     }
 
     @Test
+    void anExchangeCanHaveARelaxedOrder() throws IOException {
+        Path file = Files.writeString(folder.resolve("outbox.yml"), "exchanges: {ticks: {relaxed-order: true}}");
+
+        Config config = Config.load(file, Map.of(), Map.of(), Config.Need.NOTHING);
+
+        assertThat(config.outboxes.get(0).topology.exchanges())
+                .containsExactly(Exchange.topic("ticks").withRelaxedOrder());
+    }
+
+    @Test
     void theManualsFileMeansTheSameHoweverAnEditorSavesIt() throws IOException {
         String manual = Files.readString(Path.of("../docs/sidecar.md"));
         String yaml =

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -184,6 +185,36 @@ class LadderTest {
         Service.eventually().until(() -> service.count("handled") == 1);
         assertThat(attempts).containsExactly(1, 2, 1, 2);
         assertThat(service.column("SELECT message_id FROM outbox_inbox")).containsExactly("one");
+    }
+
+    @Test
+    void aRetryComesBackWhileTheWorkQueueIsFull() throws Exception {
+        CountDownLatch full = new CountDownLatch(1);
+        CountDownLatch retried = new CountDownLatch(1);
+        service.start(service.subscription(queue)
+                .queue(WorkQueue.quorum(queue).withMaxLength(1))
+                .prefetch(2)
+                .onAny(Codec.text(), (delivery, transaction) -> {
+                    if (!delivery.id().equals("failing")) {
+                        retried.await();
+                    } else if (delivery.attempt() == 1) {
+                        full.await();
+                        throw new IOException();
+                    } else {
+                        retried.countDown();
+                    }
+                }));
+        client.publish("", queue, PlainClient.withId("failing"), "");
+        service.start(service.relay());
+        Service.eventually().until(() -> {
+            service.enqueue(Messages.toQueue(queue, ""));
+            return service.count("nacked") > 0;
+        });
+
+        full.countDown();
+
+        assertThat(retried.await(Service.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                .isTrue();
     }
 
     @Test

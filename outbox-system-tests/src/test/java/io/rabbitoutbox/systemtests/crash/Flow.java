@@ -19,7 +19,7 @@ enum Flow {
     ORDERED,
     /** Ordered, in batches. */
     BATCHED,
-    /** Unordered, with a delay rung and an alternate exchange. */
+    /** Unordered, with shared transactions, a delay rung and an alternate exchange. */
     UNORDERED,
     /** Unordered, and empty between the faults that delete its queues. */
     IDLE;

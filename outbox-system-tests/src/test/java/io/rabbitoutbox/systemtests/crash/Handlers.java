@@ -21,6 +21,7 @@ record Handlers(RunFolder folder) {
             Subscription.Builder builder = Subscription.builder(flow.name(folder.run()), store, rabbit)
                     .queue(flow.queue(folder.run()))
                     .concurrency(3)
+                    .shareTransactions(flow == Flow.UNORDERED)
                     .prefetch(Flow.PREFETCH)
                     .retryDelays(Flow.FIRST_RETRY, Flow.SECOND_RETRY);
             MessageType<Note> type = flow.type(folder.run());

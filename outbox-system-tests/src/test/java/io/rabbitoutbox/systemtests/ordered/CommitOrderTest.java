@@ -120,12 +120,14 @@ class CommitOrderTest {
 
     @ParameterizedTest
     @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
-    void oneTransactionCanEnqueueAHundredThousandKeysWhoseLockRowsAreThenPurged(Engine engine) {
+    void oneTransactionCanEnqueueVeryManyKeysWhoseLockRowsAreThenPurged(Engine engine) {
+        // Only PostgreSQL has a lock table to exhaust. Elsewhere this is more than any one statement takes.
+        int keys = engine == Engine.POSTGRES ? 100_000 : 12_000;
         try (Service service = new Service(engine)) {
             service.enqueue(
-                    Messages.numbered(100_000, n -> Messages.toQueue("q", "").withOrderingKey("key" + n)));
-            assertThat(service.monitor.backlog().pending()).isEqualTo(100_000);
-            assertThat(service.rows("outbox_key")).isEqualTo(100_000);
+                    Messages.numbered(keys, n -> Messages.toQueue("q", "").withOrderingKey("key" + n)));
+            assertThat(service.monitor.backlog().pending()).isEqualTo(keys);
+            assertThat(service.rows("outbox_key")).isEqualTo(keys);
 
             service.execute("TRUNCATE TABLE outbox_message");
             service.execute(

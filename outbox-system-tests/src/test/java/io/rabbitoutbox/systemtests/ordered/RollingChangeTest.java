@@ -108,13 +108,15 @@ class RollingChangeTest {
                     gated(service, allowed.get(0)).onBatch(type("other", Integer.class), (all, transaction) -> {}));
             Subscription second = service.start(gated(service, allowed.get(1)));
             service.start(gated(service, allowed.get(2)));
-            publish(400);
+            // Some stay in the queue, and would overtake the others if a consumer were cancelled before its channel
+            // closes.
+            publish(1100);
 
             closeAtWork(first, allowed.get(0));
             closeAtWork(second, allowed.get(1));
 
-            Service.eventually().until(() -> handled.size() >= 400);
-            assertThat(handled).isEqualTo(Messages.labels("a", 400));
+            Service.eventually().until(() -> handled.size() >= 1100);
+            assertThat(handled).isEqualTo(Messages.labels("a", 1100));
         }
     }
 
