@@ -33,7 +33,7 @@ class PluginsCheck {
 
     @Test
     void whatThePluginsDeliverFindsItsHandlerOrSaysWhatItLacks() throws Exception {
-        InetAddress loopback = InetAddress.getByName("127.0.0.1");
+        InetAddress loopback = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
         int port;
         try (ServerSocket free = new ServerSocket(0, 1, loopback)) {
             port = free.getLocalPort();
