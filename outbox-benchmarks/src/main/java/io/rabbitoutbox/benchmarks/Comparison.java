@@ -8,6 +8,7 @@ import static io.rabbitoutbox.benchmarks.Contender.NAMASTACK;
 import static io.rabbitoutbox.benchmarks.Contender.OUTBOX;
 import static io.rabbitoutbox.benchmarks.Contender.SIDECAR;
 import static io.rabbitoutbox.benchmarks.Contender.SPRING_AMQP;
+import static io.rabbitoutbox.benchmarks.Contender.SPRING_JPA;
 import static io.rabbitoutbox.benchmarks.Contender.SQL;
 
 import java.util.ArrayList;
