@@ -32,26 +32,37 @@ public final class Control {
     private final StorePorts store;
     private final @Nullable Broker broker;
     private final Actor actor;
+    private final @Nullable String formerQueue;
 
-    private Control(StorePorts store, @Nullable Broker broker, Actor actor) {
+    private Control(StorePorts store, @Nullable Broker broker, Actor actor, @Nullable String formerQueue) {
         this.store = store;
         this.broker = broker;
         this.actor = actor;
+        this.formerQueue = formerQueue;
     }
 
     /** One that has no broker. It cannot retire, and retries only what waits in the database. */
     public static Control of(Store store) {
-        return new Control(store.port(StorePorts.class), null, Actor.systemUser());
+        return new Control(store.port(StorePorts.class), null, Actor.systemUser(), null);
     }
 
     /** One that also works on the subscriptions' queues. */
     public static Control of(Store store, Broker broker) {
-        return new Control(store.port(StorePorts.class), requireNonNull(broker, "broker"), Actor.systemUser());
+        return new Control(store.port(StorePorts.class), requireNonNull(broker, "broker"), Actor.systemUser(), null);
     }
 
     /** The same, with who acts and why, for the log of actions. */
     public Control by(Actor actor) {
-        return new Control(store, broker, requireNonNull(actor, "actor"));
+        return new Control(store, broker, requireNonNull(actor, "actor"), formerQueue);
+    }
+
+    /**
+     * The same, for retiring a queue that a subscription left before it kept records, as under version 0.1.0. That is taken
+     * to have the subscription's present ladder and bindings. Its age is unknown, so its messages are parked.
+     */
+    public Control withFormerQueue(String queue) {
+        new Problems("Queue " + Text.quote(queue)).checkName(queue, false).throwIfAny();
+        return new Control(store, broker, actor, queue);
     }
 
     /** The subscriptions that have recorded themselves or are paused, by name. */
@@ -259,7 +270,7 @@ public final class Control {
                     "No subscription " + Text.quote(subscription) + " has recorded itself. Known: "
                             + records.names().sorted().map(Text::quote).toList());
         }
-        return records;
+        return formerQueue == null ? records : records.withFormerQueue(subscription, formerQueue);
     }
 
     private static String checked(String subscription) {

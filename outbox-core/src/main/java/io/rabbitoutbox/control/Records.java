@@ -90,6 +90,25 @@ final class Records {
                 Stream.concat(present.stream(), past.stream()).toList());
     }
 
+    /** The same, as if a subscription had long ago had its present layout with another queue. */
+    Records withFormerQueue(String subscription, String queue) {
+        Layout now = newest(subscription).orElseThrow();
+        Layout then = new Layout(
+                queue,
+                true,
+                false,
+                false,
+                now.ladder(),
+                now.rungs(),
+                isInUse(queue) ? List.of() : now.bindings(),
+                now.retention());
+        Instant read = present(subscription).get(0).now();
+        ControlStore.Instance former =
+                new ControlStore.Instance("", subscription, "", then, Instant.EPOCH, Instant.EPOCH, false, null, read);
+        return new Records(
+                present, Stream.concat(Stream.of(former), past.stream()).toList());
+    }
+
     Stream<String> names() {
         return present.stream().map(ControlStore.Instance::subscription).distinct();
     }

@@ -303,7 +303,7 @@ public final class Processor {
             failures.settle(messages.get(0), attempt.failure());
         } else {
             settleHalves(messages, putOff);
-            if (messages.stream().noneMatch(ReceivedMessage::hasFailed)) {
+            if (messages.stream().noneMatch(ReceivedMessage::hasFailed) && !stops.stopsHandlers()) {
                 setup.meters.failedOnlyAsBatch(messages.get(0).content(), messages.size(), attempt.failure());
             }
         }

@@ -8,6 +8,7 @@ import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -28,6 +29,13 @@ final class Retire implements Action {
             description = "The subscription is gone for good: remove all of it, and park its messages.")
     boolean entirely;
 
+    @Option(
+            names = "--former-queue",
+            paramLabel = "NAME",
+            description = "Also this queue, which it left without a record, as under version 0.1.0.")
+    @Nullable
+    String formerQueue;
+
     @Mixin
     ActorOptions who = new ActorOptions();
 
@@ -43,7 +51,8 @@ final class Retire implements Action {
             if (!dryRun && outbox.rabbit.isEmpty()) {
                 throw new IllegalArgumentException("Retiring needs the broker: set OUTBOX_AMQP_URI.");
             }
-            Control control = outbox.control.by(who.actor());
+            Control control = (formerQueue == null ? outbox.control : outbox.control.withFormerQueue(formerQueue))
+                    .by(who.actor());
             Retired retired = dryRun
                     ? control.previewRetire(subscription, entirely)
                     : entirely ? control.retireEntirely(subscription) : control.retire(subscription);

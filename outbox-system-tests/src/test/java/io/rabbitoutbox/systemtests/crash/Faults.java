@@ -90,8 +90,8 @@ record Faults(Rig rig) {
         try (Fault pause = relay ? rig.control::resumeRelay : () -> rig.control.resume(name)) {
             Thread.sleep(Math.min(step.millis(), 1500));
             kill(role, 0);
-            rig.awaitHealth();
             if (step.millis() >= step.kind().fullLength.toMillis()) {
+                rig.awaitHealth();
                 Thread.sleep(step.millis() / 2);
                 List<Note> probe = rig.commit(List.of(rig.draft(flow, Note.Nature.PLAIN)));
                 Thread.sleep(step.millis() / 2);

@@ -75,7 +75,7 @@ record Report(
         resumptions.stream()
                 .collect(Collectors.toMap(
                         Resumption::after, Resumption::took, BinaryOperator.maxBy(Duration::compareTo), TreeMap::new))
-                .forEach((kind, slowest) -> text.add("%-21s %2d times, delivery within %s"
+                .forEach((kind, slowest) -> text.add("%-24s %2d times, delivery within %s"
                         .formatted(kind, Collections.frequency(history.faults(), kind), seconds(slowest))));
         growths.forEach(growth -> text.add(growth.describe()));
         strictViolations().stream()
