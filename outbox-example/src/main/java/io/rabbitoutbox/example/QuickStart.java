@@ -11,40 +11,62 @@ import io.rabbitoutbox.relay.Relay;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Statement;
 import javax.sql.DataSource;
 
-/** Sends one message from a transaction, through RabbitMQ, to a handler that prints it. */
+/** Adds a member, and sends a message through RabbitMQ to a handler that opens the member's account. */
 public final class QuickStart {
     private QuickStart() {}
 
     /** Returns what stops the threads again. */
     public static Runnable start(DataSource dataSource, String amqpUri) throws SQLException {
+        createTables(dataSource);
+
         Exchange exchange = Exchange.topic("quick-start");
-        MessageType<String> greeting = MessageType.of(exchange, "greeting", Codec.text());
+        MessageType<String> joined = MessageType.of(exchange, "member.joined", Codec.text());
         JdbcStore store = JdbcStore.of(dataSource).migrate();
         Rabbit rabbit = Rabbit.of(amqpUri);
 
         // 1. Subscribe. What the handler writes on its transaction takes effect once.
-        Subscription greeter = Subscription.builder("quick-start-greeter", store, rabbit)
-                .on(greeting, (delivery, transaction) -> System.out.println(delivery.payload()))
+        Subscription accounts = Subscription.builder("quick-start-accounts", store, rabbit)
+                .on(joined, (delivery, transaction) -> insert(transaction, "account", delivery.payload()))
+                .ordered()
                 .build();
-        greeter.start().awaitReady(ofSeconds(30));
+        accounts.start().awaitReady(ofSeconds(30));
 
-        // 2. Relay.
+        // 2. Start the relay, which publishes what has been committed.
         Relay relay = Relay.builder(store, rabbit).declare(exchange).build().start();
 
-        // 3. Enqueue, in the transaction that has your own writes.
-        try (Connection connection = dataSource.getConnection()) {
-            connection.setAutoCommit(false);
-            Outbox.of(store).enqueue(connection, greeting.message("Hello"));
-            connection.commit();
+        // 3. Enqueue, in the transaction that has your own write.
+        try (Connection transaction = dataSource.getConnection()) {
+            transaction.setAutoCommit(false);
+            insert(transaction, "member", "Ada");
+            Outbox.of(store).enqueue(transaction, joined.message("Ada").withOrderingKey("Ada"));
+            transaction.commit();
         }
 
         return () -> {
-            greeter.close();
+            accounts.close();
             relay.close();
             rabbit.close();
         };
+    }
+
+    private static void createTables(DataSource dataSource) throws SQLException {
+        try (Connection connection = dataSource.getConnection();
+                Statement statement = connection.createStatement()) {
+            connection.setAutoCommit(true);
+            statement.execute("CREATE TABLE IF NOT EXISTS member (name varchar(100))");
+            statement.execute("CREATE TABLE IF NOT EXISTS account (name varchar(100))");
+        }
+    }
+
+    private static void insert(Connection transaction, String table, String name) throws SQLException {
+        try (PreparedStatement insert = transaction.prepareStatement("INSERT INTO " + table + " VALUES (?)")) {
+            insert.setString(1, name);
+            insert.executeUpdate();
+        }
     }
 }

@@ -33,6 +33,9 @@ class QuickStartProcessTest {
             if (Boolean.getBoolean("fail")) {
                 throw new IllegalStateException("The rest of the start has failed");
             }
+            await().atMost(ofSeconds(60))
+                    .until(() -> !QuickStartTest.accounts(h2).isEmpty());
+            System.out.println("Accounts: " + QuickStartTest.accounts(h2));
         }
     }
 
@@ -46,7 +49,7 @@ class QuickStartProcessTest {
                 path(MODULE.negate()));
         try (JavaProcess program = start(options, Servers.rabbit().uri())) {
             await().atMost(ofSeconds(60))
-                    .untilAsserted(() -> assertThat(program.output()).contains("Hello"));
+                    .untilAsserted(() -> assertThat(program.output()).contains("Accounts: [Ada"));
             await().during(ofSeconds(1)).until(() -> program.exitStatus().isEmpty());
         }
     }

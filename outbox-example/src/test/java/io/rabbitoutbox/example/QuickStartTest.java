@@ -7,26 +7,27 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
 import java.util.List;
+import javax.sql.DataSource;
 import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.Test;
 
 class QuickStartTest {
     @Test
-    void theGreetingReachesItsHandler() throws Exception {
+    void theMemberGetsAnAccount() throws Exception {
         try (Database database = Database.h2();
                 HikariDataSource pool = Pools.of(database)) {
             Runnable stop = QuickStart.start(pool, Servers.rabbit().uri());
             try {
-                await().atMost(ofSeconds(30)).until(() -> handledBy(pool), List.of("quick-start-greeter")::equals);
+                await().atMost(ofSeconds(30)).until(() -> accounts(pool).contains("Ada"));
             } finally {
                 stop.run();
             }
         }
     }
 
-    private static List<String> handledBy(HikariDataSource pool) {
+    static List<String> accounts(DataSource pool) {
         return Jdbi.create(pool)
-                .withHandle(handle -> handle.createQuery("SELECT subscription FROM outbox_inbox")
+                .withHandle(handle -> handle.createQuery("SELECT name FROM account")
                         .mapTo(String.class)
                         .list());
     }
