@@ -77,7 +77,7 @@ class ControlIT {
                             gauge(meters, "breaker.open")))
                     .containsExactly(1.0, 1.0, 1.0, 0.0, 0.0);
 
-            start.apply(site.name + "-2");
+            Subscription moved = start.apply(site.name + "-2");
             JsonNode listed = site.cli("subscriptions", "--json").json().get(0);
             assertThat(Stream.of("/state", "/pause/reason", "/leftQueues/0/name")
                             .map(path -> listed.at(path).asText()))
@@ -94,6 +94,16 @@ class ControlIT {
             Site.eventually().until(() -> attempts.equals(List.of(1, 2, 1)));
             assertThat(site.count("outbox_action_log WHERE kind = 'RETIRE' AND messages = 1"))
                     .isOne();
+
+            Site.eventually()
+                    .untilAsserted(() ->
+                            assertThat(site.cli("status", "--queues").ok()).containsPattern("-2.retry.7m +rung +1 "));
+            assertThat(site.cli("hand-back", "stock").err()).contains("is running");
+            moved.close();
+            Site.eventually()
+                    .until(() ->
+                            service.control.subscriptions().get(0).instances().isEmpty());
+            assertThat(site.cli("hand-back", "stock").ok()).contains("1 message handed back.");
         }
     }
 

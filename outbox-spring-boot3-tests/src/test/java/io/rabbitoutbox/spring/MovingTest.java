@@ -8,6 +8,7 @@ import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.control.Control;
+import io.rabbitoutbox.control.QueueInfo;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
@@ -196,6 +197,9 @@ class MovingTest {
             Host.eventually()
                     .until(() -> control.subscriptions().get(0).instances().isEmpty());
             assertThat(control.handBack("labels")).isPositive();
+            assertThat(control.retireEntirely("labels").queues())
+                    .extracting(QueueInfo::name)
+                    .containsExactly("labels.retry.1h", "labels.due");
             awaitNext(byOld);
 
             assertThat(flow.isDone()).isFalse();

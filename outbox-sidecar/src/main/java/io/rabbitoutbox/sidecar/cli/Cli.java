@@ -37,6 +37,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             PauseChange.Resume.class,
             RetryNow.class,
             Retire.class,
+            HandBack.class,
             Doctor.class
         })
 public final class Cli {
