@@ -12,6 +12,7 @@ import io.micrometer.tracing.brave.bridge.BraveTracer;
 import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
 import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
 import io.rabbitoutbox.jdbc.JdbcStore;
+import java.time.Duration;
 
 /** Makes our store and its tables. One that is {@code observed} has Prometheus's meters and traces every message. */
 final class Stores {
@@ -21,6 +22,9 @@ final class Stores {
         JdbcStore.Builder builder = JdbcStore.builder(rig.pool);
         if (rig.settings.is("observed")) {
             Observed.observe(builder);
+        }
+        if (rig.settings.is("keepSent")) {
+            builder.keepSent(Duration.ofDays(7));
         }
         return builder.build().migrateWithoutFlyway();
     }

@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * Reads the log of operators' actions. It is thread-safe and needs only the database.
  *
- * <p>An action is logged in its own transaction, so the log has it if, and only if, it took effect. One that changed
+ * <p>An action is logged in the transaction that carries it out, so the log has it if, and only if, it took effect. One that changed
  * nothing is left out. Entries are deleted after the store's {@code actionRetention}.
  */
 public final class ActionLog {

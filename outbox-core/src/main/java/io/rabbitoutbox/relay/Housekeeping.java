@@ -83,6 +83,9 @@ final class Housekeeping {
     }
 
     private long purgeHistory() {
-        return leases.current() != null && store.history().purge() ? BETWEEN_BATCHES_NANOS : PURGE_NANOS;
+        if (leases.current() == null) {
+            return REFRESH_NANOS;
+        }
+        return store.history().purge() ? BETWEEN_BATCHES_NANOS : PURGE_NANOS;
     }
 }

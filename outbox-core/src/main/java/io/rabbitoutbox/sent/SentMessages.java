@@ -19,7 +19,7 @@ import java.util.function.LongConsumer;
  * that is enqueued meanwhile can come between them.
  *
  * <p>A filter by key or id uses an index. Any other reads all kept messages, a part at a time. No filter matches the copy that
- * a resend made, so a message is sent once for each call.
+ * a resend made, so repeated resends do not multiply.
  */
 public final class SentMessages {
     private final SentPort store;

@@ -8,11 +8,19 @@ import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Outbox;
+import io.rabbitoutbox.actions.ActionLog;
+import io.rabbitoutbox.actions.Actor;
+import io.rabbitoutbox.actions.LoggedAction;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.lookup.Lookup;
+import io.rabbitoutbox.lookup.Trace;
+import io.rabbitoutbox.parking.Correction;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sent.SentFilter;
+import io.rabbitoutbox.sent.SentMessages;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.Inbox;
 import io.rabbitoutbox.subscription.RetryLater;
@@ -23,6 +31,9 @@ import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import javax.sql.DataSource;
 
 /** The fragments that the manual quotes. They are only compiled. */
@@ -106,5 +117,20 @@ abstract class ManualRecipes {
     void replay(JdbcStore store) {
         ParkedFilter failed = ParkedFilter.all().withSubscription("accounts").withCause(ParkCause.EXHAUSTED);
         Parking.of(store).replay(failed);
+    }
+
+    void lookUpMendAndResend(JdbcStore store) {
+        Trace trace = Lookup.of(store).trace("order-7");
+
+        Correction rightExchange = Correction.none().withExchange("orders");
+        Parking.of(store).replay(ParkedFilter.all().withExchange("ordres"), rightExchange);
+
+        SentFilter lastWeek = SentFilter.all().since(Instant.now().minus(Duration.ofDays(7)));
+        SentMessages.of(store).resendTo("reporting", lastWeek.withTypes("order.placed", "order.paid"));
+
+        Actor alice = Actor.named("alice").because("INC-42: test order");
+        Parking.of(store).by(alice).discard(ParkedFilter.ids(17));
+        List<LoggedAction> latest = ActionLog.of(store).list(50);
+        System.out.println(trace.events() + " " + latest);
     }
 }

@@ -8,12 +8,15 @@ import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.Store;
+import io.rabbitoutbox.actions.ActionLog;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.control.Control;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.lookup.Lookup;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sent.SentMessages;
 import io.rabbitoutbox.spring.actuator.EndpointConfiguration;
 import io.rabbitoutbox.spring.broker.HostTopology;
 import io.rabbitoutbox.spring.broker.RabbitClientBeans;
@@ -76,6 +79,9 @@ public final class OutboxAutoConfiguration {
         ifSet(properties.tablePrefix(), builder::tablePrefix);
         ifSet(properties.name(), builder::name);
         ifSet(properties.maxPayloadBytes(), size -> builder.maxPayloadBytes(Math.toIntExact(size.toBytes())));
+        ifSet(properties.keepSent(), builder::keepSent);
+        ifSet(properties.failureRetention(), builder::failureRetention);
+        ifSet(properties.actionRetention(), builder::actionRetention);
         builder.passHeaders(properties.passHeaders().toArray(String[]::new));
         interceptors.orderedStream().forEach(builder::interceptor);
         meters.ifUnique(builder::meterRegistry);
@@ -111,6 +117,24 @@ public final class OutboxAutoConfiguration {
     @ConditionalOnMissingBean
     Parking outboxParking(Store store) {
         return Parking.of(store);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Lookup outboxLookup(Store store) {
+        return Lookup.of(store);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    SentMessages outboxSentMessages(Store store) {
+        return SentMessages.of(store);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    ActionLog outboxActionLog(Store store) {
+        return ActionLog.of(store);
     }
 
     @Bean

@@ -22,6 +22,9 @@ import org.springframework.util.unit.DataSize;
  * @param migrate Whether to create or upgrade the tables at the start, after the application's own migrations.
  * @param maxPayloadBytes Largest payload to send. By default, 16MB.
  * @param passHeaders Headers, such as a tenant, that pass from a handled message to those that it causes.
+ * @param keepSent How long the relay keeps sent messages, to be looked up and sent again. By default, not at all.
+ * @param failureRetention How long a look-up shows a failed attempt. By default, 7d. Zero records none.
+ * @param actionRetention How long operators' actions, and the originals of mended messages, are kept. By default, 30d.
  * @param startupTimeout How long the start waits for the broker before it goes on in the background. A refusal in this
  *     time, such as of a password, fails the start. Zero does not wait.
  */
@@ -34,6 +37,9 @@ public record OutboxProperties(
         @DefaultValue("true") boolean migrate,
         @Nullable DataSize maxPayloadBytes,
         @DefaultValue List<String> passHeaders,
+        @Nullable Duration keepSent,
+        @Nullable Duration failureRetention,
+        @Nullable Duration actionRetention,
         @DefaultValue("5s") Duration startupTimeout,
         @DefaultValue AmqpSettings amqp,
         @DefaultValue RelaySettings relay,

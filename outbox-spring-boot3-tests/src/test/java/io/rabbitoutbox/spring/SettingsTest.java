@@ -68,6 +68,7 @@ class SettingsTest {
         "outbox.subscriptions.defaults.stall-threshold, 0s, stallThreshold is",
         "outbox.subscriptions.defaults.handler-timeout, 0s, handlerTimeout is",
         "outbox.subscriptions.named.greter.concurrency, 2, but the subscriptions are",
+        "outbox.keep-sent, -1s, keepSent is",
         "outbox.table-prefix, a;b, tablePrefix",
         "outbox.migrate, false, are missing"
     })

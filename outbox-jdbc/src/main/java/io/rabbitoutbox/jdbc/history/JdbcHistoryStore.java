@@ -4,8 +4,10 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.jdbc.message.MessageColumns;
 import io.rabbitoutbox.jdbc.message.Sized;
 import io.rabbitoutbox.jdbc.sql.Database;
+import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.FirstRows;
 import io.rabbitoutbox.jdbc.sql.Lists;
+import io.rabbitoutbox.jdbc.sql.MySqlDialect;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.FailureLog;
 import io.rabbitoutbox.spi.HistoryStore;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.HandleConsumer;
+import org.jdbi.v3.core.statement.Update;
 
 /** Records failed attempts, and deletes all history that has passed its retention. */
 public final class JdbcHistoryStore implements HistoryStore {
@@ -47,8 +50,7 @@ public final class JdbcHistoryStore implements HistoryStore {
             return;
         }
         Message message = received.message();
-        record(handle -> handle.createUpdate("history.subscription_failed")
-                .bind("retention", failureRetention)
+        record(handle -> insert(handle, "history.subscription_failed")
                 .bind("subscription", subscriber.name())
                 .bind("exchange", Text.storable(message.exchange(), Limits.SHORT_TEXT_BYTES))
                 .bind("routingKey", Text.storable(message.routingKey(), Limits.SHORT_TEXT_BYTES))
@@ -70,7 +72,7 @@ public final class JdbcHistoryStore implements HistoryStore {
                 .toList();
         if (!holds.isEmpty()) {
             record(handle -> Lists.update(
-                    holds, () -> handle.createUpdate("history.relay_failed").bind("retention", failureRetention)));
+                    holds, () -> insert(handle, "history.relay_failed")));
         }
     }
 
@@ -112,6 +114,12 @@ public final class JdbcHistoryStore implements HistoryStore {
             });
         }
         return more;
+    }
+
+    /** InnoDB's lock timeout does not cover a lock on the whole table. */
+    private Update insert(Handle handle, String statement) {
+        Update insert = handle.createUpdate(statement).bind("retention", failureRetention);
+        return Dialect.of(handle) instanceof MySqlDialect ? insert.setQueryTimeout(1) : insert;
     }
 
     /** The pause keeps a table that is locked or refuses rows from slowing every retry down. */

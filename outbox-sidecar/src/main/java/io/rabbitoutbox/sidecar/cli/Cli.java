@@ -30,8 +30,11 @@ import picocli.CommandLine.UnmatchedArgumentException;
             Run.class,
             Migrate.class,
             Status.class,
+            TraceCommand.class,
             Cli.Parked.class,
             Cli.Scheduled.class,
+            SentCommands.class,
+            ActionList.class,
             SubscriptionList.class,
             PauseChange.Pause.class,
             PauseChange.Resume.class,
@@ -49,8 +52,8 @@ public final class Cli {
 
     @Command(
             name = "parked",
-            description = "List, inspect, replay and discard parked messages.",
-            subcommands = {ParkedList.class, ParkedShow.class, ParkedChange.Replay.class, ParkedChange.Discard.class})
+            description = "List, inspect, replay, mend and discard parked messages.",
+            subcommands = {ParkedList.class, ParkedShow.class, ParkedChange.Replay.class, ParkedMend.class, ParkedChange.Discard.class})
     static final class Parked {}
 
     @Command(

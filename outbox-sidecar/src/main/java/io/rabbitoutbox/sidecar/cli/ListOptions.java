@@ -18,6 +18,16 @@ final class ListOptions {
     @Option(names = "--json", description = "Print a JSON array.")
     boolean json;
 
+    private final String whenEmpty;
+
+    ListOptions() {
+        this("No messages.");
+    }
+
+    ListOptions(String whenEmpty) {
+        this.whenEmpty = whenEmpty;
+    }
+
     /** Reads one more than the limit, so that it can say when the list is not whole. */
     <T> int print(
             Invocation call,
@@ -33,7 +43,7 @@ final class ListOptions {
         if (json) {
             call.out.println(Json.write(shown));
         } else if (shown.isEmpty()) {
-            call.err.println("No messages.");
+            call.err.println(whenEmpty);
         } else {
             Terminal.table(call.out, titles, shown, cells);
         }

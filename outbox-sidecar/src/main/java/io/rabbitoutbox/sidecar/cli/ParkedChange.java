@@ -6,8 +6,6 @@ import io.rabbitoutbox.parking.Replayed;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
-import java.time.Duration;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -15,15 +13,15 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Replays or discards. The library does it in small transactions, so a run that is killed is simply run again. */
+/** Replays, mends or discards. The library does it in small transactions, so a run that is killed is simply run again. */
 abstract class ParkedChange implements Action {
+    static final String FORCE_HELP = "Also those older than their inbox's retention, which may take effect twice.";
+
     record Result(long done, long tooOld) {}
 
     @Command(name = "replay", description = "Send parked messages back to where they failed.")
     static final class Replay extends ParkedChange {
-        @Option(
-                names = "--force",
-                description = "Also those older than their inbox's retention, which may take effect twice.")
+        @Option(names = "--force", description = FORCE_HELP)
         boolean force;
 
         Replay() {
@@ -62,7 +60,6 @@ abstract class ParkedChange implements Action {
     boolean json;
 
     private final String verb;
-    private long reportAtNanos = System.nanoTime();
 
     ParkedChange(String verb) {
         this.verb = verb;
@@ -78,7 +75,7 @@ abstract class ParkedChange implements Action {
             Result result = dryRun
                     ? new Result(0, 0)
                     : change(
-                            outbox.parking.by(who.actor()).withProgress(done -> progress(call, done, matched)), filter);
+                            outbox.parking.by(who.actor()).withProgress(new ProgressLines(call.err, matched, verb)), filter);
             if (json) {
                 call.out.println(Json.write(new TreeMap<>(
                         Map.of("matched", matched, verb, result.done, "tooOld", result.tooOld, "dryRun", dryRun))));
@@ -98,13 +95,6 @@ abstract class ParkedChange implements Action {
                                 + " older than the inbox's retention, which could take effect twice. To replay anyway, add --force.");
             }
             return unmatched > 0 || result.tooOld > 0 ? Cli.FAILED : Cli.DONE;
-        }
-    }
-
-    private void progress(Invocation call, long done, long matched) {
-        if (done > 0 && done < matched && System.nanoTime() - reportAtNanos >= 0) {
-            reportAtNanos = System.nanoTime() + Duration.ofSeconds(1).toNanos();
-            call.err.printf(Locale.ROOT, "%,d of %,d %s%n", done, matched, verb);
         }
     }
 }

@@ -103,6 +103,9 @@ public final class OutboxConfig {
         settings.schema.ifPresent(store::schema);
         settings.tablePrefix.ifPresent(store::tablePrefix);
         settings.maxPayloadBytes.ifPresent(store::maxPayloadBytes);
+        settings.keepSent.ifPresent(store::keepSent);
+        settings.failureRetention.ifPresent(store::failureRetention);
+        settings.actionRetention.ifPresent(store::actionRetention);
         return store;
     }
 }

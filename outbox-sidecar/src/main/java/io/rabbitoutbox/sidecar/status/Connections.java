@@ -9,6 +9,7 @@ import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.control.Control;
 import io.rabbitoutbox.jdbc.Diagnostics;
 import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sent.SentMessages;
@@ -51,6 +52,13 @@ public final class Connections implements AutoCloseable {
     /** Nothing if no broker is configured. */
     public Optional<Inspector> inspector() {
         return rabbit.map(broker -> broker.port(Inspector.class));
+    }
+
+    /** Call it before a resend to a queue, whose messages would otherwise hold their keys. It needs a configured broker to tell. */
+    public void requireQueue(String queue) {
+        if (inspector().map(broker -> broker.depth(queue).isEmpty()).orElse(false)) {
+            throw new IllegalArgumentException("The broker has no queue " + Printable.quote(queue) + ". Start its subscription first.");
+        }
     }
 
     @Override

@@ -3,7 +3,10 @@ package io.rabbitoutbox.sidecar.text;
 import io.rabbitoutbox.logging.Printable;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -24,6 +27,17 @@ public final class Parse {
             throw refusal(text, "a time; write a whole number and ms, s, m, h or d, such as 10s");
         }
         return Duration.ofMillis(Long.parseLong(time.group(1)) * UNIT_MILLIS[UNITS.indexOf(time.group(2))]);
+    }
+
+    /** A time with its zone, or an age. */
+    public static Instant instant(String text) {
+        try {
+            return isDuration(text.strip())
+                    ? Instant.now().minus(duration(text))
+                    : OffsetDateTime.parse(text.strip()).toInstant();
+        } catch (DateTimeException e) {
+            throw refusal(text, "a time with its zone, such as 2027-01-31T08:00:00Z, or an age, such as 7d");
+        }
     }
 
     /** How a time is written in settings and output, which is in its largest whole unit. */

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.sidecar.web;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.sidecar.status.ParkedDetail;
+import io.rabbitoutbox.sidecar.status.MessageDetail;
 import io.rabbitoutbox.sidecar.text.Json;
 import java.util.Arrays;
 import java.util.Base64;
@@ -24,7 +24,7 @@ record MessageView(List<Field> properties, List<Field> headers, String payloadBa
     static MessageView of(Message message) {
         byte[] payload = message.payload();
         return new MessageView(
-                fields(ParkedDetail.propertiesOf(message)),
+                fields(MessageDetail.propertiesOf(message)),
                 fields(message.headers()),
                 Base64.getEncoder().encodeToString(Arrays.copyOf(payload, Math.min(PREVIEW_BYTES, payload.length))),
                 payload.length);

@@ -21,6 +21,7 @@ record Books(DataSource pool) {
         execute("CREATE TABLE business (place SERIAL PRIMARY KEY, id bigint, seat integer, messages integer)");
         execute("CREATE TABLE effect (place SERIAL PRIMARY KEY, note bigint)");
         execute("CREATE INDEX effect_note ON effect (note)");
+        execute("CREATE TABLE resent (place SERIAL PRIMARY KEY, note bigint)");
         execute("CREATE TABLE mended (note bigint)");
     }
 
@@ -33,6 +34,10 @@ record Books(DataSource pool) {
 
     static void addEffects(Connection transaction, List<Note> notes) throws SQLException {
         execute(transaction, "INSERT INTO effect (note) VALUES (" + numbers(notes, "), (") + ")");
+    }
+
+    static void addResent(Connection transaction, Note note) throws SQLException {
+        execute(transaction, "INSERT INTO resent (note) VALUES (" + note.number() + ")");
     }
 
     static boolean isMended(Connection transaction, Note note) throws SQLException {
@@ -68,15 +73,24 @@ record Books(DataSource pool) {
 
     /** The numbers of the handled notes, in the order of handling. */
     List<Long> effects() throws SQLException {
-        List<Long> effects = new ArrayList<>();
-        query("SELECT note FROM effect ORDER BY place", row -> effects.add(row.getLong(1)));
-        return effects;
+        return notesIn("effect");
+    }
+
+    /** The same for the notes that were resent to another flow's subscription. */
+    List<Long> resent() throws SQLException {
+        return notesIn("resent");
     }
 
     void execute(String sql) throws SQLException {
         try (Connection connection = pool.getConnection()) {
             execute(connection, sql);
         }
+    }
+
+    private List<Long> notesIn(String table) throws SQLException {
+        List<Long> notes = new ArrayList<>();
+        query("SELECT note FROM " + table + " ORDER BY place", row -> notes.add(row.getLong(1)));
+        return notes;
     }
 
     private void query(String sql, Reader reader) throws SQLException {

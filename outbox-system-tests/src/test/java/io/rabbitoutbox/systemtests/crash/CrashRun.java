@@ -64,12 +64,14 @@ final class CrashRun {
                 rig.looks(),
                 fired);
         violations.addAll(Checker.check(history));
+        violations.addAll(rig.resends.check(history.committed(), rig.books.resent()));
         return new Report(
                 title(),
                 Duration.ofNanos(System.nanoTime() - start),
                 history,
                 violations,
                 duplicates(),
+                rig.resends.count(),
                 rig.resumptions(),
                 growths());
     }
@@ -83,15 +85,26 @@ final class CrashRun {
             stage.folder().setQuota(quota);
             Thread.sleep(rig.random.nextInt(200, 600));
             LOG.info("Fault {} of {}: {} for {} ms", fired.size() + 1, steps.size(), step.kind(), step.millis());
+            operate(steps.size() - fired.size());
             new Faults(rig).fire(step);
             fired.add(step.kind());
             rig.awaitDelivery(step.kind());
             rig.awaitHealth();
-            rig.operator.work();
             rig.await(
                     "the writers",
                     () -> rig.books.messages() + rig.undoneNotes().size() >= quota * scenario.writers());
         }
+    }
+
+    /** What the operator does just before a fault is still on its way when that hits. */
+    private void operate(int faultsLeft) throws Exception {
+        if (faultsLeft > 1) {
+            // It is parked by the time of a later fault, with another waiting behind it.
+            Note miswritten = rig.draft(fired.size() % 2 == 0 ? Flow.BATCHED : Flow.ORDERED, Note.Nature.MISWRITTEN);
+            rig.commit(List.of(miswritten, miswritten.corrected()));
+        }
+        rig.resends.next();
+        rig.operator.work();
     }
 
     private long duplicates() {

@@ -53,6 +53,7 @@ class CrashTest {
         System.out.println(report.describe());
         assertThat(report.kinds()).as(report.describe()).isEmpty();
         assertThat(report.duplicates()).as("duplicates that the faults caused").isPositive();
+        assertThat(report.resent()).as("resent messages").isPositive();
     }
 
     @ParameterizedTest

@@ -28,7 +28,13 @@ record Handlers(RunFolder folder) {
             if (flow == Flow.BATCHED) {
                 builder.onBatch(type, this::handle);
             } else {
-                builder.on(type, (delivery, transaction) -> handle(List.of(delivery), transaction));
+                builder.on(type, (delivery, transaction) -> {
+                    if (delivery.payload().flow() == flow) {
+                        handle(List.of(delivery), transaction);
+                    } else {
+                        Books.addResent(transaction, delivery.payload());
+                    }
+                });
             }
             parts.add((flow.isOrdered() ? builder.ordered() : builder).build().start()::health);
         }
@@ -49,6 +55,7 @@ record Handlers(RunFolder folder) {
                 case FAILS_ONCE -> delivery.attempt() <= 1;
                 case FAILS_TWICE -> delivery.attempt() <= 2;
                 case MENDABLE -> !Books.isMended(transaction, note);
+                case MISWRITTEN -> true;
                 default -> note.nature().neverSucceeds();
             };
             if (fails) {

@@ -47,7 +47,7 @@ class LongRunRulesTest {
                         Role.RELAY, IntStream.range(0, 300).mapToObj(atSecond).toList())
                 .orElseThrow();
         Report.Resumption resumption = new Report.Resumption(FaultKind.RELAY_KILLED, Duration.ofMillis(resumeMillis));
-        return new Report("", Duration.ZERO, null, List.of(), 0, List.of(resumption), List.of(growth))
+        return new Report("", Duration.ZERO, null, List.of(), 0, 0, List.of(resumption), List.of(growth))
                 .strictViolations().stream().map(Violation::kind).toList();
     }
 }

@@ -21,8 +21,10 @@ record Note(long number, Flow flow, String key, Nature nature) {
         SCHEDULED,
         FAILS_ONCE,
         FAILS_TWICE,
-        /** Fails until it has been parked, mended and replayed. */
+        /** Fails until it has been parked, its cause mended, and it is replayed. */
         MENDABLE,
+        /** Fails until it has been parked, and is replayed with the payload of a plain one. */
+        MISWRITTEN,
         /** Always fails. */
         POISON,
         /** Halts the JVM that handles it. */
@@ -33,12 +35,16 @@ record Note(long number, Flow flow, String key, Nature nature) {
         }
 
         boolean isHealthy() {
-            return this != MENDABLE && !neverSucceeds();
+            return this != MENDABLE && this != MISWRITTEN && !neverSucceeds();
         }
     }
 
     Note numbered(long value) {
         return new Note(value, flow, key, nature);
+    }
+
+    Note corrected() {
+        return new Note(number, flow, key, Nature.PLAIN);
     }
 
     Message message(String run) {

@@ -2,6 +2,7 @@ package io.rabbitoutbox.systemtests.crash;
 
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.parking.Correction;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
@@ -29,6 +30,7 @@ final class Operator {
 
     /** Says whether it replayed anything. */
     boolean work() throws IOException, SQLException {
+        int before = replayed.size();
         List<Long> rows = new ArrayList<>();
         for (ParkedMessage row : parking.list(ParkedFilter.all(), 10_000)) {
             Optional<Message> message = hopeless.contains(row.id()) ? Optional.empty() : parking.message(row.id());
@@ -44,13 +46,17 @@ final class Operator {
                 books.mend(note);
             }
             replayed.add(new History.Parking(note.number(), row.cause(), true));
-            rows.add(row.id());
+            if (note.nature() == Note.Nature.MISWRITTEN) {
+                parking.replay(ParkedFilter.ids(row.id()), Correction.none().withPayload(NOTES.encode(note.corrected())));
+            } else {
+                rows.add(row.id());
+            }
         }
         if (!rows.isEmpty()) {
             parking.replay(
                     ParkedFilter.ids(rows.stream().mapToLong(Long::longValue).toArray()));
         }
-        return !rows.isEmpty();
+        return replayed.size() > before;
     }
 
     boolean isParked(Note note) {

@@ -23,6 +23,7 @@ record Report(
         History history,
         List<Violation> violations,
         long duplicates,
+        long resent,
         List<Resumption> resumptions,
         List<Growth> growths) {
 
@@ -46,6 +47,10 @@ record Report(
 
     Set<Violation.Kind> kinds() {
         return violations.stream().map(Violation::kind).collect(Collectors.toSet());
+    }
+
+    long mended() {
+        return history.committed().stream().filter(note -> note.nature() == Note.Nature.MISWRITTEN).count();
     }
 
     /** The figures of several runs together. */
@@ -72,6 +77,7 @@ record Report(
         text.add("Parked: "
                 + history.parkings().stream()
                         .collect(Collectors.groupingBy(History.Parking::cause, TreeMap::new, Collectors.counting())));
+        text.add("Mended: " + mended() + ", resent: " + resent);
         resumptions.stream()
                 .collect(Collectors.toMap(
                         Resumption::after, Resumption::took, BinaryOperator.maxBy(Duration::compareTo), TreeMap::new))

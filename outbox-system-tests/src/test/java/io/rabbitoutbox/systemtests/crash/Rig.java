@@ -6,6 +6,7 @@ import io.rabbitoutbox.control.Control;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.monitor.Monitor;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sent.SentMessages;
 import io.rabbitoutbox.servers.Database;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -35,6 +36,7 @@ final class Rig implements AutoCloseable {
     final Random random;
     final Books books;
     final Operator operator;
+    final Resends resends;
     final Monitor monitor;
     final Control control;
 
@@ -56,6 +58,7 @@ final class Rig implements AutoCloseable {
         JdbcStore store = JdbcStore.of(pool).migrate();
         books = new Books(pool);
         operator = new Operator(Parking.of(store), books);
+        resends = new Resends(SentMessages.of(store), stage.run());
         monitor = Monitor.of(store);
         control = Control.of(store);
         writer = new Writer(stage.folder(), Writer.NO_SEAT, 0, pool, Outbox.of(store));

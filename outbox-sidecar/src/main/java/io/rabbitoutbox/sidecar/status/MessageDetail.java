@@ -3,9 +3,6 @@ package io.rabbitoutbox.sidecar.status;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.parking.ParkedFilter;
-import io.rabbitoutbox.parking.ParkedMessage;
-import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sidecar.text.Parse;
 import java.io.IOException;
 import java.util.Arrays;
@@ -18,30 +15,26 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A parked message in full, as the command line and the dashboard show it.
+ * A message in full, with the fields of its row.
  *
  * @param payloadText null unless the payload is UTF-8
  */
-public record ParkedDetail(
-        @JsonUnwrapped ParkedMessage row,
+public record MessageDetail(
+        @JsonUnwrapped Object row,
         Map<String, @Nullable Object> properties,
         Map<String, @Nullable Object> headers,
         @Nullable String payloadText,
         String payloadBase64) {
-    /** Nothing if it is not parked. Text and bytes of the payload are cut at the limit. */
-    public static Optional<ParkedDetail> find(Parking parking, long id, int limit) {
-        return parking.list(ParkedFilter.ids(id), 1).stream()
-                .findFirst()
-                .flatMap(row -> parking.message(id).map(message -> {
-                    byte[] payload = message.payload();
-                    byte[] start = Arrays.copyOf(payload, Math.min(limit, payload.length));
-                    return new ParkedDetail(
-                            row,
-                            propertiesOf(message),
-                            message.headers(),
-                            text(payload, limit),
-                            Base64.getEncoder().encodeToString(start));
-                }));
+    /** Text and bytes of the payload are cut at the limit. */
+    public static MessageDetail of(Object row, Message message, int limit) {
+        byte[] payload = message.payload();
+        byte[] start = Arrays.copyOf(payload, Math.min(limit, payload.length));
+        return new MessageDetail(
+                row,
+                propertiesOf(message),
+                message.headers(),
+                text(payload, limit),
+                Base64.getEncoder().encodeToString(start));
     }
 
     public static Map<String, @Nullable Object> propertiesOf(Message message) {
