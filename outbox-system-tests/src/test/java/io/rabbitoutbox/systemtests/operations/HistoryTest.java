@@ -132,7 +132,7 @@ class HistoryTest {
             List<PlainClient.Got> got = client.listen(bystander);
             sent.resend(SentFilter.all());
 
-            eventually().until(() -> got.size() == 30 && service.count("duplicates") == 60);
+            eventually().until(() -> got.size() == 30 && service.count("duplicate") == 60);
             assertThat(PlainClient.texts(got)).isEqualTo(orders);
             assertThat(service.count("handled")).isEqualTo(60);
         }
@@ -166,7 +166,7 @@ class HistoryTest {
     void aLockedRecordOfFailuresHoldsUpNoRetry(Engine engine) throws Exception {
         try (Service service = new Service(engine)) {
             String queue = Service.unique("s");
-            service.start(service.subscription(queue).onAny((delivery, transaction) -> {
+            service.start(service.subscription(queue).onAny(Codec.text(), (delivery, transaction) -> {
                 if (delivery.attempt() == 1) {
                     throw new IllegalStateException("once");
                 }
