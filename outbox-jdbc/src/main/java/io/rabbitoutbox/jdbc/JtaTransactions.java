@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.rabbitoutbox.SetupException;
 import jakarta.transaction.Status;
 import jakarta.transaction.SystemException;
-import jakarta.transaction.Transaction;
 import jakarta.transaction.TransactionManager;
 import java.sql.Connection;
 import java.util.concurrent.TimeoutException;
@@ -33,17 +32,9 @@ public final class JtaTransactions implements HandlerTransactions {
 
     @Override
     public void inTransaction(Work work) throws Exception {
-        // The test kit runs handlers on its caller's thread.
-        Transaction callers = manager.suspend();
-        try {
-            manager.begin();
-            runOrRollBack(work);
-            manager.commit();
-        } finally {
-            if (callers != null) {
-                manager.resume(callers);
-            }
-        }
+        manager.begin();
+        runOrRollBack(work);
+        manager.commit();
     }
 
     /** Synchronizations run after the work, and a connection that is not enlisted is simply left out of the commit. */

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.spring;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.arjuna.ats.arjuna.common.arjPropertyManager;
 import com.arjuna.ats.internal.arjuna.objectstore.VolatileStore;
 import com.arjuna.ats.internal.jta.transaction.arjunacore.TransactionSynchronizationRegistryImple;
@@ -8,10 +10,18 @@ import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplie
 import io.agroal.api.security.NamePrincipal;
 import io.agroal.api.security.SimplePassword;
 import io.agroal.narayana.NarayanaTransactionIntegration;
+import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.Message;
+import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.jdbc.JtaTransactions;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
+import io.rabbitoutbox.subscription.Subscription;
+import io.rabbitoutbox.testkit.OutboxTestKit;
 import jakarta.transaction.TransactionManager;
+import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Duration;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -41,6 +51,31 @@ class JtaHandlerTransactionTest extends JdbcHandlerTransactionTest {
         return plain.on(database)
                 .withBean("dataSource", DataSource.class, agroal)
                 .withBean("transactionManager", JtaTransactionManager.class, new JtaTransactionManager(narayana));
+    }
+
+    @Test
+    void theTestKitRunsHandlersInJtaTransactionsToo() {
+        DataSource agroal = host.bean(DataSource.class);
+        JdbcStore store = JdbcStore.builder(agroal)
+                .tablePrefix("kit_")
+                .handlerTransactions(JtaTransactions.of(narayana, agroal))
+                .build()
+                .migrateWithoutFlyway();
+        OutboxTestKit kit = OutboxTestKit.create().allowFailures(IOException.class);
+        Subscription.builder("kit", store, kit.broker())
+                .onAny(Codec.text(), (delivery, transaction) -> {
+                    save("kit " + delivery.attempt());
+                    if (delivery.attempt() == 1) {
+                        throw new IOException();
+                    }
+                })
+                .build()
+                .start();
+
+        kit.deliver("kit", Message.to("", "kit", new byte[0]));
+        kit.advance(Duration.ofSeconds(1));
+
+        assertThat(host.column("SELECT text FROM note WHERE text LIKE 'kit %'")).containsExactly("kit 2");
     }
 
     /** This is what the manager's own thread does at the timeout. */

@@ -33,6 +33,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -192,11 +193,11 @@ class InterceptorTest {
 
     @Test
     void ordinaryHandlersShareATransactionOnlyWithTheirOwnTenant() {
-        List<Integer> sizes = new ArrayList<>();
+        List<List<Object>> tenants = new ArrayList<>();
         use(aroundTransaction(handling -> {
-            sizes.add(handling.messages().size());
-            assertThat(handling.messages())
-                    .allMatch(message -> message.headers().get("tenant").equals(handling.header("tenant")));
+            tenants.add(handling.messages().stream()
+                    .map(message -> message.headers().get("tenant"))
+                    .toList());
             handling.proceed();
         }));
         start(reader().shareTransactions(true)
@@ -211,7 +212,9 @@ class InterceptorTest {
         kit.forgetEnqueued();
         kit.flush();
 
-        assertThat(sizes).anyMatch(size -> size > 1);
+        assertThat(tenants)
+                .anyMatch(ofOne -> ofOne.size() > 1)
+                .allMatch(ofOne -> Set.copyOf(ofOne).size() == 1);
         assertThat(kit.enqueued())
                 .hasSize(40)
                 .allSatisfy(answer -> assertThat(answer.headers())
