@@ -25,7 +25,7 @@
   <!-- Nobody programs against tests, packages that are not exported, or the modules that are only run. -->
   <module name="SuppressionSingleFilter">
     <property name="checks" value="Javadoc"/>
-    <property name="files" value="[\\/](src[\\/]test|rabbitoutbox[\\/]((.*[\\/])?internal|text|validation|json|content|runtime|enqueue|observe|declare|consume|(relay|subscription|jdbc|amqp|sidecar|spring)[\\/]\w+)|outbox-example|outbox-system-tests)[\\/]"/>
+    <property name="files" value="[\\/](src[\\/]test|rabbitoutbox[\\/]((.*[\\/])?internal|text|validation|json|content|runtime|enqueue|observe|intercept|declare|consume|(relay|subscription|jdbc|amqp|sidecar|spring)[\\/]\w+)|outbox-example|outbox-system-tests)[\\/]"/>
   </module>
   <!-- A library module's own tests may set up their fixtures with whatever is on their class path. -->
   <module name="SuppressionSingleFilter">

@@ -43,7 +43,7 @@
 
   <!-- These see the library as its users do. -->
   <subpackage name="(example|systemtests|benchmarks)" regex="true" strategyOnMismatch="allowed">
-    <disallow pkg="io\.rabbitoutbox\.(spi|text|validation|json|content|runtime|enqueue|observe|declare|consume)" regex="true"/>
+    <disallow pkg="io\.rabbitoutbox\.(spi|text|validation|json|content|runtime|enqueue|observe|intercept|declare|consume)" regex="true"/>
     <disallow class="io\.rabbitoutbox\.(relay|subscription|jdbc|amqp|sidecar)\.[a-z]+\..*" regex="true"/>
     <!-- They count the ids that a relay's polls cover, since no server counts the deleted rows that it walks over. -->
     <subpackage name="bounded">

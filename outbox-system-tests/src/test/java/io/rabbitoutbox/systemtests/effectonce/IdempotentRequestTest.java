@@ -1,7 +1,6 @@
 package io.rabbitoutbox.systemtests.effectonce;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -75,7 +74,7 @@ class IdempotentRequestTest {
         post("ada", "k", "body", () -> "first");
         service.execute("UPDATE outbox_inbox SET expires_at = expires_at - INTERVAL '7' DAY");
         inbox.close();
-        inbox = service.own(Inbox.of("payments", JdbcStore.of(service.pool), ofMillis(60_000)));
+        inbox = service.own(Inbox.of("payments", JdbcStore.of(service.pool)));
 
         Service.eventually().until(() -> post("ada", "k", "body", () -> "again").equals("again"));
     }

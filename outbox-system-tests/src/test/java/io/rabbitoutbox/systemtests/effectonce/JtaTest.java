@@ -1,6 +1,6 @@
 package io.rabbitoutbox.systemtests.effectonce;
 
-import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -152,7 +152,7 @@ class JtaTest {
         open(Engine.POSTGRES);
         CompletableFuture<Void> release = new CompletableFuture<>();
         service.start(subscription(store(dataSource).build(), (delivery, transaction) -> release.join())
-                .handlerTimeout(ofMillis(1000)));
+                .handlerTimeout(ofSeconds(1)));
 
         try {
             // Parking waits for the inbox row's lock.
