@@ -60,6 +60,9 @@ class ControlIT {
             assertThat(site.cli("pause", "stok").err()).contains("No subscription 'stok'", "'stock'");
             assertThat(site.cli("pause").status()).isEqualTo(2);
             old.close();
+            Site.eventually()
+                    .until(() ->
+                            service.control.subscriptions().get(0).instances().isEmpty());
             site.insert("", site.name, "second");
             site.awaitCount("outbox_message", 0);
             assertThat(site.cli("pause", "--relay").ok()).contains("The relay is paused.");

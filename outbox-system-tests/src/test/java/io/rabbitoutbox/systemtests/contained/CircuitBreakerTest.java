@@ -66,7 +66,7 @@ class CircuitBreakerTest {
                     .anyMatch(problem -> problem.contains("circuit breaker is open"));
             assertThat(service.meters.get("outbox.breaker.open").gauge().value())
                     .isOne();
-            assertThat(client.depth(name)).isPositive();
+            eventually().until(() -> client.channel.consumerCount(name) == 0);
             away = false;
             eventually()
                     .atMost(ofSeconds(40 + MESSAGES / 100))

@@ -81,6 +81,7 @@ class PauseTest {
 
             assertThat(instances).allMatch(one -> one.health().toString().equals("paused"));
             instances.forEach(Subscription::close);
+            eventually().until(() -> control.subscriptions().get(0).instances().isEmpty());
             Subscription restarted = start.apply(service);
             assertThat(restarted.health().isPaused()).isTrue();
             assertThat(service.meters.get("outbox.subscription.paused").gauge().value())

@@ -68,7 +68,7 @@ class RetireTest {
             control.pause(name);
             eventually().until(() -> old.health().isPaused() && client.channel.consumerCount(name + ".due") == 0);
             control.retryNow(name);
-            old.close();
+            stop(old, control, 1);
             control.resume(name);
             service.enqueue(placed.message("m20"));
             eventually()
@@ -93,8 +93,7 @@ class RetireTest {
     void bindingWhoseHandlerIsGoneIsRemovedAndTheQueueStays() {
         try (Service service = new Service(Engine.chosenOr(Engine.MYSQL))) {
             Control control = Control.of(service.store, service.rabbit);
-            service.start(service.subscription(name).on(placed, this::note).on(viewed, this::note))
-                    .close();
+            stop(service.start(service.subscription(name).on(placed, this::note).on(viewed, this::note)), control, 0);
             service.start(service.subscription(name).on(placed, this::note));
             service.start(service.relay().declare(exchange));
 
@@ -114,7 +113,7 @@ class RetireTest {
         try (Service service = new Service(Engine.chosenOr(Engine.MARIADB));
                 PlainClient client = new PlainClient()) {
             Control control = Control.of(service.store, service.rabbit);
-            service.start(service.subscription(name).on(placed, this::note)).close();
+            stop(service.start(service.subscription(name).on(placed, this::note)), control, 0);
             service.start(service.subscription(name)
                     .queue(WorkQueue.quorum(name + "-2"))
                     .retention(ofSeconds(1))
@@ -133,6 +132,11 @@ class RetireTest {
                     .singleElement()
                     .satisfies(parked -> assertThat(parked.subscription()).isEqualTo(name));
         }
+    }
+
+    private static void stop(Subscription instance, Control control, int instancesLeft) {
+        instance.close();
+        eventually().until(() -> control.subscriptions().get(0).instances().size() == instancesLeft);
     }
 
     private void note(Delivery<String> delivery, Connection transaction) {
