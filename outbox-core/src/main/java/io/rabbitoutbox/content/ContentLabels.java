@@ -69,7 +69,10 @@ public final class ContentLabels {
     }
 
     private static void addParameter(@Nullable String contentType, List<Charset> found) {
-        if (contentType != null && contentType.indexOf(';') >= 0) {
+        if ("text/plain; charset=utf-8".equals(contentType)) {
+            // The library's own text needs no pattern.
+            add("utf-8", found);
+        } else if (contentType != null && contentType.indexOf(';') >= 0) {
             Matcher parameter = CHARSET.matcher(contentType);
             if (parameter.find()) {
                 add(parameter.group(1), found);
