@@ -296,6 +296,10 @@
                   <exclude>io.rabbitoutbox.amqp.Rabbit#ports()</exclude>
                   <exclude>io.rabbitoutbox.amqp.Inspector*</exclude>
                   <exclude>io.rabbitoutbox.jdbc.Diagnostics</exclude>
+                  <!-- New methods of interfaces that only the library implements. -->
+                  <exclude>io.rabbitoutbox.monitor.HeldKey#nextAttemptAt()</exclude>
+                  <exclude>io.rabbitoutbox.monitor.RelayInfo#host()</exclude>
+                  <exclude>io.rabbitoutbox.monitor.RelayInfo#role()</exclude>
                   <!-- The members of this package-private interface look public in the class file. -->
                   <exclude>io.rabbitoutbox.subscription.Turn$*</exclude>
                   <!-- Public for Spring alone. The names of the properties are what users depend on. -->
