@@ -1,6 +1,7 @@
 package io.rabbitoutbox.jdbc.admin;
 
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
+import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.enqueue.MessageIds;
@@ -19,13 +20,13 @@ import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Limits;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jdbi.v3.core.Handle;
 import org.jspecify.annotations.Nullable;
 
@@ -54,15 +55,14 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
 
     /** Reads and corrects the next batch, and throws IllegalArgumentException if one could not be enqueued then. */
     List<Mended> prepare(Remaining messages, Correction correction) {
-        List<Row> rows = database.withHandle(handle -> {
-            List<Row> loaded = List.of();
+        while (true) {
+            List<Long> ids = Sized.idsWithin(database.withHandle(handle -> next(handle, messages)), BATCH_BYTES);
+            List<Row> rows = database.withHandle(handle -> Lists.read(ids, () -> handle.createQuery("mend.load"), Row::read));
             // Another operator can take all of a batch between the two reads, which must not pass for the end.
-            for (List<Sized> next; loaded.isEmpty() && !(next = next(handle, messages)).isEmpty(); ) {
-                loaded = Lists.read(Sized.idsWithin(next, BATCH_BYTES), () -> handle.createQuery("mend.load"), Row::read);
+            if (ids.isEmpty() || !rows.isEmpty()) {
+                return rows.stream().map(row -> correct(row, correction)).toList();
             }
-            return loaded;
-        });
-        return rows.stream().map(row -> correct(row, correction)).toList();
+        }
     }
 
     /** Keeps the originals, whose rows the caller has locked, and inserts the corrected messages in order. */
@@ -102,23 +102,29 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
         String id = original.id() == null || original.id().isEmpty() ? MessageIds.next() : original.id();
         Message message = correction.apply(original).withId(id);
         check(row, message);
-        List<@Nullable Object> values;
-        String statement;
-        if (row.isRelays) {
-            // The broker takes a captured message only under the relay's own login. Another exchange has other rungs.
-            boolean sameRungs = message.exchange().equals(original.exchange())
-                    && !original.headers().containsKey(MessageColumns.INVALID_PROPERTIES);
-            values = MessageColumns.values(
-                    new Outgoing(row.isCaptured ? message.withUserId(null) : message, sameRungs ? row.content.rung() : null));
-            statement = row.holdId == RelayStore.NO_HOLD ? "enqueue.insert" : "mend.to_relay_hold";
-            values.addAll(row.holdId == RelayStore.NO_HOLD ? List.of() : List.of(row.rowId, row.holdId));
-        } else {
-            values = MessageColumns.values(
-                    new Received(message, Objects.requireNonNullElse(row.content.id(), id), row.content.key()), false);
-            statement = "mend.to_subscription_hold";
-            values.addAll(List.of(-row.id, row.holdId == RelayStore.NO_HOLD ? -row.id : row.holdId));
+        boolean holdsKey = row.holdId != RelayStore.NO_HOLD;
+        if (!row.isRelays) {
+            List<@Nullable Object> values = MessageColumns.values(
+                    new Received(message, requireNonNullElse(row.content.id(), id), row.content.key()), false);
+            values.addAll(List.of(-row.id, holdsKey ? row.holdId : -row.id));
+            return new Mended(row.id, Text.key(id), "mend.to_subscription_hold", values);
         }
-        return new Mended(row.id, Text.key(id), statement, values);
+        List<@Nullable Object> values = outboxValues(row, original, message);
+        if (holdsKey) {
+            values.addAll(List.of(row.rowId, row.holdId));
+        }
+        return new Mended(row.id, Text.key(id), holdsKey ? "mend.to_relay_hold" : "enqueue.insert", values);
+    }
+
+    /** The broker takes a captured message only under the relay's own login, and another exchange has other rungs. */
+    private static List<@Nullable Object> outboxValues(Row row, Message original, Message mended) {
+        if (row.content.isResent()) {
+            return row.content.resentValues(mended);
+        }
+        boolean sameRungs = mended.exchange().equals(original.exchange())
+                && !original.headers().containsKey(MessageColumns.INVALID_PROPERTIES);
+        return MessageColumns.values(
+                new Outgoing(row.isCaptured ? mended.withUserId(null) : mended, sameRungs ? row.content.rung() : null));
     }
 
     /** A subscription's message is not published again, so only what a correction can change is checked in it. */
@@ -130,13 +136,16 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
                             "a part of it cannot be read; remove the header " + unread + " to go on without that part");
                 }
             }
-            MessageLimits.check(
-                    row.isRelays
-                            ? message
-                            : Message.to(message.exchange(), message.routingKey(), message.payload())
-                                    .withContentType(message.contentType())
-                                    .withHeaders(message.headers()),
-                    maxPayloadBytes);
+            Map<String, @Nullable Object> headers = new LinkedHashMap<>(message.headers());
+            if (row.content.isResent()) {
+                // A resend to one queue has put it there.
+                headers.remove(Limits.RETRY_HEADER);
+            }
+            Message checked = row.isRelays
+                    ? message
+                    : Message.to(message.exchange(), message.routingKey(), message.payload())
+                            .withContentType(message.contentType());
+            MessageLimits.check(checked.withHeaders(headers), maxPayloadBytes);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("Parked message " + row.id + " was not mended: " + e.getMessage(), e);
         }

@@ -15,6 +15,7 @@ import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
 import io.rabbitoutbox.text.Text;
+import io.rabbitoutbox.validation.Limits;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -198,17 +199,25 @@ public final class MessageColumns implements RelayStore.Content {
         return rung(HeaderJson.parse("properties", properties));
     }
 
-    /**
-     * The values of an outbox row that sends this kept message again, to one queue if that is given. It does not wait in a
-     * rung a second time. A copy for a queue has a reserved header, so it is marked as captured to pass the relay's checks.
-     */
+    /** Whether a resend wrote the row. */
+    public boolean isResent() {
+        return properties != null && properties.contains("\"resent\":true");
+    }
+
+    /** The values of an outbox row that sends this kept message again, to one queue if that is given, and through no rung. */
     public List<@Nullable Object> valuesToResend(@Nullable String queue) {
+        Message message = received().message();
+        return resentValues(queue == null ? message : QueueCopy.of(message, queue, 0));
+    }
+
+    /** A copy for a queue has a reserved header, so it is marked as captured to pass the relay's checks. */
+    public List<@Nullable Object> resentValues(Message message) {
         ObjectNode json = JsonNodeFactory.instance.objectNode().put("resent", true);
-        if (queue != null || HeaderJson.parse("properties", properties).path("captured").asBoolean()) {
+        if (message.headers().containsKey(Limits.RETRY_HEADER)
+                || HeaderJson.parse("properties", properties).path("captured").asBoolean()) {
             json.put("captured", true);
         }
-        Message message = received().message();
-        return values(new Received(queue == null ? message : QueueCopy.of(message, queue, 0), id, key), json);
+        return values(new Received(message, id, key), json);
     }
 
     public Received received() {

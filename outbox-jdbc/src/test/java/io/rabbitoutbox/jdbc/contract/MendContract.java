@@ -13,6 +13,7 @@ import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Lease;
+import io.rabbitoutbox.spi.Outgoing;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
@@ -58,6 +59,22 @@ interface MendContract extends Fixture {
         assertThat(held).map(RelayStore.Row::id).isEqualTo(ids);
         assertSameMessage(decoded(held.get(0).content()), message(0).withDestination("orders", "right"));
         assertThat(relay().holds(lease(), RelayStore.READY_LANE, null, ALL)).hasSize(1);
+    }
+
+    @Test
+    default void aMendedMessageKeepsItsRungUnlessItsExchangeChanges() {
+        commit(connection -> {
+            ports().outbox().insert(connection, times(2, n -> new Outgoing(message(n), HOUR)));
+            return true;
+        });
+        Lease lease = lease();
+        record(lease, changes -> fresh(lease)
+                .forEach(row -> changes.parked().add(new RelayStore.Park(row.id(), RelayStore.NO_HOLD, ParkCause.REJECTED, 1, ""))));
+
+        operator().replay(ParkedFilter.all().withMessageId(id(0)), NEW_PAYLOAD);
+        operator().replay(ParkedFilter.all(), Correction.none().withExchange("other"));
+
+        assertThat(fresh(lease)).map(row -> row.content().decode(100).rung()).containsExactly(HOUR, null);
     }
 
     @Test

@@ -65,6 +65,34 @@ interface SentContract extends Fixture {
     }
 
     @Test
+    default void aResendToAMisspeltQueueCanBeMended() {
+        enqueue(1);
+        sendAndKeep(HOUR);
+        sent().resendTo("adit", SentFilter.all());
+        List<Long> copy = timetable().outboxIds();
+        holdEachFreshRow(lease(), null);
+
+        Parking.of(ports()).replay(ParkedFilter.all(), Correction.none().withRoutingKey("audit"));
+
+        Message mended = decoded(relay().held(copy, 0, ALL).get(0).content());
+        assertThat(mended.routingKey()).isEqualTo("audit");
+        assertThat(mended.headers()).containsKey("outbox-retry");
+    }
+
+    @Test
+    default void idsThatHaveStartedAgainAreRaisedAboveTheKeptOnes() {
+        enqueue(1);
+        sendAndKeep(HOUR);
+        update("UPDATE outbox_sent_message SET id = id + 1000");
+
+        assertThatThrownBy(relay()::requireRisingIds).hasMessageContaining("started again");
+
+        enqueue(1, n -> message(1));
+        sendAndKeep(HOUR);
+        assertKept(SentFilter.all(), 0, 1);
+    }
+
+    @Test
     default void eachConditionSelectsItsKeptMessagesAcrossGapsInTheIds() {
         List<Long> ids = enqueue(3, n -> n == 2 ? message(2).withDestination("other", "x").withType("paid") : message(n));
         sendAndKeep(HOUR);

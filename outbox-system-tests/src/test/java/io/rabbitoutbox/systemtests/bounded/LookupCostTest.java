@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Timeout;
 
 /**
  * Look-ups and the purge on large tables, whose times it prints. {@code -Dbacklog=1000000} gives the tables their full size,
- * with five times as many kept messages, and {@code -Dengine=MARIADB} runs it there.
+ * with five times as many kept messages, and {@code -Dengine=MARIADB} or {@code MYSQL} runs it there.
  */
 @Timeout(1800)
 class LookupCostTest {
@@ -61,7 +61,7 @@ class LookupCostTest {
         fill(
                 "outbox_sent_message",
                 "id, created_at, sent_at, expires_at, correlation_id, causation_id",
-                "seq, CURRENT_TIMESTAMP, CURRENT_TIMESTAMP, TIMESTAMP '2001-01-01 00:00:00' + INTERVAL '1' SECOND,"
+                "seq, CURRENT_TIMESTAMP, CURRENT_TIMESTAMP, TIMESTAMP '2001-01-01 00:00:00',"
                         + " CONCAT('c-', seq), CASE WHEN MOD(seq, 2) = 0 THEN CONCAT('m-', seq - 1) END",
                 KEPT);
 
@@ -95,8 +95,11 @@ class LookupCostTest {
     private void insert(String into, String values, int rows) {
         for (int from = 1; from <= rows; from += FILL_ROWS) {
             int to = Math.min(rows, from + FILL_ROWS - 1);
-            service.execute("INSERT INTO " + into + " SELECT " + values + " FROM "
-                    + (service.engine == Engine.POSTGRES ? "generate_series(" + from + ", " + to + ") seq" : "seq_" + from + "_to_" + to));
+            String numbers = service.engine == Engine.POSTGRES
+                    ? "generate_series(" + from + ", " + to + ") seq"
+                    : "(SELECT n + " + (from - 1) + " AS seq FROM JSON_TABLE(CONCAT('[', REPEAT('0,', " + (to - from)
+                            + "), '0]'), '$[*]' COLUMNS (n FOR ORDINALITY)) ones) numbers";
+            service.execute("INSERT INTO " + into + " SELECT " + values + " FROM " + numbers);
         }
     }
 

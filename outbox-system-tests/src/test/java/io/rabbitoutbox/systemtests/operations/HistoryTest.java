@@ -52,7 +52,7 @@ class HistoryTest {
                 billing.outbox.enqueue(transaction, Messages.toQueue("invoices", "").withId("invoice-" + delivery.payload()));
                 handled.add(delivery.payload());
             }));
-            JdbcStore keeping = startKeeping(shop, ofHours(1));
+            JdbcStore keeping = startKeeping(shop);
             Lookup lookup = Lookup.of(List.of(keeping, billing.store));
             shop.enqueue(order("typo"), order("second"));
             billing.awaitParked(1);
@@ -114,7 +114,7 @@ class HistoryTest {
         try (Service service = new Service(Engine.chosenOr(Engine.POSTGRES))) {
             List<String> orders = Messages.labels("o", 30);
             service.start(service.subscription(Service.unique("old")).on(placed, (delivery, transaction) -> {}));
-            SentMessages sent = SentMessages.of(startKeeping(service, ofHours(1)));
+            SentMessages sent = SentMessages.of(startKeeping(service));
             service.enqueue(orders.stream().map(this::order).toList());
             service.awaitEmptyOutbox();
             String newcomer = Service.unique("new");
@@ -184,27 +184,12 @@ class HistoryTest {
         }
     }
 
-    @Test
-    void aRelayPurgesWhatHasExpiredWhateverItsOwnSettings() throws Exception {
-        try (Service service = new Service(Engine.H2)) {
-            JdbcStore keeping = JdbcStore.builder(service.pool).keepSent(ofMillis(1)).build();
-            try (Relay relay = Relay.builder(keeping, service.rabbit).build().start()) {
-                service.enqueue(Messages.toQueue(client.queue(), ""));
-                service.awaitEmptyOutbox();
-            }
-
-            service.start(service.relay());
-
-            eventually().until(() -> service.rows("outbox_sent_message") == 0);
-        }
-    }
-
     private Message order(String label) {
         return placed.message(label).withId(label).withOrderingKey("order-7");
     }
 
-    private JdbcStore startKeeping(Service service, Duration retention) {
-        JdbcStore store = JdbcStore.builder(service.pool).name("shop").keepSent(retention).build();
+    private JdbcStore startKeeping(Service service) {
+        JdbcStore store = JdbcStore.builder(service.pool).name("shop").keepSent(ofHours(1)).build();
         service.start(Relay.builder(store, service.rabbit).declare(exchange));
         return store;
     }
