@@ -27,7 +27,8 @@ final class Comparison {
         cases.addAll(withPeers("drain"));
         cases.add(Case.of("drain", BROKER, "", "drain/outbox", FAST));
         cases.add(Case.of("drain", OUTBOX, "keep-sent", "drain/outbox", "keepSent=true" + FAST));
-        cases.add(Case.of("drain", OUTBOX, "keep-sent-mariadb", "drain/outbox/mariadb", "keepSent=true " + MARIADB + FAST));
+        cases.add(Case.of(
+                "drain", OUTBOX, "keep-sent-mariadb", "drain/outbox/mariadb", "keepSent=true " + MARIADB + FAST));
         cases.add(Case.of("drain", OUTBOX, "one-key", "drain/debezium/one-key", "keys=one"));
         cases.add(Case.of("drain", OUTBOX, "one-key-relaxed", "drain/outbox", "keys=one relaxedOrder=true" + FAST));
         cases.add(Case.of("drain", DEBEZIUM, "one-key", "drain/outbox/one-key-relaxed", "keys=one" + FAST));

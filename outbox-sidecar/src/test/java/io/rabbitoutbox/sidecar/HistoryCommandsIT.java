@@ -27,17 +27,39 @@ class HistoryCommandsIT {
                     .contains("returned, parked as row 1", "[2Jno route", "No sent messages are kept")
                     .matches("[ -~\n]*");
             assertThat(site.cli("parked", "mend", "1").status()).isEqualTo(2);
-            assertThat(site.cli("parked", "mend", "--all", "--set-payload", "x").err()).contains("exactly one id");
-            assertThat(site.cli("parked", "mend", "1", "--set-header", "CC=x").err()).contains("was not mended");
+            assertThat(site.cli("parked", "mend", "--all", "--set-payload", "x").err())
+                    .contains("exactly one id");
+            assertThat(site.cli("parked", "mend", "1", "--set-header", "CC=x").err())
+                    .contains("was not mended");
 
             JsonNode mended = site.cli(
-                            "parked", "mend", "--exchange", "typo", "--set-exchange", "", "--set-routing-key", site.name,
-                            "--replace", "\u00e4", "e", "--set-header", "new=yes", "--remove-header", "old",
-                            "--by", "alice", "--reason", "INC-7", "--json")
+                            "parked",
+                            "mend",
+                            "--exchange",
+                            "typo",
+                            "--set-exchange",
+                            "",
+                            "--set-routing-key",
+                            site.name,
+                            "--replace",
+                            "\u00e4",
+                            "e",
+                            "--set-header",
+                            "new=yes",
+                            "--remove-header",
+                            "old",
+                            "--by",
+                            "alice",
+                            "--reason",
+                            "INC-7",
+                            "--json")
                     .json();
 
             assertThat(mended.get("mended").asInt()).isOne();
-            assertThat(site.cli("parked", "show", "1", "--original", "--json").json().get("payloadText").asText())
+            assertThat(site.cli("parked", "show", "1", "--original", "--json")
+                            .json()
+                            .get("payloadText")
+                            .asText())
                     .isEqualTo("pr\u00e4is 1");
             Connections service = site.service();
             site.own(Relay.builder(service.store, service.rabbit.orElseThrow())
@@ -45,24 +67,50 @@ class HistoryCommandsIT {
                     .build()
                     .start());
             site.awaitCount("outbox_sent_message", 1);
-            String row = site.cli("sent", "list", "--since", "1h", "--json").json().at("/0/id").asText();
-            assertThat(site.cli("sent", "show", row).ok()).contains("preis 1", "new: \"yes\"").doesNotContain("old");
-            assertThat(site.cli("sent", "list", "--before", "2020-01-01T00:00:00+02:00").err()).contains("No messages");
-            assertThat(site.cli("sent", "list", "--since", "yesterday").status()).isEqualTo(2);
+            String row = site.cli("sent", "list", "--since", "1h", "--json")
+                    .json()
+                    .at("/0/id")
+                    .asText();
+            assertThat(site.cli("sent", "show", row).ok())
+                    .contains("preis 1", "new: \"yes\"")
+                    .doesNotContain("old");
+            assertThat(site.cli("sent", "list", "--before", "2020-01-01T00:00:00+02:00")
+                            .err())
+                    .contains("No messages");
+            assertThat(site.cli("sent", "list", "--since", "yesterday").status())
+                    .isEqualTo(2);
             assertThat(site.cli("sent", "resend").status()).isEqualTo(2);
-            assertThat(site.cli("sent", "resend", "--all", "--to", site.name + "-typo").err()).contains("has no queue");
-            assertThat(site.cli("sent", "resend", "--type", site.name, "--dry-run").ok()).contains("1 message would be");
+            assertThat(site.cli("sent", "resend", "--all", "--to", site.name + "-typo")
+                            .err())
+                    .contains("has no queue");
+            assertThat(site.cli("sent", "resend", "--type", site.name, "--dry-run")
+                            .ok())
+                    .contains("1 message would be");
 
-            assertThat(site.cli("sent", "resend", "--ordering-key", "order-7", "--to", site.name, "--by", "bob", "--json").ok())
+            assertThat(site.cli(
+                                    "sent",
+                                    "resend",
+                                    "--ordering-key",
+                                    "order-7",
+                                    "--to",
+                                    site.name,
+                                    "--by",
+                                    "bob",
+                                    "--json")
+                            .ok())
                     .contains("\"resent\":1");
 
             site.awaitCount("outbox_sent_message", 2);
             JsonNode trace = site.cli("trace", "m", "--json").json();
             assertThat(trace.get("events"))
-                    .map(event -> event.get("kind").asText() + event.at("/action/actor").asText())
+                    .map(event -> event.get("kind").asText()
+                            + event.at("/action/actor").asText())
                     .containsExactly("parked", "mendedalice", "enqueued", "sent", "resentbob", "enqueued", "sent");
-            assertThat(site.cli("actions", "--json").json().findValuesAsText("kind")).containsExactly("resend", "mend");
-            assertThat(site.cli("actions", "--before", "2").ok()).contains("alice", "INC-7").doesNotContain("bob");
+            assertThat(site.cli("actions", "--json").json().findValuesAsText("kind"))
+                    .containsExactly("resend", "mend");
+            assertThat(site.cli("actions", "--before", "2").ok())
+                    .contains("alice", "INC-7")
+                    .doesNotContain("bob");
         }
     }
 
@@ -72,7 +120,13 @@ class HistoryCommandsIT {
                 Site billing = Site.withoutBroker(Site.Engine.H2, folder).migrated()) {
             shop.park("RETURNED", "a", "", "");
             shop.sql("UPDATE outbox_parked SET message_id = 'order'");
-            shop.cli("parked", "mend", "1", "--set-payload", Files.writeString(folder.resolve("p"), "new").toString()).ok();
+            shop.cli(
+                            "parked",
+                            "mend",
+                            "1",
+                            "--set-payload",
+                            Files.writeString(folder.resolve("p"), "new").toString())
+                    .ok();
             billing.insert("b", "", "");
             billing.sql("UPDATE outbox_message SET headers = '{\"causation-id\": \"order\"}'");
             shop.environment.remove("OUTBOX_JDBC_URL");
@@ -87,7 +141,8 @@ class HistoryCommandsIT {
 
             JsonNode trace = Json.MAPPER.readTree(joined.out());
             assertThat(trace.get("events").findValuesAsText("outbox")).contains("shop", "billing");
-            assertThat(trace.at("/gaps/0/outbox").asText() + " " + trace.at("/gaps/0/kind").asText())
+            assertThat(trace.at("/gaps/0/outbox").asText() + " "
+                            + trace.at("/gaps/0/kind").asText())
                     .isEqualTo("unmigrated unreachable");
             assertThat(joined.status()).isOne();
             assertThat(shop.cli("trace", "order", "--outbox", "billing").ok()).contains("caused by order");

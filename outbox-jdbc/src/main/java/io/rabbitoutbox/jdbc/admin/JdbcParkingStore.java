@@ -196,7 +196,8 @@ public final class JdbcParkingStore implements ParkingStore {
             long action = log(handle, messages, ActionKind.REPLAY, "", rows);
             toOutbox(handle, only(rows, Taken::isRelays));
             createHolds(handle, rows);
-            Lists.update(ids(only(rows, row -> !row.isRelays())), () -> handle.createUpdate("replay.to_subscription_hold"));
+            Lists.update(
+                    ids(only(rows, row -> !row.isRelays())), () -> handle.createUpdate("replay.to_subscription_hold"));
             remove(handle, rows);
             return new Batch(lastId(taken), rows.size(), taken.size() - rows.size(), action);
         });
@@ -215,7 +216,11 @@ public final class JdbcParkingStore implements ParkingStore {
             long action = log(handle, messages, ActionKind.MEND, "; changed: " + correction, rows);
             createHolds(handle, rows);
             Set<Long> locked = Set.copyOf(ids(rows));
-            mending.write(handle, mended.stream().filter(message -> locked.contains(message.parkedId())).toList());
+            mending.write(
+                    handle,
+                    mended.stream()
+                            .filter(message -> locked.contains(message.parkedId()))
+                            .toList());
             remove(handle, rows);
             return new Batch(prepared.get(prepared.size() - 1), rows.size(), taken.size() - rows.size(), action);
         });
@@ -238,8 +243,12 @@ public final class JdbcParkingStore implements ParkingStore {
             }
             JdbcHistoryStore.forget(
                     handle,
-                    rows.stream().flatMap(row -> Stream.ofNullable(row.messageId)).toList(),
-                    rows.stream().flatMap(row -> Stream.ofNullable(row.ownId != null ? Text.key(row.ownId) : row.messageId)).toList());
+                    rows.stream()
+                            .flatMap(row -> Stream.ofNullable(row.messageId))
+                            .toList(),
+                    rows.stream()
+                            .flatMap(row -> Stream.ofNullable(row.ownId != null ? Text.key(row.ownId) : row.messageId))
+                            .toList());
             remove(handle, rows);
             return new Batch(lastId(rows), rows.size(), 0, action);
         });
@@ -300,7 +309,9 @@ public final class JdbcParkingStore implements ParkingStore {
 
     /** A subscription's message that holds no key gets a hold of its own. */
     private static void createHolds(Handle handle, List<Taken> rows) {
-        Lists.update(ids(only(rows, row -> !row.isRelays() && !row.holdsKey())), () -> handle.createUpdate("replay.create_holds"));
+        Lists.update(
+                ids(only(rows, row -> !row.isRelays() && !row.holdsKey())),
+                () -> handle.createUpdate("replay.create_holds"));
     }
 
     /** Deletes the rows and lets their holds go on. A replayed message is first in its hold, with its id negated. */

@@ -57,7 +57,8 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
     List<Mended> prepare(Remaining messages, Correction correction) {
         while (true) {
             List<Long> ids = Sized.idsWithin(database.withHandle(handle -> next(handle, messages)), BATCH_BYTES);
-            List<Row> rows = database.withHandle(handle -> Lists.read(ids, () -> handle.createQuery("mend.load"), Row::read));
+            List<Row> rows =
+                    database.withHandle(handle -> Lists.read(ids, () -> handle.createQuery("mend.load"), Row::read));
             // Another operator can take all of a batch between the two reads, which must not pass for the end.
             if (ids.isEmpty() || !rows.isEmpty()) {
                 return rows.stream().map(row -> correct(row, correction)).toList();

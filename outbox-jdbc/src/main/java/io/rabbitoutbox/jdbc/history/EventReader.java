@@ -30,14 +30,29 @@ final class EventReader {
         final Kind kind;
         final @Nullable Instant at;
         final Names message;
-        @Nullable String subscription;
+
+        @Nullable
+        String subscription;
+
         int attempts;
-        @Nullable String error;
-        @Nullable ParkCause cause;
-        @Nullable Instant dueAt;
-        @Nullable String behind;
-        @Nullable Long parkedId;
-        @Nullable LoggedAction action;
+
+        @Nullable
+        String error;
+
+        @Nullable
+        ParkCause cause;
+
+        @Nullable
+        Instant dueAt;
+
+        @Nullable
+        String behind;
+
+        @Nullable
+        Long parkedId;
+
+        @Nullable
+        LoggedAction action;
 
         Draft(Kind kind, @Nullable Instant at, Names message) {
             this.kind = kind;

@@ -67,12 +67,13 @@ public final class JdbcHistoryStore implements HistoryStore {
     /** Like {@link #recordFailure}, for the holds that a relay has just changed. A nack spends no attempt, and sets no delay. */
     public void recordRelayFailures(List<RelayStore.HoldState> states) {
         List<Long> holds = states.stream()
-                .filter(state -> state.error() != null && state.dueIn() != null && !state.dueIn().isZero())
+                .filter(state -> state.error() != null
+                        && state.dueIn() != null
+                        && !state.dueIn().isZero())
                 .map(RelayStore.HoldState::id)
                 .toList();
         if (!holds.isEmpty()) {
-            record(handle -> Lists.update(
-                    holds, () -> insert(handle, "history.relay_failed")));
+            record(handle -> Lists.update(holds, () -> insert(handle, "history.relay_failed")));
         }
     }
 
@@ -83,7 +84,8 @@ public final class JdbcHistoryStore implements HistoryStore {
      * @param ownIds the ids that they were sent with, which differ where a subscription extracts its own
      */
     public static void forget(Handle handle, List<String> knownIds, List<String> ownIds) {
-        List<String> allIds = Stream.concat(knownIds.stream(), ownIds.stream()).distinct().toList();
+        List<String> allIds =
+                Stream.concat(knownIds.stream(), ownIds.stream()).distinct().toList();
         Lists.update(find(handle, "errors", allIds), () -> handle.createUpdate("forget.errors"));
         for (String table : List.of("original_message", "sent_message")) {
             Lists.deleteByIds(handle, "outbox_" + table, find(handle, table, ownIds));

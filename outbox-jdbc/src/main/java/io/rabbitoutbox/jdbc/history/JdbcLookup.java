@@ -85,14 +85,18 @@ public final class JdbcLookup implements LookupPort {
         @Override
         public List<Event> byKeyOrCorrelation(String word) {
             return database.withHandle(handle -> inEachTable(
-                    handle, table -> byKey(handle, table, Text.key(word)), table -> byCorrelation(handle, table, word)));
+                    handle,
+                    table -> byKey(handle, table, Text.key(word)),
+                    table -> byCorrelation(handle, table, word)));
         }
 
         @Override
         public List<Event> byIds(List<String> ids) {
             return database.withHandle(handle -> {
                 List<Event> events = inEachTable(
-                        handle, table -> byId(handle, table, ids), table -> byCause(handle, table, JsonTexts.withForms(ids)));
+                        handle,
+                        table -> byId(handle, table, ids),
+                        table -> byCause(handle, table, JsonTexts.withForms(ids)));
                 subscriptions(handle).forEach(each -> events.addAll(reader.handled(handle, each, ids)));
                 return events;
             });
@@ -104,12 +108,15 @@ public final class JdbcLookup implements LookupPort {
                     handle.createQuery("lookup.kept_since").mapTo(Instant.class).findOne());
             note(
                     Trace.Gap.Kind.NOT_KEPT,
-                    oldest.map(time -> "Sent messages are kept only since " + time.truncatedTo(ChronoUnit.SECONDS) + ".")
-                            .orElse("No sent messages are kept, so one that went out at its first attempt left no trace here."));
+                    oldest.map(time ->
+                                    "Sent messages are kept only since " + time.truncatedTo(ChronoUnit.SECONDS) + ".")
+                            .orElse(
+                                    "No sent messages are kept, so one that went out at its first attempt left no trace here."));
             return List.copyOf(gaps);
         }
 
-        private List<Event> inEachTable(Handle handle, Function<Table, List<Long>> find, Function<Table, List<Long>> findMore) {
+        private List<Event> inEachTable(
+                Handle handle, Function<Table, List<Long>> find, Function<Table, List<Long>> findMore) {
             List<Event> events = new ArrayList<>();
             for (Table table : Table.values()) {
                 List<Long> rows = Stream.concat(find.apply(table).stream(), findMore.apply(table).stream())
@@ -128,7 +135,9 @@ public final class JdbcLookup implements LookupPort {
                 return ids(table, handle.createQuery(statement).bind("word", key), ROWS_FOR_A_WORD);
             }
             return ids(table, handle.createQuery("lookup.holds_of_key").bind("word", key), ROWS_FOR_A_WORD).stream()
-                    .map(hold -> handle.createQuery("hold.first_rows").bind("hold", hold).bind("from", Long.MIN_VALUE))
+                    .map(hold -> handle.createQuery("hold.first_rows")
+                            .bind("hold", hold)
+                            .bind("from", Long.MIN_VALUE))
                     .flatMap(query -> ids(table, query, ROWS_FOR_A_WORD).stream())
                     .toList();
         }
@@ -139,7 +148,8 @@ public final class JdbcLookup implements LookupPort {
                 return scan(handle, table, "lookup.scan_for_word", JsonTexts.withForms(List.of(word)), ROWS_FOR_A_WORD);
             }
             return JsonTexts.forms(word).stream()
-                    .map(form -> handle.createQuery("lookup.by_correlation " + table.suffix()).bind("word", form))
+                    .map(form -> handle.createQuery("lookup.by_correlation " + table.suffix())
+                            .bind("word", form))
                     .flatMap(query -> ids(table, query, ROWS_FOR_A_WORD).stream())
                     .toList();
         }
@@ -153,14 +163,20 @@ public final class JdbcLookup implements LookupPort {
         private List<Long> byCause(Handle handle, Table table, List<String> ids) {
             return table.indexed != null
                     ? scan(handle, table, "lookup.scan_for_ids", ids, ROWS_FOR_IDS)
-                    : ids(table, Lists.bind(handle.createQuery("lookup.by_cause " + table.suffix()), ids), ROWS_FOR_IDS);
+                    : ids(
+                            table,
+                            Lists.bind(handle.createQuery("lookup.by_cause " + table.suffix()), ids),
+                            ROWS_FOR_IDS);
         }
 
         private List<Long> scan(Handle handle, Table table, String statement, List<String> values, int limit) {
             List<Long> rows = new ArrayList<>();
             for (Range range : ends.computeIfAbsent(table, any -> ends(handle, table))) {
                 Query query = handle.createQuery(statement + " " + table.suffix());
-                rows.addAll(ids(table, Lists.bind(query, values).bind("from", range.from).bind("to", range.to), limit));
+                rows.addAll(ids(
+                        table,
+                        Lists.bind(query, values).bind("from", range.from).bind("to", range.to),
+                        limit));
             }
             return rows;
         }
@@ -202,11 +218,14 @@ public final class JdbcLookup implements LookupPort {
         private List<String> subscriptions(Handle handle) {
             if (subscriptions == null) {
                 subscriptions = new ArrayList<>();
-                for (Optional<String> next = subscriptionAfter(handle, ""); next.isPresent(); next = subscriptionAfter(handle, next.get())) {
+                for (Optional<String> next = subscriptionAfter(handle, "");
+                        next.isPresent();
+                        next = subscriptionAfter(handle, next.get())) {
                     if (subscriptions.size() == MOST_SUBSCRIPTIONS) {
                         note(
                                 Trace.Gap.Kind.PARTLY_SEARCHED,
-                                "Only the inboxes of the first " + MOST_SUBSCRIPTIONS + " subscriptions were searched.");
+                                "Only the inboxes of the first " + MOST_SUBSCRIPTIONS
+                                        + " subscriptions were searched.");
                         break;
                     }
                     subscriptions.add(next.get());

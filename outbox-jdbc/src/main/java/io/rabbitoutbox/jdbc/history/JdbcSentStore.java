@@ -164,7 +164,9 @@ public final class JdbcSentStore implements SentPort {
             try {
                 return database.inTransactionWithLockTimeout(work);
             } catch (OutboxException e) {
-                if (!SqlErrors.isConflict(e) || giveUp.hasPassed() || Thread.currentThread().isInterrupted()) {
+                if (!SqlErrors.isConflict(e)
+                        || giveUp.hasPassed()
+                        || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
                 Deadline.after(BETWEEN_KEY_WAITS).await(() -> false);

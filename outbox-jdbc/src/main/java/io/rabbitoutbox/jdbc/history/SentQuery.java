@@ -31,7 +31,10 @@ record SentQuery(Map<Field, Object> filter) {
                 case EXCHANGE -> query.bind(field.name(), Text.storable((String) value, Integer.MAX_VALUE));
                 case MESSAGE_ID, ORDERING_KEY -> query.bind(field.name(), Text.key((String) value));
                 case TYPES ->
-                    Lists.bind(query, JsonTexts.withForms(((List<?>) value).stream().map(String::valueOf).toList()));
+                    Lists.bind(
+                            query,
+                            JsonTexts.withForms(((List<?>) value)
+                                    .stream().map(String::valueOf).toList()));
             }
         });
         String index = filter.containsKey(Field.MESSAGE_ID)
@@ -44,14 +47,17 @@ record SentQuery(Map<Field, Object> filter) {
                         "filter",
                         statements
                                 .render(conditions.toString())
-                                .replace("<list>", String.valueOf(query.getContext().getAttribute("list"))));
+                                .replace(
+                                        "<list>",
+                                        String.valueOf(query.getContext().getAttribute("list"))));
     }
 
     /** The filter in words, for the log. */
     String describe() {
         StringJoiner words = new StringJoiner(", ", "kept messages: ", "").setEmptyValue("all kept messages");
-        filter.forEach((field, value) -> words.add(field.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " "
-                + (value instanceof String text ? Text.quote(text) : Text.line(value.toString()))));
+        filter.forEach((field, value) ->
+                words.add(field.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " "
+                        + (value instanceof String text ? Text.quote(text) : Text.line(value.toString()))));
         return words.toString();
     }
 

@@ -126,7 +126,9 @@ public final class JdbcRelayStore implements RelayStore {
     public Map<Long, Content> load(List<Long> ids) {
         return database
                 .withHandle(handle -> Lists.read(
-                        ids, () -> handle.createQuery("relay.load"), row -> Map.entry(row.number("id"), MessageColumns.ofOutboxRow(row))))
+                        ids,
+                        () -> handle.createQuery("relay.load"),
+                        row -> Map.entry(row.number("id"), MessageColumns.ofOutboxRow(row))))
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
@@ -136,16 +138,13 @@ public final class JdbcRelayStore implements RelayStore {
         // They are sorted, so that an old and a new owner cannot deadlock.
         List<Long> sorted = ids.stream().sorted().toList();
         if (database.dialect() instanceof PostgresDialect) {
-            throwingRowsLocked(() -> database.pollPlain(
-                    (connection, dialect) -> (keepSent.isZero()
-                                    ? dialect.plain("relay.delete_confirmed", array(sorted), lease.serverRun())
-                                    : dialect.plain("relay.keep_confirmed", array(sorted), lease.serverRun(), keepSent))
-                            .execute(connection)));
+            throwingRowsLocked(() -> database.pollPlain((connection, dialect) -> (keepSent.isZero()
+                            ? dialect.plain("relay.delete_confirmed", array(sorted), lease.serverRun())
+                            : dialect.plain("relay.keep_confirmed", array(sorted), lease.serverRun(), keepSent))
+                    .execute(connection)));
         } else {
-            throwingRowsLocked(
-                    () -> database.inTransactionWithLockTimeout(handle -> ServerRun.read(handle) == lease.serverRun()
-                            ? keepAndDelete(handle, sorted)
-                            : 0));
+            throwingRowsLocked(() -> database.inTransactionWithLockTimeout(
+                    handle -> ServerRun.read(handle) == lease.serverRun() ? keepAndDelete(handle, sorted) : 0));
         }
     }
 

@@ -345,7 +345,12 @@ interface Fixture {
     /** Does what a relay that keeps its messages for so long does with all fresh rows, once they are confirmed. */
     default void sendAndKeep(Duration retention) {
         Lease lease = lease();
-        JdbcStore.builder(pool()).keepSent(retention).build().ports().relay().delete(lease, timetable().outboxIds());
+        JdbcStore.builder(pool())
+                .keepSent(retention)
+                .build()
+                .ports()
+                .relay()
+                .delete(lease, timetable().outboxIds());
     }
 
     /** Replays all that is parked, batch by batch, and returns how many. */

@@ -53,7 +53,9 @@ interface LookupContract extends Fixture {
         ports().history().recordFailure(BILLING, received(order), FIRST_FAILURE);
         parking().park(List.of(failure(BILLING, order)));
         long row = parking().lastId();
-        Parking.of(ports()).by(ALICE).replay(ParkedFilter.all(), Correction.none().withHeader("a", 1));
+        Parking.of(ports())
+                .by(ALICE)
+                .replay(ParkedFilter.all(), Correction.none().withHeader("a", 1));
         update("DELETE FROM outbox_held_message");
         handle(BILLING, List.of(id(0), id(9)), List.of());
         enqueue(2, n -> message(n + 1).withHeader("causation-id", id(n)));
@@ -134,7 +136,9 @@ interface LookupContract extends Fixture {
 
     @Test
     default void keptMessagesAreFoundByJsonThatOtherProgramsWrote() throws Exception {
-        assertThat(trace("x").gaps()).map(Trace.Gap::text).anyMatch(text -> text.startsWith("No sent messages are kept"));
+        assertThat(trace("x").gaps())
+                .map(Trace.Gap::text)
+                .anyMatch(text -> text.startsWith("No sent messages are kept"));
         enqueue(3);
         setProperties(0, "{\"correlationId\" : \"\\u00e4\", \"appId\": \"\\u0000\"}");
         setProperties(1, "{\"correlationId\":null,\"type\":\"x\"}");
@@ -144,7 +148,8 @@ interface LookupContract extends Fixture {
         sendAndKeep(HOUR);
         SentMessages.of(ports()).resend(SentFilter.all().withMessageId(id(0)));
 
-        assertThat(story("\u00e4")).startsWith("enqueued m-10000", "sent m-10000", "handled m-10000 billing", "resent m-10000");
+        assertThat(story("\u00e4"))
+                .startsWith("enqueued m-10000", "sent m-10000", "handled m-10000 billing", "resent m-10000");
         assertThat(story("type")).isEmpty();
         assertThat(trace("x").gaps()).map(Trace.Gap::text).anyMatch(text -> text.contains("kept only since"));
     }
@@ -180,7 +185,8 @@ interface LookupContract extends Fixture {
 
     private void setProperties(int message, String json) {
         commit(connection -> {
-            try (var statement = connection.prepareStatement("UPDATE outbox_message SET properties = ? WHERE message_id = ?")) {
+            try (var statement =
+                    connection.prepareStatement("UPDATE outbox_message SET properties = ? WHERE message_id = ?")) {
                 statement.setString(1, json);
                 statement.setString(2, id(message));
                 return statement.executeUpdate();

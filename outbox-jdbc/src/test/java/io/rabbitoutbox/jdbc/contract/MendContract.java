@@ -33,15 +33,23 @@ interface MendContract extends Fixture {
     @Test
     default void aGroupOfCapturedMessagesIsMendedInOrderAsOneAction() {
         assertThat(operator().replay(ParkedFilter.all(), NEW_PAYLOAD).count()).isZero();
-        parking().park(times(MANY, n -> new Parked(null, received(message(n).withUserId("u")), ParkCause.CAPTURED, 0, "")));
+        parking()
+                .park(times(
+                        MANY, n -> new Parked(null, received(message(n).withUserId("u")), ParkCause.CAPTURED, 0, "")));
         long last = parking().lastId();
 
-        operator().replay(ParkedFilter.all(), Correction.none().withExchange("right").withHeader("pin", "1234"));
+        operator()
+                .replay(
+                        ParkedFilter.all(),
+                        Correction.none().withExchange("right").withHeader("pin", "1234"));
 
         List<RelayStore.Row> rows = fresh(lease());
         assertThat(messageIds(rows)).isEqualTo(ids(MANY));
-        assertSameMessage(decoded(rows.get(0).content()), message(0).withDestination("right", "created").withHeader("pin", "1234"));
-        assertSameMessage(operator().original(last).orElseThrow(), message(MANY - 1).withUserId("u"));
+        assertSameMessage(
+                decoded(rows.get(0).content()),
+                message(0).withDestination("right", "created").withHeader("pin", "1234"));
+        assertSameMessage(
+                operator().original(last).orElseThrow(), message(MANY - 1).withUserId("u"));
         assertThat(ActionLog.of(ports()).list(5))
                 .map(action -> action.messages() + " " + action.subject())
                 .containsExactly(MANY + " all parked messages; changed: exchange to 'right', header 'pin'");
@@ -68,8 +76,11 @@ interface MendContract extends Fixture {
             return true;
         });
         Lease lease = lease();
-        record(lease, changes -> fresh(lease)
-                .forEach(row -> changes.parked().add(new RelayStore.Park(row.id(), RelayStore.NO_HOLD, ParkCause.REJECTED, 1, ""))));
+        record(
+                lease,
+                changes -> fresh(lease)
+                        .forEach(row -> changes.parked()
+                                .add(new RelayStore.Park(row.id(), RelayStore.NO_HOLD, ParkCause.REJECTED, 1, ""))));
 
         operator().replay(ParkedFilter.all().withMessageId(id(0)), NEW_PAYLOAD);
         operator().replay(ParkedFilter.all(), Correction.none().withExchange("other"));
@@ -99,7 +110,10 @@ interface MendContract extends Fixture {
         update("UPDATE outbox_message SET headers = '{broken'");
         Lease lease = lease();
         long row = fresh(lease).get(0).id();
-        record(lease, changes -> changes.parked().add(new RelayStore.Park(row, RelayStore.NO_HOLD, ParkCause.INVALID, 0, "")));
+        record(
+                lease,
+                changes ->
+                        changes.parked().add(new RelayStore.Park(row, RelayStore.NO_HOLD, ParkCause.INVALID, 0, "")));
         Correction readable = Correction.none().withoutHeader("outbox-invalid-headers");
 
         assertThatThrownBy(() -> operator().replay(ParkedFilter.all(), NEW_PAYLOAD))
@@ -120,7 +134,8 @@ interface MendContract extends Fixture {
 
         assertThat(operator().replay(ParkedFilter.all(), NEW_PAYLOAD).tooOld()).isOne();
         assertThat(rows("outbox_original_message")).isZero();
-        assertThat(operator().forceReplay(ParkedFilter.all(), NEW_PAYLOAD).count()).isOne();
+        assertThat(operator().forceReplay(ParkedFilter.all(), NEW_PAYLOAD).count())
+                .isOne();
     }
 
     @Test
@@ -128,8 +143,12 @@ interface MendContract extends Fixture {
         enqueue(2);
         sendAndKeep(HOUR);
         // The subscription knows them by ids of its own.
-        List<Parked> failures = times(2, n -> new Parked(BILLING, new Received(message(n), "order-" + n, null), ParkCause.EXHAUSTED, 2, "card 4111"));
-        failures.forEach(parked -> ports().history().recordFailure(BILLING, parked.received(), new HoldStore.Retry(Duration.ZERO, 1, 0, "card 4111")));
+        List<Parked> failures = times(
+                2,
+                n -> new Parked(
+                        BILLING, new Received(message(n), "order-" + n, null), ParkCause.EXHAUSTED, 2, "card 4111"));
+        failures.forEach(parked -> ports().history()
+                .recordFailure(BILLING, parked.received(), new HoldStore.Retry(Duration.ZERO, 1, 0, "card 4111")));
         parking().park(failures);
         long second = parking().lastId();
         operator().replay(ParkedFilter.all(), NEW_PAYLOAD);
@@ -137,7 +156,9 @@ interface MendContract extends Fixture {
 
         operator().discard(ParkedFilter.all().withMessageId("order-0"));
 
-        assertThat(rows("outbox_sent_message")).isEqualTo(rows("outbox_sent_message WHERE message_id = 'm-10001'")).isOne();
+        assertThat(rows("outbox_sent_message"))
+                .isEqualTo(rows("outbox_sent_message WHERE message_id = 'm-10001'"))
+                .isOne();
         assertThat(rows("outbox_original_message")).isOne();
         assertThat(operator().original(second)).isPresent();
         assertThat(rows("outbox_message_log WHERE error IS NOT NULL"))

@@ -61,7 +61,8 @@ interface SentContract extends Fixture {
         Message copy = decoded(rows.get(1).content());
         assertThat(List.of(copy.exchange(), copy.routingKey(), rows.get(1).orderingKey()))
                 .containsExactly("", "audit", message.orderingKey());
-        assertThat(((Map<?, ?>) copy.headers().get("outbox-retry")).get("exchange")).isEqualTo("orders");
+        assertThat(((Map<?, ?>) copy.headers().get("outbox-retry")).get("exchange"))
+                .isEqualTo("orders");
     }
 
     @Test
@@ -94,7 +95,8 @@ interface SentContract extends Fixture {
 
     @Test
     default void eachConditionSelectsItsKeptMessagesAcrossGapsInTheIds() {
-        List<Long> ids = enqueue(3, n -> n == 2 ? message(2).withDestination("other", "x").withType("paid") : message(n));
+        List<Long> ids = enqueue(
+                3, n -> n == 2 ? message(2).withDestination("other", "x").withType("paid") : message(n));
         sendAndKeep(HOUR);
         update("UPDATE outbox_sent_message SET sent_at = TIMESTAMP '2001-01-01 00:00:00' WHERE id = " + ids.get(0));
         update("UPDATE outbox_sent_message SET id = id + 1000000 WHERE id = " + ids.get(2));
@@ -131,11 +133,15 @@ interface SentContract extends Fixture {
     default void thePurgeDeletesWhatHasExpiredInEachTableOfTheHistory() {
         enqueue(2);
         sendAndKeep(HOUR);
-        park(2).forEach(row -> Parking.of(ports()).replay(ParkedFilter.ids(row.id()), Correction.none().withRoutingKey("x")));
-        List<String> tables = List.of("outbox_action_log", "outbox_message_log", "outbox_original_message", "outbox_sent_message");
+        park(2).forEach(row -> Parking.of(ports())
+                .replay(ParkedFilter.ids(row.id()), Correction.none().withRoutingKey("x")));
+        List<String> tables =
+                List.of("outbox_action_log", "outbox_message_log", "outbox_original_message", "outbox_sent_message");
         for (String table : tables) {
             update("UPDATE " + table + " SET expires_at = TIMESTAMP '2001-01-01 00:00:00' WHERE "
-                    + (table.contains("action") ? "id = " + ActionLog.of(ports()).list(1).get(0).id() : "message_id = 'm-10000'"));
+                    + (table.contains("action")
+                            ? "id = " + ActionLog.of(ports()).list(1).get(0).id()
+                            : "message_id = 'm-10000'"));
         }
 
         assertThat(ports().history().purge()).isFalse();

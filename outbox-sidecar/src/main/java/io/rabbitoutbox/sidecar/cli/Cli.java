@@ -53,7 +53,13 @@ public final class Cli {
     @Command(
             name = "parked",
             description = "List, inspect, replay, mend and discard parked messages.",
-            subcommands = {ParkedList.class, ParkedShow.class, ParkedChange.Replay.class, ParkedMend.class, ParkedChange.Discard.class})
+            subcommands = {
+                ParkedList.class,
+                ParkedShow.class,
+                ParkedChange.Replay.class,
+                ParkedMend.class,
+                ParkedChange.Discard.class
+            })
     static final class Parked {}
 
     @Command(

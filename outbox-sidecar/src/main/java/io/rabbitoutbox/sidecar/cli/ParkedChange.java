@@ -75,7 +75,8 @@ abstract class ParkedChange implements Action {
             Result result = dryRun
                     ? new Result(0, 0)
                     : change(
-                            outbox.parking.by(who.actor()).withProgress(new ProgressLines(call.err, matched, verb)), filter);
+                            outbox.parking.by(who.actor()).withProgress(new ProgressLines(call.err, matched, verb)),
+                            filter);
             if (json) {
                 call.out.println(Json.write(new TreeMap<>(
                         Map.of("matched", matched, verb, result.done, "tooOld", result.tooOld, "dryRun", dryRun))));

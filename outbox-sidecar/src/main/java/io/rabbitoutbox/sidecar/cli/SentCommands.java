@@ -38,7 +38,12 @@ final class SentCommands {
                         limit -> outbox.sent.list(filter, after, limit),
                         List.of("ID", "SENT", "EXCHANGE", "ROUTING KEY", "ORDERING KEY", "MESSAGE ID"),
                         row -> Terminal.row(
-                                row.id(), row.sentAt(), row.exchange(), row.routingKey(), row.orderingKey(), row.messageId()),
+                                row.id(),
+                                row.sentAt(),
+                                row.exchange(),
+                                row.routingKey(),
+                                row.orderingKey(),
+                                row.messageId()),
                         last -> "go on with --after " + last.id());
             }
         }
@@ -58,7 +63,9 @@ final class SentCommands {
                 return showing.print(
                         call.out,
                         id,
-                        outbox.sent.message(id).orElseThrow(() -> new OutboxException("No kept message has the id " + id + ".")));
+                        outbox.sent
+                                .message(id)
+                                .orElseThrow(() -> new OutboxException("No kept message has the id " + id + ".")));
             }
         }
     }
@@ -93,7 +100,8 @@ final class SentCommands {
         public int execute(Invocation call) {
             SentFilter filter = selection.filter();
             if (all != filter.equals(SentFilter.all())) {
-                throw new IllegalArgumentException("Say which messages: give either a filter, such as --since, or --all.");
+                throw new IllegalArgumentException(
+                        "Say which messages: give either a filter, such as --since, or --all.");
             }
             try (Connections outbox = call.connect()) {
                 if (queue != null) {

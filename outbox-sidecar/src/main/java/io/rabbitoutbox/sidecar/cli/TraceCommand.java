@@ -34,14 +34,17 @@ final class TraceCommand implements Action {
         List<Connections> outboxes = new ArrayList<>();
         try {
             call.outboxes(call.config(Config.Need.DATABASE)).forEach(config -> outboxes.add(new Connections(config)));
-            Trace trace = Lookup.of(outboxes.stream().map(outbox -> outbox.store).toList())
+            Trace trace = Lookup.of(
+                            outboxes.stream().map(outbox -> outbox.store).toList())
                     .trace(word);
             if (json) {
                 call.out.println(Json.write(trace));
             } else {
                 print(call, trace);
             }
-            return trace.gaps().stream().anyMatch(gap -> gap.kind() == Trace.Gap.Kind.UNREACHABLE) ? Cli.FAILED : Cli.DONE;
+            return trace.gaps().stream().anyMatch(gap -> gap.kind() == Trace.Gap.Kind.UNREACHABLE)
+                    ? Cli.FAILED
+                    : Cli.DONE;
         } finally {
             outboxes.forEach(Connections::close);
         }
@@ -56,11 +59,17 @@ final class TraceCommand implements Action {
                 List.of("TIME", "OUTBOX", "MESSAGE ID", "EVENT", "SUBSCRIPTION", "DETAIL"),
                 trace.events(),
                 event -> Terminal.row(
-                        event.at(), event.outbox(), event.message().messageId(), event.kind(), event.subscription(), detail(event)));
+                        event.at(),
+                        event.outbox(),
+                        event.message().messageId(),
+                        event.kind(),
+                        event.subscription(),
+                        detail(event)));
         call.out.println();
         call.out.println("What this cannot show:");
-        trace.gaps().forEach(gap -> call.out.println(
-                Printable.line("- " + (gap.outbox() == null ? "" : gap.outbox() + ": ") + gap.text())));
+        trace.gaps()
+                .forEach(gap -> call.out.println(
+                        Printable.line("- " + (gap.outbox() == null ? "" : gap.outbox() + ": ") + gap.text())));
     }
 
     private static String detail(TraceEvent event) {

@@ -61,12 +61,12 @@ public final class Settings extends SettingReader {
             single("relay.close-timeout", "TIME", Parse::duration, "How long SIGTERM waits for confirms (10s).");
     final Optional<Integer> maxPayloadBytes =
             number("max-payload-bytes", 1, 512 << 20, "Larger payloads are parked (16777216).");
-    final Optional<Duration> keepSent =
-            retention("keep-sent", JdbcStore.Builder::keepSent, "How long the relay keeps sent messages (0s, not at all).");
-    final Optional<Duration> failureRetention =
-            retention("failure-retention", JdbcStore.Builder::failureRetention, "How long failed attempts are kept (7d).");
-    final Optional<Duration> actionRetention =
-            retention("action-retention", JdbcStore.Builder::actionRetention, "How long operators' actions are kept (30d).");
+    final Optional<Duration> keepSent = retention(
+            "keep-sent", JdbcStore.Builder::keepSent, "How long the relay keeps sent messages (0s, not at all).");
+    final Optional<Duration> failureRetention = retention(
+            "failure-retention", JdbcStore.Builder::failureRetention, "How long failed attempts are kept (7d).");
+    final Optional<Duration> actionRetention = retention(
+            "action-retention", JdbcStore.Builder::actionRetention, "How long operators' actions are kept (30d).");
     public final boolean observeOnly = onOrOff("observe-only", "Run no relay and declare nothing.");
     public final boolean migrate = onOrOff("migrate", "Let run create or upgrade the tables first.");
 
@@ -107,7 +107,8 @@ public final class Settings extends SettingReader {
         return single(
                 key,
                 "TIME",
-                checkedBy((store, text) -> option.apply(store, Parse.duration(text))).andThen(Parse::duration),
+                checkedBy((store, text) -> option.apply(store, Parse.duration(text)))
+                        .andThen(Parse::duration),
                 help);
     }
 

@@ -57,7 +57,8 @@ public final class Connections implements AutoCloseable {
     /** Call it before a resend to a queue, whose messages would otherwise hold their keys. It needs a configured broker to tell. */
     public void requireQueue(String queue) {
         if (inspector().map(broker -> broker.depth(queue).isEmpty()).orElse(false)) {
-            throw new IllegalArgumentException("The broker has no queue " + Printable.quote(queue) + ". Start its subscription first.");
+            throw new IllegalArgumentException(
+                    "The broker has no queue " + Printable.quote(queue) + ". Start its subscription first.");
         }
     }
 

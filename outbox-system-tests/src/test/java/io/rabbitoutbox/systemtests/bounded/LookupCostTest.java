@@ -29,7 +29,8 @@ class LookupCostTest {
     private static final int KEPT = FULL_SIZE ? 5 * WAITING : 10_010;
     private static final int FILL_ROWS = 250_000;
     private static final String FUTURE = "TIMESTAMP '2100-01-01 00:00:00'";
-    private static final String NAMES = "'orders', 'placed', CONCAT('m-', seq), CONCAT('k-', MOD(seq, 1000)), REPEAT('x', 256)";
+    private static final String NAMES =
+            "'orders', 'placed', CONCAT('m-', seq), CONCAT('k-', MOD(seq, 1000)), REPEAT('x', 256)";
 
     @AutoClose
     private final Service service = new Service(Engine.chosenOr(Engine.POSTGRES));
@@ -42,7 +43,10 @@ class LookupCostTest {
         fill("outbox_message", "from_library, properties", "TRUE, " + correlation, WAITING);
         if (FULL_SIZE) {
             fill("outbox_parked", "attempts, cause, error, properties", "1, 'CAPTURED', '', " + correlation, WAITING);
-            insert("outbox_inbox (subscription, message_id, expires_at)", "CONCAT('s', MOD(seq, 10)), CONCAT('m-', seq), " + FUTURE, 3 * WAITING);
+            insert(
+                    "outbox_inbox (subscription, message_id, expires_at)",
+                    "CONCAT('s', MOD(seq, 10)), CONCAT('m-', seq), " + FUTURE,
+                    3 * WAITING);
         }
 
         assertThat(lookup.trace("c-1").events()).anyMatch(event -> event.kind() == Kind.WAITING);
@@ -51,7 +55,8 @@ class LookupCostTest {
         assertThat(middle.events()).isEmpty();
         assertThat(middle.gaps())
                 .map(Trace.Gap::text)
-                .anyMatch(text -> text.startsWith("Of the messages in the outbox, only the oldest and the newest 25,000"));
+                .anyMatch(text ->
+                        text.startsWith("Of the messages in the outbox, only the oldest and the newest 25,000"));
         time(WAITING + " waiting and parked, by id", n -> "m-" + n);
         time(WAITING + " waiting and parked, by key", n -> "k-" + n);
     }
@@ -74,7 +79,9 @@ class LookupCostTest {
         time(KEPT + " kept, by key", n -> "k-" + n);
         time(KEPT + " kept, unknown word", n -> "unknown-" + n);
         long start = System.nanoTime();
-        assertThat(SentMessages.of(service.store).count(SentFilter.all().withTypes("placed")).count())
+        assertThat(SentMessages.of(service.store)
+                        .count(SentFilter.all().withTypes("placed"))
+                        .count())
                 .isEqualTo(KEPT);
         report("count of " + KEPT + " kept by type", System.nanoTime() - start);
 
@@ -83,13 +90,17 @@ class LookupCostTest {
         eventually()
                 .atMost(Duration.ofMinutes(FULL_SIZE ? 20 : 1))
                 .pollInterval(Duration.ofMillis(200))
-                .until(() -> service.column("SELECT MAX(id) FROM outbox_sent_message").get(0) == null);
+                .until(() -> service.column("SELECT MAX(id) FROM outbox_sent_message")
+                                .get(0)
+                        == null);
         report("purge of " + KEPT + " kept", System.nanoTime() - start);
     }
 
     private void fill(String table, String columns, String values, int rows) {
-        insert(table + " (" + columns + ", exchange, routing_key, message_id, ordering_key, payload)",
-                values + ", " + NAMES + (service.engine == Engine.POSTGRES ? "::bytea" : ""), rows);
+        insert(
+                table + " (" + columns + ", exchange, routing_key, message_id, ordering_key, payload)",
+                values + ", " + NAMES + (service.engine == Engine.POSTGRES ? "::bytea" : ""),
+                rows);
     }
 
     private void insert(String into, String values, int rows) {

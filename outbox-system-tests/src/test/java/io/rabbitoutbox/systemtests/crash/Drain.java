@@ -33,7 +33,9 @@ final class Drain {
                 boolean replayed = rig.operator.work();
                 long before = settled;
                 settled = rig.settled();
-                boolean missing = awaitsMissing && (settled - undoneButSettled(rig) < rig.books.messages() || rig.books.resent().size() < rig.resends.count());
+                boolean missing = awaitsMissing
+                        && (settled - undoneButSettled(rig) < rig.books.messages()
+                                || rig.books.resent().size() < rig.resends.count());
                 boolean due = !waiting(rig, broker).isEmpty();
                 if (due) {
                     rig.lookAtDueWork(settled);

@@ -58,7 +58,10 @@ final class Member {
         RunFolder folder = new RunFolder(Path.of(settings.folder()));
         MeterRegistry meters = new SimpleMeterRegistry();
         DataSource pool = settings.login().pool(settings.role().poolSize, settings.role().poolSize);
-        JdbcStore store = JdbcStore.builder(pool).meterRegistry(meters).keepSent(Duration.ofDays(1)).build();
+        JdbcStore store = JdbcStore.builder(pool)
+                .meterRegistry(meters)
+                .keepSent(Duration.ofDays(1))
+                .build();
         List<Supplier<Health>> parts = switch (settings.role()) {
             case WRITER -> {
                 new Traffic(settings, folder, pool, Outbox.of(store)).start();

@@ -47,7 +47,8 @@ final class Operator {
             }
             replayed.add(new History.Parking(note.number(), row.cause(), true));
             if (note.nature() == Note.Nature.MISWRITTEN) {
-                parking.replay(ParkedFilter.ids(row.id()), Correction.none().withPayload(NOTES.encode(note.corrected())));
+                parking.replay(
+                        ParkedFilter.ids(row.id()), Correction.none().withPayload(NOTES.encode(note.corrected())));
             } else {
                 rows.add(row.id());
             }

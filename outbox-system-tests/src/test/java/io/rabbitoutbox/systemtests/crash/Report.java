@@ -50,7 +50,9 @@ record Report(
     }
 
     long mended() {
-        return history.committed().stream().filter(note -> note.nature() == Note.Nature.MISWRITTEN).count();
+        return history.committed().stream()
+                .filter(note -> note.nature() == Note.Nature.MISWRITTEN)
+                .count();
     }
 
     /** The figures of several runs together. */

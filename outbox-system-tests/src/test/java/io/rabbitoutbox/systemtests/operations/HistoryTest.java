@@ -45,23 +45,30 @@ class HistoryTest {
     void anOrderIsFollowedFromServiceToServiceWithWhatItCaused() {
         try (Service shop = new Service(Engine.chosenOr(Engine.POSTGRES));
                 Service billing = new Service(Engine.H2)) {
-            billing.start(billing.subscription(Service.unique("billing")).ordered().on(placed, (delivery, transaction) -> {
-                if (delivery.payload().equals("typo")) {
-                    throw new IllegalStateException("unreadable");
-                }
-                billing.outbox.enqueue(transaction, Messages.toQueue("invoices", "").withId("invoice-" + delivery.payload()));
-                handled.add(delivery.payload());
-            }));
+            billing.start(billing.subscription(Service.unique("billing"))
+                    .ordered()
+                    .on(placed, (delivery, transaction) -> {
+                        if (delivery.payload().equals("typo")) {
+                            throw new IllegalStateException("unreadable");
+                        }
+                        billing.outbox.enqueue(
+                                transaction, Messages.toQueue("invoices", "").withId("invoice-" + delivery.payload()));
+                        handled.add(delivery.payload());
+                    }));
             JdbcStore keeping = startKeeping(shop);
             Lookup lookup = Lookup.of(List.of(keeping, billing.store));
             shop.enqueue(order("typo"), order("second"));
             billing.awaitParked(1);
-            eventually().untilAsserted(() -> assertThat(lookup.trace("second").events())
-                    .filteredOn(event -> event.kind() == TraceEvent.Kind.WAITING && event.subscription() != null)
-                    .map(TraceEvent::behind)
-                    .containsExactly("typo"));
+            eventually()
+                    .untilAsserted(() -> assertThat(lookup.trace("second").events())
+                            .filteredOn(
+                                    event -> event.kind() == TraceEvent.Kind.WAITING && event.subscription() != null)
+                            .map(TraceEvent::behind)
+                            .containsExactly("typo"));
 
-            billing.parking.replay(ParkedFilter.all(), Correction.none().withPayload(placed.message("first").payload()));
+            billing.parking.replay(
+                    ParkedFilter.all(),
+                    Correction.none().withPayload(placed.message("first").payload()));
 
             eventually().until(() -> billing.rows("outbox_subscription_hold") + shop.rows("outbox_message") == 0);
             assertThat(handled).containsExactly("first", "second");
@@ -75,7 +82,8 @@ class HistoryTest {
                             "outbox HANDLED typo",
                             "outbox ENQUEUED invoice-first",
                             "outbox WAITING invoice-first");
-            assertThat(story(lookup.trace("order-7"))).contains("outbox HANDLED second", "outbox ENQUEUED invoice-second");
+            assertThat(story(lookup.trace("order-7")))
+                    .contains("outbox HANDLED second", "outbox ENQUEUED invoice-second");
 
             billing.pool.close();
             assertThat(lookup.trace("typo").gaps())
@@ -102,7 +110,8 @@ class HistoryTest {
             assertThat(got).map(message -> message.properties().getMessageId()).containsExactly("first", "second");
             service.awaitEmptyOutbox();
             assertThat(story(Lookup.of(service.store).trace("k")))
-                    .containsExactly("outbox FAILED first", "outbox FAILED first", "outbox PARKED first", "outbox MENDED first");
+                    .containsExactly(
+                            "outbox FAILED first", "outbox FAILED first", "outbox PARKED first", "outbox MENDED first");
             assertThat(service.rows("outbox_message_log") + service.rows("outbox_sent_message"))
                     .as("nothing of the message that succeeded")
                     .isEqualTo(3);
@@ -120,10 +129,14 @@ class HistoryTest {
             String newcomer = Service.unique("new");
             service.start(service.subscription(newcomer)
                     .ordered()
-                    .on(placed, (delivery, transaction) -> handled.add(delivery.message().exchange() + delivery.payload())));
+                    .on(
+                            placed,
+                            (delivery, transaction) ->
+                                    handled.add(delivery.message().exchange() + delivery.payload())));
             String bystander = client.queueBoundTo(exchange.name(), "#");
 
-            assertThat(sent.resendTo(newcomer, SentFilter.all().withTypes("placed"))).isEqualTo(30);
+            assertThat(sent.resendTo(newcomer, SentFilter.all().withTypes("placed")))
+                    .isEqualTo(30);
 
             eventually().until(() -> handled.size() == 30);
             assertThat(handled).isEqualTo(Messages.labels(exchange.name() + "o", 30));
@@ -141,16 +154,19 @@ class HistoryTest {
     @Test
     void aResendWaitsForAWriterOfItsKeyWithoutHoldingOtherKeys() throws Exception {
         try (Service service = new Service(Engine.POSTGRES)) {
-            service.execute("INSERT INTO outbox_sent_message (id, created_at, sent_at, expires_at, exchange, routing_key, message_id,"
-                    + " ordering_key, payload) SELECT -n, now(), now(), now(), '', '', 'old-' || n, 'k' || n, '' FROM generate_series(-2, -1) n");
+            service.execute(
+                    "INSERT INTO outbox_sent_message (id, created_at, sent_at, expires_at, exchange, routing_key, message_id,"
+                            + " ordering_key, payload) SELECT -n, now(), now(), now(), '', '', 'old-' || n, 'k' || n, '' FROM generate_series(-2, -1) n");
             CompletableFuture<Long> resent;
             try (Connection writer = service.begin()) {
                 service.outbox.enqueue(writer, order("open").withOrderingKey("k-2"));
                 resent = CompletableFuture.supplyAsync(
-                        () -> SentMessages.of(service.store).resend(SentFilter.all()), task -> new Thread(task).start());
-                eventually().until(() -> service.rows(
-                                "pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()")
-                        > 0);
+                        () -> SentMessages.of(service.store).resend(SentFilter.all()),
+                        task -> new Thread(task).start());
+                eventually()
+                        .until(() -> service.rows(
+                                        "pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()")
+                                > 0);
                 service.enqueue(order("other").withOrderingKey("k-1"));
                 writer.commit();
             }
@@ -189,14 +205,18 @@ class HistoryTest {
     }
 
     private JdbcStore startKeeping(Service service) {
-        JdbcStore store = JdbcStore.builder(service.pool).name("shop").keepSent(ofHours(1)).build();
+        JdbcStore store = JdbcStore.builder(service.pool)
+                .name("shop")
+                .keepSent(ofHours(1))
+                .build();
         service.start(Relay.builder(store, service.rabbit).declare(exchange));
         return store;
     }
 
     private static List<String> story(Trace trace) {
         return trace.events().stream()
-                .map(event -> event.outbox() + " " + event.kind() + " " + event.message().messageId())
+                .map(event -> event.outbox() + " " + event.kind() + " "
+                        + event.message().messageId())
                 .toList();
     }
 }
