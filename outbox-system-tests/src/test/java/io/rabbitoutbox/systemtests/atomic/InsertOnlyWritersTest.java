@@ -83,6 +83,21 @@ class InsertOnlyWritersTest {
 
     @ParameterizedTest
     @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
+    void theTriggerLeavesAGivenIdAsItIs(Engine engine) {
+        try (Service service = new Service(engine)) {
+            List<String> ids =
+                    List.of("order-17", "6F9619FF-8B86-4011-B42D-00C04FC964FF", "6f9619ff8b864011b42d00c04fc964ff");
+            ids.forEach(id -> service.execute(
+                    "INSERT INTO outbox_message (exchange, routing_key, payload, message_id) VALUES ('', 'q', '', ?)",
+                    id));
+
+            assertThat(service.column("SELECT message_id FROM outbox_message ORDER BY id"))
+                    .isEqualTo(ids);
+        }
+    }
+
+    @ParameterizedTest
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#SERVERS")
     void anInsertOfSeveralRowsThatWaitsForItsSecondKeyStaysInOrderOrCanBeRetried(Engine engine) throws Exception {
         try (Service service = new Service(engine);
                 Connection holder = service.begin()) {

@@ -2,13 +2,15 @@
 -- They have semicolons inside, so give the mysql client the option --delimiter=// and this whole script as its input.
 
 -- Reads the zero values that frameworks write as "not given", and locks the ordering key before the id is drawn.
+-- UUID() shares no expression with a given id, since MariaDB would then convert that to its uuid type.
 CREATE TRIGGER outbox_before_insert BEFORE INSERT ON outbox_message FOR EACH ROW
 BEGIN IF NEW.from_library IS NOT TRUE THEN
     SET NEW.hold_id = NULLIF(NEW.hold_id, 0),
         NEW.deliver_at = IF(NEW.deliver_at > UTC_TIMESTAMP(6), NEW.deliver_at, NULL),
-        NEW.created_at = IF(NEW.created_at BETWEEN '1970-01-02' AND UTC_TIMESTAMP(6), NEW.created_at, UTC_TIMESTAMP(6)),
-        NEW.message_id = IF(NEW.message_id NOT IN ('', '00000000-0000-0000-0000-000000000000'), NEW.message_id, UUID()
-    ); IF LENGTH(NEW.ordering_key) > 0 AND NEW.deliver_at IS NULL AND NEW.hold_id IS NULL THEN
+        NEW.created_at = IF(NEW.created_at BETWEEN '1970-01-02' AND UTC_TIMESTAMP(6), NEW.created_at, UTC_TIMESTAMP(6)
+    ); IF NEW.message_id IS NULL OR NEW.message_id IN ('', '00000000-0000-0000-0000-000000000000') THEN
+        SET NEW.message_id = UUID(); END IF; IF LENGTH(NEW.ordering_key) > 0
+        AND NEW.deliver_at IS NULL AND NEW.hold_id IS NULL THEN
         {latest}INSERT INTO outbox_key (ordering_key) VALUES (NEW.ordering_key)
         ON DUPLICATE KEY UPDATE used_at = UTC_TIMESTAMP(6); END IF; END IF; END;
 
