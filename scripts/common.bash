@@ -1,4 +1,4 @@
-# What scripts/demo and scripts/test share. Sourced, not run.
+# What the scripts share. Sourced, not run.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
@@ -7,6 +7,19 @@ java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 build() {
   (cd "$root" && mvn --batch-mode --quiet -Dquick --projects "$1" --also-make \
     compile dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=target/classpath) >&2
+}
+
+# Takes a commit and modules, and builds their jars as $earlier/<module>.jar. The folder goes when the script ends.
+build_earlier() {
+  local commit=$1 module
+  shift
+  earlier=$(mktemp -d)
+  trap 'rm -rf "$earlier"' EXIT
+  git -C "$root" archive "$commit" | tar -x -C "$earlier"
+  (cd "$earlier" && mvn --batch-mode --quiet -Dquick -DskipTests --projects "$(IFS=, && echo "$*")" --also-make package)
+  for module in "$@"; do
+    cp "$earlier/$module/target/$module"-*.jar "$earlier/$module.jar"
+  done
 }
 
 # Prints the class path of a module that has been built.
