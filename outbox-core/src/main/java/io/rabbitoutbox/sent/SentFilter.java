@@ -54,7 +54,7 @@ public final class SentFilter {
     }
 
     /**
-     * Only those whose AMQP {@code type} or routing key is one of these, from 1 to 100. They are no patterns. Name all
+     * Only those whose AMQP type or routing key is one of these, from 1 to 100. They are no patterns. Name all
      * types in one resend, or a key's messages go out type by type.
      */
     public SentFilter withTypes(String... types) {
