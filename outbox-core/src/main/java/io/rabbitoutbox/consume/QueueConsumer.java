@@ -24,6 +24,9 @@ public final class QueueConsumer {
     private static final long STOPPING_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final long RENEWAL_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
+    /** An {@code expires} policy deletes a queue that has had no consumer for its time, so a stopped one opens this often. */
+    private static final Duration LONGEST_CLOSED = Duration.ofMinutes(5);
+
     /** A consumer that is lost as soon as it is opened must not keep the broker busy. */
     private static final Duration BETWEEN_OPENINGS = Duration.ofMillis(100);
 
@@ -62,6 +65,7 @@ public final class QueueConsumer {
     private final Consumer<Incoming> sink;
     private final Loop loop;
     private Deadline mayReopenAt;
+    private Deadline useQueueAt;
     private volatile @Nullable Channel channel;
     private volatile int openedWithCount;
     private volatile boolean closedByChoice;
@@ -75,6 +79,7 @@ public final class QueueConsumer {
         this.sink = sink;
         this.loop = new Loop(owner.broker.scheduler(), owner.name + "-consumer", this::keepOpen);
         this.mayReopenAt = Deadline.after(owner.broker.scheduler(), Duration.ZERO);
+        this.useQueueAt = Deadline.after(owner.broker.scheduler(), LONGEST_CLOSED);
     }
 
     public void start() {
@@ -163,12 +168,18 @@ public final class QueueConsumer {
     /** The channel stays until the running handlers have acked, so that their work is not repeated. */
     private long closeWhenSettled() {
         closedByChoice = true;
-        Channel current = channel;
-        if (current != null && current.receiver.isOpen() && !current.deliveries.isSettled()) {
-            return STOPPING_NANOS;
+        if (channel == null && useQueueAt.hasPassed()) {
+            open();
         }
-        closeChannel();
-        return Loop.UNTIL_WOKEN;
+        Channel current = channel;
+        if (current != null) {
+            if (current.receiver.isOpen() && !current.deliveries.isSettled()) {
+                return STOPPING_NANOS;
+            }
+            closeChannel();
+            useQueueAt = Deadline.after(owner.broker.scheduler(), LONGEST_CLOSED);
+        }
+        return useQueueAt.nanosLeft();
     }
 
     private void open() {
@@ -185,6 +196,8 @@ public final class QueueConsumer {
         channel = new Channel(receiver, deliveries);
         mayReopenAt = Deadline.after(scheduler, BETWEEN_OPENINGS);
         receiver.whenLost(loop::wake);
+        // A stop may have ended while the channel was being opened.
+        deliveries.wake();
         if (closed) {
             closeChannel();
         }

@@ -82,9 +82,11 @@ public final class Failures {
     /** The circuit breaker takes the failure for part of an outage, so the message waits with its attempts unchanged. */
     private void excuse(ReceivedMessage message, Throwable failure, Duration wait) {
         int attempts = message.origin().failures();
+        int requested = message.origin().requestedRetries();
+        String error = Errors.describe(failure);
         meters.failed(message.content(), attempts + 1, failure, wait);
-        HoldStore.Retry later =
-                new HoldStore.Retry(wait, attempts, message.origin().requestedRetries(), Errors.describe(failure));
+        history.recordFailure(subscriber, message.content(), new HoldStore.Retry(wait, attempts + 1, requested, error));
+        HoldStore.Retry later = new HoldStore.Retry(wait, attempts, requested, error);
         outages.repeat(message::isLive, () -> message.store(later));
     }
 
