@@ -114,7 +114,7 @@ public final class StopSwitch {
 
     private boolean store(ReceivedMessage message) {
         HoldStore.Retry unchanged =
-                new HoldStore.Retry(Duration.ZERO, message.origin().failures(), null);
+                new HoldStore.Retry(Duration.ZERO, message.origin().failures(), 0, null);
         return outages.repeat(message::isLive, () -> {
             if (message.store(unchanged)) {
                 breaker.ifPresent(CircuitBreaker::stored);
