@@ -1,5 +1,7 @@
 package io.rabbitoutbox.jdbc.history;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.jdbc.message.MessageColumns;
 import io.rabbitoutbox.jdbc.message.Sized;
@@ -59,7 +61,7 @@ public final class JdbcHistoryStore implements HistoryStore {
                 .bind("correlation", JsonTexts.column(message.correlationId()))
                 .bind("causation", JsonTexts.column(message.headers().get(Limits.CAUSATION_HEADER)))
                 .bind("attempts", retry.attempts())
-                .bind("error", Text.storable(retry.error(), ERROR_CHARS))
+                .bind("error", Text.storable(requireNonNull(retry.error()), ERROR_CHARS))
                 .bind("delay", retry.delay())
                 .execute());
     }
