@@ -24,6 +24,8 @@ public record Conditions(Map<Field, Object> values) {
         ORDERING_KEY,
         /** A part of the error, in any case. */
         ERROR,
+        /** A part of the error, the names, the headers or the payload's start. */
+        TEXT,
         /** A group's pattern. */
         ERROR_PATTERN,
         /** A least age. */

@@ -72,6 +72,14 @@ public final class ParkedFilter {
         return with(Field.ERROR, text);
     }
 
+    /**
+     * Only those that contain this text: in any case in the error, exchange, routing key or headers, or exactly in the
+     * subscription's name, the id, the ordering key or the first 4 KiB of the payload, as UTF-8. It has no wildcards.
+     */
+    public ParkedFilter containing(String text) {
+        return with(Field.TEXT, text);
+    }
+
     /** Only those whose error has the {@linkplain ParkedGroup#pattern pattern of a group}. */
     public ParkedFilter withErrorPattern(String pattern) {
         return with(Field.ERROR_PATTERN, pattern);

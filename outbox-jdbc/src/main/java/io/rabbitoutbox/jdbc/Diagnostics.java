@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The sidecar's questions about the tables, none of which needs an extra privilege. It comes from {@link JdbcStore#port}.
@@ -52,6 +53,15 @@ public final class Diagnostics {
         return database.withHandle(handle -> handle.createQuery("diagnostics.destinations")
                 .mapTo(String.class)
                 .list());
+    }
+
+    /** How many retries of a subscription, or of the relay for null, wait in the database for their time. */
+    public long waitingRetries(@Nullable String subscription) {
+        return database.withHandle(handle -> (subscription == null
+                        ? handle.createQuery("diagnostics.relay_retries")
+                        : handle.createQuery("diagnostics.subscription_retries").bind("name", subscription))
+                .mapTo(long.class)
+                .one());
     }
 
     /** Reads the errors of the parking table a part at a time. */

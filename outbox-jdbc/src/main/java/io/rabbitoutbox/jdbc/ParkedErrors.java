@@ -50,10 +50,9 @@ public final class ParkedErrors {
                 .list());
     }
 
-    /** The first lines of those errors in a range that contain a text, in any case. */
+    /** The first lines of the errors in a range, of those messages that contain a text. */
     public List<Line> lines(Range range, String containing) {
-        Conditions filter =
-                new Conditions(containing.isEmpty() ? Map.of() : Map.of(Conditions.Field.ERROR, containing));
+        Conditions filter = new Conditions(containing.isEmpty() ? Map.of() : Map.of(Conditions.Field.TEXT, containing));
         return database.withHandle(handle -> ParkedQuery.filtered(
                         handle.createQuery("diagnostics.parked_errors"), Dialect.of(handle), filter)
                 .bind("first", range.firstId)

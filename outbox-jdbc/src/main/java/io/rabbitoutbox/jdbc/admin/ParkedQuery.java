@@ -1,5 +1,7 @@
 package io.rabbitoutbox.jdbc.admin;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.Lists;
 import io.rabbitoutbox.parking.Conditions;
@@ -24,6 +26,9 @@ public final class ParkedQuery {
             } else {
                 query.bind(field.name(), parameter(field, value));
             }
+            if (field == Conditions.Field.TEXT) {
+                query.bind("TEXT_BYTES", value.toString().getBytes(UTF_8));
+            }
         });
         // Jdbi fills in defined text only once, and on MySQL the list of ids is such a text too.
         return query.define(
@@ -42,6 +47,7 @@ public final class ParkedQuery {
                             case IDS -> "rows " + Text.storable(value.toString(), 200);
                             case UP_TO -> "up to row " + value;
                             case ERROR -> "a text in the error";
+                            case TEXT -> "a text that they contain";
                             case ERROR_PATTERN -> "one group of errors";
                             default ->
                                 field.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " "
@@ -57,6 +63,7 @@ public final class ParkedQuery {
             case CAUSE, SUBSCRIPTION, EXCHANGE, ROUTING_KEY, MESSAGE_ID, ORDERING_KEY ->
                 "m." + field.name().toLowerCase(Locale.ROOT) + " = {exactly :" + field.name() + "}";
             case ERROR -> "POSITION(LOWER({as_text :ERROR}) IN LOWER(m.error)) > 0";
+            case TEXT -> "{contains_text}";
             case ERROR_PATTERN -> "{error_pattern} = {as_text :ERROR_PATTERN}";
             case OLDER_THAN -> "m.parked_at <= {now_plus :OLDER_THAN}";
             case NEWER_THAN -> "m.parked_at > {now_plus :NEWER_THAN}";

@@ -2,6 +2,11 @@
 -- This is the first line of the error with # for each number, UUID or date. It forms groups and finds their members.
 REGEXP_REPLACE({first_line}, '[0-9a-f-]*[0-9][0-9a-f-]*', '#')
 
+-- name: contains_text
+(POSITION(LOWER({as_text :TEXT}) IN LOWER(CONCAT_WS(' ', m.error, m.exchange, m.routing_key, m.headers))) > 0
+    OR POSITION({as_text :TEXT} IN CONCAT_WS(' ', m.subscription, m.message_id, m.ordering_key)) > 0
+    OR POSITION(:TEXT_BYTES IN SUBSTRING(m.payload FROM 1 FOR 4096)) > 0)
+
 -- name: parked.list
 SELECT id, cause, subscription, message_id, exchange, routing_key, ordering_key, hold_id, attempts, error, parked_at,
     OCTET_LENGTH(payload) AS payload_bytes
@@ -133,6 +138,12 @@ FROM (SELECT cause, subscription, exchange, error, COUNT(*) AS total, MAX(id) AS
       FROM (SELECT id, parked_at, cause, subscription, exchange, {first_line} AS error FROM outbox_parked m {primary}
             WHERE id BETWEEN :first AND :last AND <filter>) matching
       GROUP BY cause, subscription, exchange, error) m;
+
+-- name: diagnostics.relay_retries
+SELECT COUNT(*) FROM outbox_relay_hold WHERE due_at > {now};
+
+-- name: diagnostics.subscription_retries
+SELECT COUNT(*) FROM outbox_subscription_hold WHERE subscription = :name AND due_at > {now} AND claims = 0;
 
 -- name: diagnostics.next_subscription
 -- This reads one index entry for each name, where DISTINCT would read the whole inbox.

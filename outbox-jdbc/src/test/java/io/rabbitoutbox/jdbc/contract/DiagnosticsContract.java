@@ -62,6 +62,17 @@ interface DiagnosticsContract extends Fixture {
         assertThat(errors.ranges(0)).isEmpty();
     }
 
+    @Test
+    default void waitingRetriesAreCountedForTheRelayAndForEachSubscription() {
+        enqueue(2);
+        holdEachFreshRow(lease(), HOUR);
+        holdKey(3, HOUR);
+
+        assertThat(diagnostics().waitingRetries(null)).isEqualTo(2);
+        assertThat(diagnostics().waitingRetries(BILLING.name())).isOne();
+        assertThat(diagnostics().waitingRetries(SHIPPING.name())).isZero();
+    }
+
     /** PostgreSQL reports late, and can then add the rows of earlier tests. */
     @Test
     default void writtenRisesByAtLeastTheRowsWritten() {

@@ -17,6 +17,7 @@ import io.rabbitoutbox.spi.RelayStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -87,6 +88,22 @@ interface ParkingContract extends Fixture {
         assertMatches(Field.OLDER_THAN, Duration.ZERO, count + 1);
         assertMatches(Field.NEWER_THAN, SLACK, count + 1);
         assertMatches(Field.NEWER_THAN, Duration.ZERO, 0);
+    }
+
+    @Test
+    default void aTextIsFoundInErrorsNamesHeadersAndPayloads() {
+        Message message = Message.to(
+                        "Orders", "Refund", new byte[] {(byte) 0xff, 0, 'G', 'r', (byte) 0xc3, (byte) 0xbc, 'n'})
+                .withId("id-7")
+                .withOrderingKey("Jörg")
+                .withHeader("tenant", "ACME");
+        parking().park(List.of(failure(BILLING, message)));
+
+        for (String text : List.of("IS UNKNOWN", "orders", "refund", "acme", "bill", "Jörg", "Grün")) {
+            assertMatches(Field.TEXT, text, 1);
+        }
+        assertMatches(Field.TEXT, "grün", 0);
+        assertMatches(Field.TEXT, "%", 0);
     }
 
     @NoneOneAndMany

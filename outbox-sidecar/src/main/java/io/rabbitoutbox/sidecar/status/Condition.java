@@ -10,7 +10,7 @@ import java.util.function.BiFunction;
 /**
  * One way to choose parked messages.
  *
- * @param name the dashboard's parameter, from which the flag is made
+ * @param name in camel case, from which the flag is made
  */
 public record Condition(String name, String label, String help, BiFunction<ParkedFilter, String, ParkedFilter> add) {
     public static final List<Condition> ALL = List.of(
@@ -26,6 +26,11 @@ public record Condition(String name, String label, String help, BiFunction<Parke
             new Condition("orderingKey", "KEY", "With this ordering key.", ParkedFilter::withOrderingKey),
             new Condition(
                     "error", "TEXT", "Whose error contains this, in any case.", ParkedFilter::withErrorContaining),
+            new Condition(
+                    "text",
+                    "TEXT",
+                    "With this in the error, names, headers or the payload's start.",
+                    ParkedFilter::containing),
             new Condition(
                     "olderThan",
                     "TIME",
