@@ -54,6 +54,13 @@ class DashboardIT {
     }
 
     @Nested
+    class Operator extends OperatorPages {
+        Operator() {
+            super(shared);
+        }
+    }
+
+    @Nested
     class Every extends EveryPage {
         Every() {
             super(shared);

@@ -19,6 +19,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.openqa.selenium.Keys;
@@ -37,8 +39,10 @@ final class DashboardSite implements AutoCloseable {
     final MessageType<String> placed;
     final String stock;
     final List<String> handled = new CopyOnWriteArrayList<>();
+    final Map<String, Object> headersSeen = new ConcurrentHashMap<>();
     final TcpProxy shopDatabase;
     final TcpProxy billingBroker;
+    final RunningJar sidecar;
     final Browser browser;
     final Http http;
 
@@ -59,7 +63,7 @@ final class DashboardSite implements AutoCloseable {
                 outboxes:
                   shop:
                     jdbc: {url: "%s"}
-                    watch: {queues: [$.stock], delays: [1h, 2h, 3h, 4h, 5h, 6h, 7h, 8h]}
+                    keep-sent: 1h
                     exchanges:
                       $: {type: topic}
                   billing:
@@ -67,7 +71,7 @@ final class DashboardSite implements AutoCloseable {
                     amqp: {uri: "%s"}
                     observe-only: true
                 """.formatted(shop.database.jdbcUrlVia(shopDatabase.port()), broker.uriVia(billingBroker.port())));
-        RunningJar sidecar = shop.start("run");
+        sidecar = shop.start("run");
         Subscription subscription = shop.own(stockSubscription()).start();
         browser = shop.own(new Browser());
         subscription.awaitReady(ofSeconds(60));
@@ -136,6 +140,7 @@ final class DashboardSite implements AutoCloseable {
                     } else if (delivery.payload().contains("late")) {
                         throw new IllegalStateException("The warehouse answered with status 503");
                     }
+                    headersSeen.putAll(delivery.message().headers());
                     handled.add(delivery.payload());
                 })
                 .build();

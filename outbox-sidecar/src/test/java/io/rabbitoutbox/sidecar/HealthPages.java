@@ -41,9 +41,9 @@ abstract class HealthPages {
         browser.awaitTexts("#held [data-title=Waiting]", "0", "100,000 or more");
     }
 
-    /** It comes last, so that no test has to wait for the relay's return. */
+    /** It comes late, so that no test has to wait for the relay's return. */
     @Test
-    @Order(Integer.MAX_VALUE)
+    @Order(Integer.MAX_VALUE - 1)
     void withoutTheDatabaseAllIsUnknownAndItsReturnShowsWithinSeconds() throws SQLException {
         site.open("parked");
         browser.awaitText("#groups", "Nothing is parked");
@@ -61,6 +61,18 @@ abstract class HealthPages {
 
         browser.awaitText("#groups", "Parked meanwhile");
         assertThat(Duration.ofNanos(System.nanoTime() - back)).isLessThan(Duration.ofSeconds(20));
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void withoutTheSidecarNoOldNumberStays() {
+        site.open("");
+        browser.awaitTexts("#tile-scheduled strong", "0");
+
+        site.sidecar.close();
+
+        browser.awaitText("#status", "The sidecar does not answer");
+        assertThat(browser.texts(".tile strong, .health")).allMatch("unknown"::equalsIgnoreCase);
     }
 
     @Test
@@ -99,6 +111,8 @@ abstract class HealthPages {
             Site.eventually()
                     .untilAsserted(() ->
                             assertThat(browser.texts("#relays .pill")).containsExactlyInAnyOrder("Active", "Standby"));
+            String host = site.service.monitor.relays().get(0).host();
+            assertThat(browser.texts("#relays [data-title=Host]")).allMatch(cell -> cell.startsWith(host + "\n"));
         }
     }
 

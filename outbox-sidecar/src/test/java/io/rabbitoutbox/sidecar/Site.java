@@ -6,10 +6,15 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.status.Connections;
+import io.rabbitoutbox.sidecar.web.Access;
+import io.rabbitoutbox.sidecar.web.WebServer;
+import io.rabbitoutbox.sidecar.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -102,6 +107,18 @@ final class Site implements AutoCloseable {
 
     RunningJar start(String... arguments) throws IOException {
         return own(new RunningJar(java(arguments), Files.createTempFile(folder, "sidecar", ".log")));
+    }
+
+    /** An observer and its web server, in this process. */
+    Http serve(Access access) {
+        Config config = Config.load(null, Map.of("observe-only", "true"), environment, Config.Need.BROKER_TO_RELAY);
+        PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        Worker worker = own(new Worker(config.outboxes.get(0), meters));
+        WebServer server = own(new WebServer(config.address, access, List.of(worker), meters));
+        worker.start();
+        server.start();
+        assertThat(server.url()).startsWith("http://127.0.0.1:");
+        return new Http(server.url());
     }
 
     /** Debian's own Python, which is the one that sees Debian's pika and psycopg2. */

@@ -2,16 +2,10 @@ package io.rabbitoutbox.sidecar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.micrometer.prometheusmetrics.PrometheusConfig;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.web.Access;
-import io.rabbitoutbox.sidecar.web.WebServer;
-import io.rabbitoutbox.sidecar.worker.Worker;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -35,7 +29,7 @@ class WebIT {
 
     @Test
     void anotherSitesPageCanNeitherReadNorChange() throws Exception {
-        Http http = serve(new Access(true, Optional.empty()));
+        Http http = site.serve(new Access(true, Optional.empty()));
         for (String foreign : List.of(
                 "Host: rebound.example",
                 "Host: localhost.rebound.example",
@@ -44,7 +38,7 @@ class WebIT {
                 "Origin: http://127.0.0.1:1",
                 "Origin: null",
                 "Sec-Fetch-Site: cross-site")) {
-            for (String path : List.of("/", "/metrics", "/api/state", "/api/message?id=1")) {
+            for (String path : List.of("/", "/metrics", "/api/state", "/api/message?parked=1")) {
                 assertThat(http.get(path, foreign).status()).as(foreign + path).isEqualTo(403);
             }
             assertThat(http.send("POST", "/api/discard?id=1", foreign, SCRIPT).status())
@@ -65,26 +59,26 @@ class WebIT {
 
     @Test
     void onAnotherAddressOnlyMetricsAndHealthWorkWithoutAToken() throws Exception {
-        Http closed = serve(new Access(false, Optional.empty())).awaitReady();
+        Http closed = site.serve(new Access(false, Optional.empty())).awaitReady();
         assertThat(closed.get("/metrics", "Host: sidecar.example").status()).isEqualTo(200);
         assertThat(closed.get("/").body()).contains("OUTBOX_HTTP_TOKEN");
-        assertThat(closed.get("/api/message?id=1", "Authorization: Bearer ").status())
+        assertThat(closed.get("/api/message?parked=1", "Authorization: Bearer ").status())
                 .isEqualTo(403);
 
-        Http locked = serve(new Access(false, Optional.of(TOKEN))).awaitReady();
+        Http locked = site.serve(new Access(false, Optional.of(TOKEN))).awaitReady();
         assertThat(locked.get("/").status()).isEqualTo(401);
-        assertThat(locked.get("/api/message?id=1").status()).isEqualTo(401);
+        assertThat(locked.get("/api/message?parked=1").status()).isEqualTo(401);
         assertThat(locked.send("POST", "/api/discard?id=1", SCRIPT, "Authorization: Bearer " + TOKEN + "x")
                         .status())
                 .isEqualTo(401);
-        assertThat(locked.get("/api/payload?id=1", "Host: sidecar.example", "Authorization: Bearer " + TOKEN)
+        assertThat(locked.get("/api/payload?parked=1", "Host: sidecar.example", "Authorization: Bearer " + TOKEN)
                         .body())
                 .contains("secret");
     }
 
     @Test
     void aGroupsChangeTakesOnlyItsMembersThatTheOperatorSaw() throws Exception {
-        Http http = serve(new Access(true, Optional.empty()));
+        Http http = site.serve(new Access(true, Optional.empty()));
         site.sql("""
                 INSERT INTO outbox_parked (attempts, cause, error, exchange, routing_key, payload)
                 SELECT 1, 'RETURNED', 'timeout ' || x, 'x', 'k', '' FROM SYSTEM_RANGE(1, 1200)""");
@@ -119,7 +113,7 @@ class WebIT {
 
     @Test
     void groupsAreCountedInFullAcrossRangesOfIdsAndAmongManySmallOnes() throws Exception {
-        Http http = serve(new Access(true, Optional.empty()));
+        Http http = site.serve(new Access(true, Optional.empty()));
         // Each range of ids gets 150 groups of two, and one member of the first message's group.
         site.sql("""
                 INSERT INTO outbox_parked (id, attempts, cause, error, exchange, routing_key, payload)
@@ -134,17 +128,5 @@ class WebIT {
 
         site.sql("DELETE FROM outbox_parked WHERE error <> 'timeout 2' OR id = 20000");
         assertThat(http.counted("/api/groups").findValuesAsText("count")).containsExactly("2");
-    }
-
-    private Http serve(Access access) {
-        Config config =
-                Config.load(null, Map.of("observe-only", "true"), site.environment, Config.Need.BROKER_TO_RELAY);
-        PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        Worker worker = site.own(new Worker(config.outboxes.get(0), meters));
-        WebServer server = site.own(new WebServer(config.address, access, List.of(worker), meters));
-        worker.start();
-        server.start();
-        assertThat(server.url()).startsWith("http://127.0.0.1:");
-        return new Http(server.url());
     }
 }

@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
 
 /** Lists the API's requests with their parameters, and guards those that read or change a database. */
 final class Api {
-    private static final String GROUP = "cause subscription exchange pattern error ";
+    private static final String GROUP = "cause subscription exchange pattern text ";
     private static final String PARKED = GROUP + "id upTo count ";
     private static final int REMEMBERED_CHANGES = 1000;
 
@@ -42,16 +42,27 @@ final class Api {
 
         add("GET /api/state", "", call -> State.of(workers, access));
         add("GET /api/history", "", call -> call.worker().history.samples());
-        read("groups", "error", parked::groups);
+        read("groups", "text", parked::groups);
         read("group", GROUP + "after", parked::group);
-        read("message", "id", ParkedApi::message);
-        read("payload", "id", ParkedApi::payload);
+        read("trace", "word", call -> MessageApi.trace(call, workers));
+        read("message", "parked original kept", MessageApi::message);
+        read("payload", "parked original kept", MessageApi::payload);
         read("held", "after", ListApi::heldKeys);
         read("scheduled", "after", ListApi::scheduled);
         read("actions", "after", ListApi::actions);
+        read("sent", SentApi.FILTER + "after", SentApi::list);
+        read("sent-count", SentApi.FILTER, SentApi::count);
+        read("retry-count", "subscription", ControlApi::countRetries);
+        read("retire-preview", "subscription entirely", ControlApi::previewRetire);
         change("replay", PARKED + "force", parked::replay);
+        change("mend", PARKED + Corrections.PARAMETERS + "force", parked::mend);
         change("discard", PARKED, parked::discard);
         change("cancel", "messageId", ListApi::cancel);
+        change("resend", SentApi.FILTER + "upTo queue", SentApi::resend);
+        change("pause", "subscription", ControlApi::pause);
+        change("resume", "subscription", ControlApi::resume);
+        change("retry", "subscription idOrKey", ControlApi::retry);
+        change("retire", "subscription entirely named", ControlApi::retire);
     }
 
     Response answer(HttpExchange exchange) throws IOException {

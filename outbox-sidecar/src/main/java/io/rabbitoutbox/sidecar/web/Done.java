@@ -9,4 +9,8 @@ record Done(long count, long tooOld) {
     Done(long count) {
         this(count, 0);
     }
+
+    static Done one(boolean changed) {
+        return new Done(changed ? 1 : 0);
+    }
 }

@@ -16,7 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
- * Counts the groups among the parked messages whose error contains a text. Grouping a million errors takes many seconds,
+ * Counts the groups among the parked messages that contain a text. Grouping a million errors takes many seconds,
  * so it remembers the groups of each range of ids, reads only the ranges that have changed, and can answer with a part of
  * the count. It is thread-safe.
  */

@@ -20,11 +20,11 @@ record GroupKey(ParkCause cause, @Nullable String subscription, String exchange,
                 query.text("pattern"));
     }
 
-    /** Selects the members whose error contains a text. Relays and subscriptions have no cause in common. */
+    /** Selects the members that contain a text. Relays and subscriptions have no cause in common. */
     ParkedFilter filter(String text) {
         ParkedFilter filter =
                 ParkedFilter.all().withCause(cause).withExchange(exchange).withErrorPattern(pattern);
         filter = subscription == null ? filter : filter.withSubscription(subscription);
-        return text.isEmpty() ? filter : filter.withErrorContaining(text);
+        return text.isEmpty() ? filter : filter.containing(text);
     }
 }

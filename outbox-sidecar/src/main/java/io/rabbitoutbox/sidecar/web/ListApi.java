@@ -1,6 +1,5 @@
 package io.rabbitoutbox.sidecar.web;
 
-import io.rabbitoutbox.actions.ActionLog;
 import io.rabbitoutbox.actions.LoggedAction;
 import io.rabbitoutbox.monitor.HeldKey;
 import io.rabbitoutbox.monitor.Page;
@@ -23,12 +22,12 @@ final class ListApi {
 
     static Done cancel(Call call) {
         Schedule schedule = Schedule.of(call.outbox().store).by(call.actor());
-        return new Done(schedule.cancel(call.query().text("messageId")) ? 1 : 0);
+        return Done.one(schedule.cancel(call.query().text("messageId")));
     }
 
     static Page<LoggedAction> actions(Call call) {
         long before = call.query().number("after", Long.MAX_VALUE);
-        return page(ActionLog.of(call.outbox().store).list(before, Call.PAGE + 1), LoggedAction::id);
+        return page(call.outbox().actions.list(before, Call.PAGE + 1), LoggedAction::id);
     }
 
     /** Makes a page of rows that were read with one to spare. */

@@ -1,9 +1,9 @@
 package io.rabbitoutbox.sidecar.web;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import io.rabbitoutbox.Message;
 import io.rabbitoutbox.jdbc.ParkedErrors.Range;
 import io.rabbitoutbox.monitor.Page;
+import io.rabbitoutbox.parking.Correction;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
@@ -14,10 +14,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Lists parked messages by group, and replays and discards them. */
+/** Lists parked messages by group, and replays, mends and discards them. */
 final class ParkedApi {
     /** After this time a list is sent with what has been counted, and the page asks for more. */
     private static final Duration COUNTING_TIME = Duration.ofMillis(250);
@@ -27,12 +26,10 @@ final class ParkedApi {
     private record Search(Worker worker, String text) {}
 
     /** The group is null if it has no member, or none has been counted yet. */
-    private record Members(
+    record Members(
             @Nullable Group group,
             boolean counting,
             @JsonUnwrapped Page<ParkedMessage> page) {}
-
-    private record Detail(ParkedMessage row, MessageView content) {}
 
     /** The least recently used comes first. */
     private final Map<Search, GroupCounter> counters = new LinkedHashMap<>(MAX_SEARCHES, 0.75f, true);
@@ -41,7 +38,7 @@ final class ParkedApi {
         return counter(call).all(COUNTING_TIME);
     }
 
-    Object group(Call call) {
+    Members group(Call call) {
         GroupKey key = GroupKey.of(call.query());
         GroupCounter counter = counter(call);
         List<Range> ranges = counter.ranges();
@@ -62,21 +59,20 @@ final class ParkedApi {
                 ListApi.page(rows, ParkedMessage::id));
     }
 
-    static Object message(Call call) {
-        ParkedFilter id = ParkedFilter.ids(call.query().number("id"));
-        ParkedMessage row = orGone(call.outbox().parking.list(id, 1).stream().findFirst());
-        return new Detail(row, MessageView.of(content(call)));
-    }
-
-    static Response payload(Call call) {
-        return new Response(200, "application/octet-stream", content(call).payload());
-    }
-
     Done replay(Call call) {
         Parking parking = call.outbox().parking.by(call.actor());
         ParkedFilter chosen = confirmed(call);
-        boolean force = call.query().find("force").equals(Optional.of("true"));
-        Replayed replayed = force ? parking.forceReplay(chosen) : parking.replay(chosen);
+        Replayed replayed = call.query().isTrue("force") ? parking.forceReplay(chosen) : parking.replay(chosen);
+        return new Done(replayed.count(), replayed.tooOld());
+    }
+
+    Done mend(Call call) {
+        Parking parking = call.outbox().parking.by(call.actor());
+        Correction correction = Corrections.of(call.query());
+        ParkedFilter chosen = confirmed(call);
+        Replayed replayed = call.query().isTrue("force")
+                ? parking.forceReplay(chosen, correction)
+                : parking.replay(chosen, correction);
         return new Done(replayed.count(), replayed.tooOld());
     }
 
@@ -117,14 +113,6 @@ final class ParkedApi {
     }
 
     private static String text(Call call) {
-        return call.query().find("error").orElse("");
-    }
-
-    private static Message content(Call call) {
-        return orGone(call.outbox().parking.message(call.query().number("id")));
-    }
-
-    private static <T> T orGone(Optional<T> found) {
-        return found.orElseThrow(() -> new Refusal(404, "That message is no longer parked."));
+        return call.query().find("text").orElse("");
     }
 }

@@ -8,9 +8,11 @@ import io.rabbitoutbox.logging.Printable;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The parameters of an API request, from its address and its form-encoded body. A misspelt one is refused, because a lost
@@ -43,6 +45,18 @@ final class Query {
 
     boolean has(String name) {
         return values.containsKey(name);
+    }
+
+    boolean isTrue(String name) {
+        return "true".equals(values.get(name));
+    }
+
+    /** The items of a list with commas, of which an absent parameter has none. */
+    List<String> list(String name) {
+        return Stream.of(find(name).orElse("").split(",", -1))
+                .map(String::strip)
+                .filter(item -> !item.isEmpty())
+                .toList();
     }
 
     String text(String name) {

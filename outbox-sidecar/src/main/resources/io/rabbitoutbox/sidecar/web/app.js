@@ -8,7 +8,7 @@ import {isSignedOut} from './core/session.js';
 import {readState} from './core/state.js';
 import {releaseRows} from './core/steady.js';
 import {PAGES} from './pages/index.js';
-import {noSuchOutbox, noSuchPage, noState} from './pages/missing.js';
+import {brokenPage, noSuchOutbox, noSuchPage, noState} from './pages/missing.js';
 import {signInPage} from './pages/sign-in.js';
 import {closeDialog} from './parts/dialog.js';
 import {frame} from './parts/frame.js';
@@ -24,7 +24,14 @@ function view() {
 function content(state, page) {
   if (!page) return noSuchPage();
   if (state.outboxes.length === 0) return noState(state);
-  return state.outbox ? page.view(state) : noSuchOutbox(state);
+  if (!state.outbox) return noSuchOutbox(state);
+  try {
+    return page.view(state);
+  } catch (failure) {
+    // Otherwise the last drawing would stay, and look live.
+    reportError(failure);
+    return brokenPage(failure);
+  }
 }
 
 onRedraw(() => {

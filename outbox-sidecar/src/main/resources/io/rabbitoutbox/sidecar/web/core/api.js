@@ -13,6 +13,8 @@ export async function get(address) {
   return response.json();
 }
 
+export const getPatiently = async address => (await send(address, {})).json();
+
 export async function post(address, values) {
   const response = await send(address, {method: 'POST', body: query(values)});
   return response.json();

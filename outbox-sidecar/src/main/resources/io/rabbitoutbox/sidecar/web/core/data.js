@@ -14,7 +14,7 @@ const sources = new Map();
 /** Why requests to the database will fail, if that is known. They can take seconds to find it out themselves. */
 let outage;
 
-export function read(name, values = {}, periodMillis = 2000) {
+export function read(name, values = {}, periodMillis = 1000) {
   const address = endpoint(name, values);
   if (!sources.has(address)) {
     sources.set(address, {name, address, periodMillis, turn: 0, error: outage});

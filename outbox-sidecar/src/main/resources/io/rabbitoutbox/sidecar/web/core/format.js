@@ -22,6 +22,9 @@ export const capped = (count, suffix = ' or more') => number(count) + (count >= 
 
 export const cappedPlural = (count, noun) => `${capped(count)} ${noun}${count === 1 ? '' : 's'}`;
 
+export const queuesAndBindings = (queues, bindings) =>
+  [[queues, 'queue'], [bindings, 'binding']].filter(([all]) => all.length > 0).map(([all, noun]) => plural(all.length, noun)).join(' and ');
+
 export function duration(seconds) {
   const [size, unit] = [[86400, 'd'], [3600, 'h'], [60, 'min']].find(([size]) => seconds >= 2 * size) ?? [1, 's'];
   return `${number(seconds < 1 ? seconds : Math.round(seconds / size))} ${unit}`;

@@ -1,21 +1,26 @@
 // Adds up the broker's counts. A count that the broker has not given is undefined, never 0.
 
-/** A work queue, or an exchange's queue for what it cannot route, with the queues that go with it. */
-export function queueFamily({queues, review}, owner, ofExchange = false) {
-  const all = queues?.filter(queue => queue.owner === owner && queue.ofExchange === ofExchange) ?? [];
-  const sum = (...roles) =>
-    all.length === 0 ? undefined : all.filter(queue => roles.includes(queue.role)).reduce((total, queue) => total + queue.messages, 0);
-  const head = all.find(queue => queue.role === (ofExchange ? 'capture' : 'work'));
+/** A queue that no subscription has recorded goes by its own name. */
+export const nameOf = queue => queue.subscription ?? queue.owner;
+
+export const queuesOf = ({queues}, name, ofExchange = false) =>
+  queues?.filter(queue => nameOf(queue) === name && queue.ofExchange === ofExchange) ?? [];
+
+/** The totals of some queues, which are unknown if there are none. */
+export function totals(queues, review) {
+  const sum = (roles, value = queue => queue.messages) => {
+    const values = queues.filter(queue => roles.includes(queue.role)).map(value);
+    return queues.length === 0 || values.includes(undefined) ? undefined : values.reduce((total, some) => total + some, 0);
+  };
   return {
-    all,
-    waiting: head?.messages,
-    consumers: head?.consumers,
-    delayed: sum('rung', 'due'),
-    dead: sum('dead'),
-    unacknowledged: head && unacknowledgedIn(review, head),
+    waiting: sum(['work', 'capture']),
+    consumers: sum(['work'], queue => queue.consumers),
+    unacknowledged: sum(['work', 'due'], queue => unacknowledgedIn(queue, review)),
+    delayed: sum(['rung']),
+    retrying: sum(['rung', 'due']),
   };
 }
 
 /** Only the management API counts them, but a queue without a consumer has none. */
-export const unacknowledgedIn = (review, {name, consumers}) =>
+export const unacknowledgedIn = ({name, consumers}, review) =>
   review && Object.hasOwn(review.unacknowledged, name) ? review.unacknowledged[name] : consumers === 0 ? 0 : undefined;

@@ -3,13 +3,11 @@ import {amend, parameters} from './address.js';
 import {noteOutage, read} from './data.js';
 import {setScale} from './format.js';
 
-const PERIOD_MILLIS = 1000;
-
 /** The outboxes that were last heard of, with nothing known about them. */
 let unknownOutboxes = [];
 
 export function readState() {
-  const {data, error, receivedAt} = read('state', {outbox: null}, PERIOD_MILLIS);
+  const {data, error, receivedAt} = read('state', {outbox: null});
   if (data) {
     setScale(data.now - receivedAt, data.countCap);
     unknownOutboxes = data.outboxes.map(outbox =>

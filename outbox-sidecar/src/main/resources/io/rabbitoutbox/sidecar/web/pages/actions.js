@@ -17,6 +17,7 @@ const KINDS = {
   retry_now: 'Retried now',
   retire: 'Retired',
   hand_back: 'Handed back',
+  hand_back: 'Handed back',
 };
 
 export const actionsPage = () => [

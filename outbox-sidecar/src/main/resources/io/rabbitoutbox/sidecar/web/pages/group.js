@@ -7,22 +7,24 @@ import {exchangeName, number, plural, shortError} from '../core/format.js';
 import {button, card, facts, heading, keyLink, messageLink, muted, past} from '../parts/bits.js';
 import {groupKey, groupTitle} from '../parts/groups.js';
 import {list} from '../parts/list.js';
+import {mendGroup} from '../parts/mend.js';
 import {discardGroup, discardMessage, replayGroup, replayMessage} from '../parts/parked-actions.js';
 
 export function groupPage() {
-  const {cause, subscription, exchange, pattern = '', error, after} = parameters();
-  const source = read('group', {...groupKey(parameters()), error, after});
+  const {cause, subscription, exchange, pattern = '', text, after} = parameters();
+  const source = read('group', {...groupKey(parameters()), text, after});
   const {group, counting} = source.data ?? {};
   const uncounted = !group || counting;
   return html`
     ${heading(`Parked: ${causeName(cause)}`, causeMeaning(cause), [
-      button('Replay all', () => replayGroup(group, error), 'primary', uncounted),
-      button('Discard all', () => discardGroup(group, error), 'danger', uncounted),
+      button('Replay all', () => replayGroup(group, text), 'primary', uncounted),
+      button('Mend all…', () => mendGroup(group, text), '', uncounted),
+      button('Discard all', () => discardGroup(group, text), 'danger', uncounted),
     ])}
     <div id="group">${card('What they have in common', facts([
       ['Error', html`<span class="error mono">${groupTitle(group ?? {pattern, values: []})}</span>`],
       ['What differs', html`<div class="differences">${group ? differences(group) : nothing}</div>`],
-      ['Containing', error && html`<span class="mono">${error}</span> <a href=${linkHere({error: null, after: null})}>Show all</a>`],
+      ['Containing', text && html`<span class="mono">${text}</span> <a href=${linkHere({text: null, after: null})}>Show all</a>`],
       ['Subscription', subscription],
       ['Exchange', exchangeName(exchange)],
     ]))}</div>
@@ -47,7 +49,7 @@ export function groupPage() {
 function differences({pattern, values}) {
   const words = pattern.split('#');
   const chips = values.flatMap((counts, place) => Object.keys(counts).length < 2 ? [] : Object.entries(counts).map(([value, count]) => html`
-    <a class="pill" href=${linkHere({error: words[place] + value + (words[place + 1] ?? ''), after: null})}>
+    <a class="pill" href=${linkHere({text: words[place] + value + (words[place + 1] ?? ''), after: null})}>
       ${value} ${muted(`× ${number(count)}`)}
     </a>`));
   if (chips.length > 0) return chips;

@@ -3,7 +3,8 @@ import {html} from '../lit/lit-html.js';
 import {link, parameters} from '../core/address.js';
 import {read} from '../core/data.js';
 import {capped, cappedPlural, shortError} from '../core/format.js';
-import {future, heading, keyLink, messageLink, past} from '../parts/bits.js';
+import {button, future, heading, keyLink, messageLink, past} from '../parts/bits.js';
+import {retryOne} from '../parts/control-actions.js';
 import {list} from '../parts/list.js';
 
 export const heldPage = ({outbox}) => [
@@ -22,6 +23,7 @@ export const heldPage = ({outbox}) => [
       ['Since', held => past(held.since), 'narrow'],
       ['Next attempt', nextAttempt, 'narrow'],
     ],
+    actions: held => button('Retry now', () => retryOne(held.subscription, held.orderingKey), '', held.parkedId !== null || held.error === null),
     empty: 'No key is held.',
     paged: true,
   }),

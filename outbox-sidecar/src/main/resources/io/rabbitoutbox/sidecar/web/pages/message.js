@@ -1,29 +1,55 @@
-// One message: why it is parked, if it is, and its content.
-import {html} from '../lit/lit-html.js';
-import {parameters} from '../core/address.js';
+// One message: its history, its content, and why it is parked if it is.
+import {html, nothing} from '../lit/lit-html.js';
+import {amend, parameters} from '../core/address.js';
 import {endpoint} from '../core/api.js';
 import {causeMeaning} from '../core/causes.js';
 import {read} from '../core/data.js';
 import {destination, exactTime, firstLine, number} from '../core/format.js';
 import {button, card, facts, heading, keyLink, whenKnown} from '../parts/bits.js';
 import {headersCard, payloadCard} from '../parts/content.js';
+import {retryOne} from '../parts/control-actions.js';
 import {causePill} from '../parts/groups.js';
+import {mendMessage} from '../parts/mend.js';
 import {discardMessage, replayMessage} from '../parts/parked-actions.js';
+import {resend} from '../parts/resend.js';
+import {timelineCard} from '../parts/timeline.js';
 
-export function messagePage() {
-  const {id, parked} = parameters();
-  const source = read('message', {id: parked}, 5000);
-  const row = source.data?.row;
+/** The content never changes; it can only go. */
+const CONTENT_PERIOD_MILLIS = 5000;
+
+export function messagePage({outbox, outboxes}) {
+  const {id, parked, original} = parameters();
+  const history = id ? read('trace', {word: id}) : null;
+  const own = history?.data?.events.filter(event => event.outbox === outbox.name && event.message.messageId === id) ?? [];
+  const stillParked = own.find(event => event.kind === 'parked' && event.parkedId !== null);
+  if (stillParked && !parked && !original) amend({parked: stillParked.parkedId});
+  const retry = own.find(event => event.kind === 'waiting' && event.behind === null && event.dueAt !== null);
+  const isKept = own.some(event => event.kind === 'sent');
+  const copy = parked ? {parked} : original ? {original} : isKept ? {kept: id} : null;
+  const source = copy && read('message', copy, CONTENT_PERIOD_MILLIS);
+  const {row, content} = source?.data ?? {};
   return html`
-    ${heading('Message', html`<span class="mono">${id}</span>`, [
+    ${heading(original ? 'Message, before it was mended' : 'Message', html`<span class="mono">${id ?? 'It has no id.'}</span>`, parked ? [
       button('Replay', () => replayMessage(row), 'primary', !row),
+      button('Mend…', () => mendMessage(row, content), '', !row),
       button('Discard', () => discardMessage(row), 'danger', !row),
+    ] : [
+      button('Retry now', () => retryOne(retry.subscription, id), '', !retry),
+      button('Send again…', () => resend({messageId: id}, outboxes), '', !isKept),
     ])}
-    ${source.error?.status === 404 ? card('No longer parked', '') : whenKnown(source, ({content}) => html`
-      <div class="columns">
-        <div>${parkedCard(row)}</div>
-        <div>${payloadCard(content, endpoint('payload', {id: row.id}), `parked-${row.id}.bin`)}${headersCard(content)}</div>
-      </div>`)}`;
+    <div class="columns">
+      <div>${row ? parkedCard(row) : nothing}${history ? timelineCard(history, id) : nothing}</div>
+      <div>${contentCards(source, copy)}</div>
+    </div>`;
+}
+
+function contentCards(source, copy) {
+  if (source?.data) {
+    const {content} = source.data;
+    return [payloadCard(content, endpoint('payload', copy), `${Object.entries(copy)[0].join('-')}.bin`), headersCard(content)];
+  }
+  const absent = source ? source.error?.status === 404 && source.error.message : 'It is shown while a message is parked, or kept after it was sent.';
+  return card('Payload', absent ? html`<p class="empty">${absent}</p>` : whenKnown(source));
 }
 
 const parkedCard = row => card('Parked', html`

@@ -7,6 +7,8 @@ export const noState = ({error}) => html`<section class="card">${whenKnown({erro
 
 export const noSuchPage = () => heading('There is no such page', html`Go to the <a href=${link('')}>overview</a>.`);
 
+export const brokenPage = failure => heading('This page cannot be shown', `Check its address. ${failure}`);
+
 /** The choice is the operator's, since the same row number means another message in another outbox. */
 export const noSuchOutbox = ({outboxes}) => html`
   ${heading(`There is no outbox “${parameters().outbox}”`, 'It may have been renamed. Open the same page in:')}

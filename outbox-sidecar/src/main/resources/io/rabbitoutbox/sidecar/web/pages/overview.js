@@ -3,7 +3,7 @@ import {html, nothing} from '../lit/lit-html.js';
 import {link} from '../core/address.js';
 import {UNKNOWN, capped, number} from '../core/format.js';
 import {noticesOf} from '../core/notices.js';
-import {unacknowledgedIn} from '../core/queues.js';
+import {totals} from '../core/queues.js';
 import {card, heading, unknown} from '../parts/bits.js';
 import {charts} from '../parts/charts.js';
 
@@ -16,34 +16,30 @@ export const overviewPage = ({outbox, error}) => html`
   </div>`;
 
 function notices(all) {
-  const notice = ({tone, title, detail, page}) => html`
+  const notice = ({tone, title, detail, page, values}) => html`
     <li class=${tone}>
-      <strong>${page === undefined ? title : html`<a href=${link(page)}>${title}</a>`}</strong>
+      <strong>${page === undefined ? title : html`<a href=${link(page, values)}>${title}</a>`}</strong>
       ${detail ? html`<p>${detail}</p>` : nothing}
     </li>`;
   return all.length === 0 ? html`<p class="empty">Nothing. All is in order.</p>` : html`<ul class="notices">${all.map(notice)}</ul>`;
 }
 
 function flow({tables, queues, review}) {
-  const sum = (test, value = queue => queue.messages) => {
-    const values = queues?.filter(test).map(value);
-    return values?.includes(undefined) ? undefined : values?.reduce((total, some) => total + some, 0);
-  };
-  const isWork = queue => queue.role === 'work';
   const relays = tables?.relays.filter(relay => relay.connected).length;
-  const inHandlers = sum(isWork, queue => unacknowledgedIn(review, queue));
-  const retries = sum(queue => ['rung', 'due'].includes(queue.role) && !queue.ofExchange);
+  const none = {waiting: 0, unacknowledged: 0, retrying: 0};
+  const inUse = queues?.filter(queue => !queue.ofExchange);
+  const {waiting, unacknowledged, retrying} = inUse?.length === 0 ? none : totals(inUse ?? [], review);
   return html`
     <div class="flow">
       <div class="path">
         ${tile('unsent', 'In the outbox', capped(tables?.pending), 'Written, and not yet sent', 'relays')}
         ${tile('relays', 'Relays', number(relays), 'They send it to the broker', 'relays', relays === 0 && 'bad')}
-        ${tile('queued', 'In queues', number(sum(isWork)), 'Waiting for a consumer', 'subscriptions')}
-        ${tile('handling', 'With consumers', number(inHandlers), 'Delivered, not yet acknowledged', 'subscriptions')}
+        ${tile('queued', 'In queues', number(waiting), 'Waiting for a consumer', 'subscriptions')}
+        ${tile('handling', 'With consumers', number(unacknowledged), 'Delivered, not yet acknowledged', 'subscriptions')}
       </div>
       <div class="aside">
         ${tile('scheduled', 'Scheduled', capped(tables?.scheduled), 'To be sent at a later time', 'scheduled')}
-        ${tile('retrying', 'Waiting to retry', number(retries), 'Failed, and wait in the broker', 'subscriptions')}
+        ${tile('retrying', 'Waiting to retry', number(retrying), 'Failed, and wait in the broker', 'subscriptions')}
         ${tile('held', 'Held keys', capped(tables?.heldKeyCount), 'Their messages wait in order', 'held')}
         ${tile('parked', 'Parked', capped(tables?.parked), 'Given up on, until you act', 'parked', tables?.parked > 0 && 'warn')}
       </div>

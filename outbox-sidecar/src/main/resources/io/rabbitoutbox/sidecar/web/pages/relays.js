@@ -2,21 +2,29 @@
 import {html} from '../lit/lit-html.js';
 import {refusalMeaning} from '../core/causes.js';
 import {destination, number} from '../core/format.js';
-import {future, heading, pill, reading} from '../parts/bits.js';
+import {pauseWords} from '../core/notices.js';
+import {button, future, heading, pill, reading} from '../parts/bits.js';
+import {pauseButton, retryAll} from '../parts/control-actions.js';
 import {list} from '../parts/list.js';
 
+const ROLES = {active: ['Active', 'good'], standby: ['Standby'], no_broker: ['No broker', 'bad'], paused: ['Paused', 'warn']};
+
 export const relaysPage = ({outbox}) => [
-  heading('Relays', 'A relay sends what is in the outbox to the broker. A standby takes over when an active one stops.'),
+  heading('Relays', 'A relay sends what is in the outbox to the broker. A standby takes over when an active one stops.', [
+    pauseButton(null, outbox.tables?.relayPause, !outbox.tables),
+    button('Retry all now', () => retryAll(null, 0), '', !outbox.tables?.failingDestinations.length),
+  ]),
   list({
     name: 'relays',
     title: 'Running',
+    note: outbox.tables?.relayPause && pauseWords(outbox.tables.relayPause),
     source: reading(outbox.tables, 'database'),
     items: tables => tables.relays,
     key: relay => relay.name,
     columns: [
-      ['Name', relay => relay.name, 'main'],
-      ['Role', role, 'medium'],
-      ['Partitions', relay => relay.partitions.map(partition => `#${partition}`).join(' ') || null, 'medium'],
+      ['Host', relay => html`${relay.host ?? 'An unknown host'}<span class="origin">${relay.name}</span>`, 'main'],
+      ['Role', relay => pill(...ROLES[relay.role]), 'medium'],
+      ['Share of the keys', relay => relay.partitions.map(partition => `part ${partition}`).join(', ') || null, 'medium'],
     ],
     empty: 'No relay is running, so nothing is sent.',
   }),
@@ -36,8 +44,3 @@ export const relaysPage = ({outbox}) => [
     empty: 'No message waits for another attempt.',
   }),
 ];
-
-function role({connected, partitions}) {
-  if (!connected) return pill('No broker', 'bad');
-  return partitions.length > 0 ? pill('Active', 'good') : pill('Standby');
-}

@@ -2,7 +2,7 @@
 import {html, nothing} from '../lit/lit-html.js';
 import {keyed} from '../lit/directives/keyed.js';
 import {parameters} from '../core/address.js';
-import {endpoint, post} from '../core/api.js';
+import {endpoint, getPatiently, post} from '../core/api.js';
 import {readAgain} from '../core/data.js';
 import {redraw} from '../core/redraw.js';
 import {operatorName, rememberName} from '../core/session.js';
@@ -18,10 +18,23 @@ let open = null;
  * - `done` turns the answer into words, and `next` may follow it up.
  */
 export function confirmAction(action) {
-  const outbox = action.outbox ?? parameters().outbox;
-  open = {...action, outbox, once: crypto.getRandomValues(new Uint32Array(4)).join('-')};
+  open = {...action, outbox: parameters().outbox, once: crypto.getRandomValues(new Uint32Array(4)).join('-')};
   redraw();
   queueMicrotask(() => element().showModal());
+}
+
+/** Has the sidecar count first. `describe` makes the action from its answer. */
+export async function confirmCounted(request, values, describe) {
+  const address = location.href;
+  const slow = setTimeout(() => toast('Counting…'), 500);
+  try {
+    const counted = await getPatiently(endpoint(request, values));
+    if (location.href === address && !open) confirmAction(describe(counted));
+  } catch (failure) {
+    toast(failure.message, 'bad');
+  } finally {
+    clearTimeout(slow);
+  }
 }
 
 export function closeDialog() {

@@ -46,7 +46,7 @@ addEventListener('keydown', event => {
 
 function outboxes({outboxes: all, outbox: chosen}, page) {
   const entry = outbox => html`
-    <a href=${link(page?.under ?? currentPage(), {outbox: outbox.name})} aria-current=${outbox === chosen}>
+    <a href=${link(page?.under ?? currentPage(), {outbox: outbox.name, q: parameters().q})} aria-current=${outbox === chosen}>
       <span class="name">${outbox.name}</span>
       <span class="health ${healthOf(outbox).tone}">${healthOf(outbox).word}</span>
     </a>`;

@@ -25,9 +25,9 @@ export function groupTitle({pattern, values}) {
   return short.map((text, place) => place === 0 ? text : [difference(values[dropped + place - 1] ?? {}), text]);
 }
 
-/** With `error`, only the messages whose error contains that text are counted and acted on. */
-export function groupList({title, error, empty}) {
-  const source = read('groups', {error});
+/** With `text`, only the messages that contain it are counted and acted on. */
+export function groupList({title, text, empty}) {
+  const source = read('groups', {text});
   const {counting, more} = source.data ?? {};
   const partial = counting || more;
   const origin = ({subscription, exchange}) =>
@@ -43,14 +43,14 @@ export function groupList({title, error, empty}) {
       ['Messages', group => html`<strong>${number(group.count)}${partial ? '+' : ''}</strong>`, 'number'],
       ['Cause', group => causePill(group.cause), 'medium'],
       ['Error', group => html`
-        <a class="error mono" href=${link('group', {...groupKey(group), error})}>${groupTitle(group)}</a>
+        <a class="error mono" href=${link('group', {...groupKey(group), text})}>${groupTitle(group)}</a>
         <span class="origin">${origin(group)}</span>`, 'main'],
       ['Latest', group => past(group.lastParkedAt), 'narrow'],
     ],
     // A count that may be too low cannot be confirmed. The group's own page counts it in full.
-    actions: group => more ? html`<a class="button" href=${link('group', {...groupKey(group), error})}>Open</a>` : [
-      button('Replay all', () => replayGroup(group, error), '', counting),
-      button('Discard all', () => discardGroup(group, error), 'danger', counting),
+    actions: group => more ? html`<a class="button" href=${link('group', {...groupKey(group), text})}>Open</a>` : [
+      button('Replay all', () => replayGroup(group, text), '', counting),
+      button('Discard all', () => discardGroup(group, text), 'danger', counting),
     ],
     empty: counting ? 'Still counting…' : empty,
   });

@@ -5,19 +5,19 @@ import {destination, exchangeName, plural, shortError} from '../core/format.js';
 import {confirmAction} from './dialog.js';
 import {groupKey, groupTitle} from './groups.js';
 
-export const replayGroup = (group, error) => replay(groupChoice(group, error));
-export const discardGroup = (group, error) => discard(groupChoice(group, error));
+export const replayGroup = (group, text) => replay(groupChoice(group, text));
+export const discardGroup = (group, text) => discard(groupChoice(group, text));
 export const replayMessage = row => replay(messageChoice(row));
 export const discardMessage = row => discard(messageChoice(row));
 
 /** The highest id leaves out the messages that are parked after this moment. */
-export const groupChoice = (group, error) => ({
+export const groupChoice = (group, text) => ({
   count: group.count,
   subscription: group.subscription,
-  values: {...groupKey(group), error, upTo: group.lastId, count: group.count},
+  values: {...groupKey(group), text, upTo: group.lastId, count: group.count},
   names: [
     ['Error', html`<span class="mono">${groupTitle(group)}</span>`],
-    ['Containing', error],
+    ['Containing', text],
     ['Cause', causeName(group.cause)],
     ['Subscription', group.subscription],
     ['Exchange', exchangeName(group.exchange)],
