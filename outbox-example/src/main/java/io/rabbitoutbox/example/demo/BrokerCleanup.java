@@ -40,6 +40,10 @@ final class BrokerCleanup implements AutoCloseable {
         capturing(run + "stock-timers", Shop.CHECK_AFTER);
         exchanges.add(run + Latecomer.EXCHANGE);
         Stream.of("orders", "stock", Latecomer.NAME).forEach(name -> subscription(run + name));
+        for (String name : Incidents.SUBSCRIPTIONS) {
+            subscription(run + name);
+            queues.add(run + name + ".retry." + Incidents.LONG_WAIT.toMinutes() + "m");
+        }
     }
 
     @Override

@@ -114,7 +114,9 @@ public final class Demo implements Callable<Integer> {
             console.say(faults.isEmpty() ? "The books balance." : "The books do NOT balance.");
             databases.kept().forEach(location -> console.say("Kept %s", location));
             if (dashboard && faults.isEmpty()) {
-                try (Dashboard sidecar = new Dashboard(SIDECAR, databases, amqpUri, run)) {
+                try (Dashboard sidecar = new Dashboard(SIDECAR, databases, amqpUri, run);
+                        Incidents incidents = new Incidents(shop, amqpUri, run)) {
+                    incidents.stage();
                     console.say("%nThe dashboard is at %s. Orders keep coming until Ctrl-C.", sidecar.url());
                     script.playOn();
                 }

@@ -39,8 +39,11 @@ final class Shop implements AutoCloseable {
     record Site(Jdbi jdbi, JdbcStore store) {
         static Site open(Databases databases, String service, MeterRegistry meters) {
             DataSource pool = databases.create(service);
-            JdbcStore store =
-                    JdbcStore.builder(pool).name(service).meterRegistry(meters).build();
+            JdbcStore store = JdbcStore.builder(pool)
+                    .name(service)
+                    .meterRegistry(meters)
+                    .keepSent(Duration.ofMinutes(30))
+                    .build();
             return new Site(Jdbi.create(pool), store.migrate());
         }
 
