@@ -68,18 +68,18 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
 
     /** Keeps the originals, whose rows the caller has locked, and inserts the corrected messages in order. */
     void write(Handle handle, List<Mended> messages) throws SQLException {
+        if (messages.isEmpty()) {
+            return;
+        }
+        List<Long> rows = messages.stream().map(Mended::parkedId).toList();
+        List<List<Object>> ids = messages.stream()
+                .map(message -> List.<Object>of(message.parkedId, message.messageId))
+                .toList();
         // Row numbers can be given out again after a restore.
-        Lists.deleteByIds(
-                handle,
-                "outbox_original_message",
-                messages.stream().map(Mended::parkedId).toList());
-        Lists.batch(
-                handle,
-                "mend.keep_original",
-                messages,
-                (batch, message) -> batch.bind("retention", originalRetention)
-                        .bind("mendedId", message.messageId)
-                        .bind("id", message.parkedId));
+        Lists.deleteByIds(handle, "outbox_original_message", rows);
+        Dialect.of(handle)
+                .plain("mend.keep_originals", originalRetention, ids, rows)
+                .execute(handle.getConnection());
         Map<String, List<List<@Nullable Object>>> inserts = new LinkedHashMap<>();
         messages.forEach(message -> inserts.computeIfAbsent(message.statement, statement -> new ArrayList<>())
                 .add(message.values));

@@ -111,9 +111,11 @@ WHERE <filter> AND id > :after AND id <= :upTo ORDER BY id LIMIT :limit;
 -- name: mend.load
 SELECT id, row_id, hold_id, cause, subscription, {message_columns} FROM outbox_parked WHERE id {in_list} ORDER BY id;
 
--- name: mend.keep_original
+-- name: mend.keep_originals
+-- This is no batch of statements, because MariaDB's bulk protocol does not take an INSERT with a SELECT.
 INSERT INTO outbox_original_message (id, expires_at, mended_id, {message_columns})
-SELECT id, {now_plus :retention}, {as_text :mendedId}, {message_columns} FROM outbox_parked WHERE id = :id;
+SELECT id, {now_plus ?}, CASE /*repeat */ WHEN id = ? THEN {as_text ?} /*end*/ END, {message_columns}
+FROM outbox_parked {primary} WHERE id IN (/*repeat*/ ? /*end*/);
 
 -- name: mend.to_relay_hold
 INSERT INTO outbox_message ({message_columns}, id, hold_id, from_library)
