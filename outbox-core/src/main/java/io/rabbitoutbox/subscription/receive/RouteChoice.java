@@ -39,15 +39,20 @@ final class RouteChoice {
 
     /**
      * A message that was dead-lettered and then moved into the queue gets its first destination back, if it needs that to
-     * find a handler. A retry's copy has no {@code x-death}, so the destination must change for good.
+     * find its handler. A retry's copy has no {@code x-death}, so the destination must change for good.
      */
     Message beforeMove(Message message) {
-        if (!message.exchange().isEmpty()
-                || !(message.headers().get("x-death") instanceof List<?> deaths)
-                || any != null
-                || routes.find(message) != null) {
+        if (!message.exchange().isEmpty() || !(message.headers().get("x-death") instanceof List<?> deaths)) {
             return message;
         }
+        Message first = withFirstDestination(message, deaths);
+        Route named = routes.find(message);
+        boolean needsIt =
+                named == null ? any == null : isFoundByTypeAlone(named, message) && !named.equals(routes.find(first));
+        return needsIt ? first : message;
+    }
+
+    private Message withFirstDestination(Message message, List<?> deaths) {
         for (int oldest = deaths.size() - 1; oldest >= 0; oldest--) {
             if (deaths.get(oldest) instanceof Map<?, ?> death
                     && death.get("exchange") instanceof String exchange
@@ -71,7 +76,8 @@ final class RouteChoice {
     Route choose(Message message, boolean hasOwnId, int maxBytes) {
         Route named = routes.find(message);
         if (named != null) {
-            return type(named).codec() instanceof TypeIdCodec ? amongNamesakes(named, message) : named;
+            boolean mayHaveNamesakes = type(named).codec() instanceof TypeIdCodec || isFoundByTypeAlone(named, message);
+            return mayHaveNamesakes ? amongNamesakes(named, message) : named;
         } else if (any != null && (typed.isEmpty() || (hasOwnId && !hasEventTypes))) {
             return any;
         }
@@ -91,8 +97,15 @@ final class RouteChoice {
         }
     }
 
+    /** A message that was put straight into the queue does not say which exchange its type belongs to. */
+    private static boolean isFoundByTypeAlone(Route named, Message message) {
+        return message.exchange().isEmpty() && !type(named).exchange().name().isEmpty();
+    }
+
     private Route amongNamesakes(Route named, Message message) {
-        List<Route> namesakes = where(typed, type -> Routes.haveOneName(type, type(named)));
+        List<Route> namesakes = isFoundByTypeAlone(named, message)
+                ? ofType(type(named).name(), message)
+                : where(typed, type -> Routes.haveOneName(type, type(named)));
         try {
             return named(namesakes, message, "its routing key or type");
         } catch (Unprocessable e) {
@@ -148,7 +161,7 @@ final class RouteChoice {
             throw noHandler("No handler matches " + subject + withClass);
         }
         throw noHandler("Several handlers match " + subject + withClass + ": "
-                + fitting.stream().map(Route::type).toList() + ". Set its AMQP type to the name of one.");
+                + fitting.stream().map(Route::type).toList() + ". Give it the exchange and routing key of one.");
     }
 
     private Route orAny(Unprocessable reason) {

@@ -35,6 +35,8 @@ class MessageReaderTest {
         assertThat(handler(bare, FLASH, DIGEST)).startsWith("Several handlers").contains("'flash'", "'digest'");
         assertThat(handler(bare.withType("digest"), FLASH)).startsWith("No handler");
         assertThat(handler(message("news", "digest"), FLASH)).startsWith("No handler");
+        assertThat(handler(message("news", "a.b"), MessageType.of(Exchange.existing("news"), "#", Codec.text())))
+                .isEqualTo("#");
         assertThat(handler(message("other", ""), FLASH)).startsWith("No handler");
         assertThat(handler(message("orders", ""), PLACED)).startsWith("No handler");
     }
@@ -74,6 +76,25 @@ class MessageReaderTest {
         assertThat(handler(moved, FLASH)).startsWith("No handler");
         // Its copy for a retry has no x-death, and must not go to the only handler then.
         assertThat(read(moved, PLACED).content().message().routingKey()).isEqualTo("order.paid");
+    }
+
+    @Test
+    void movedIntoTheQueueItIsNotGivenToANamesakeOnAnotherExchange() {
+        MessageType<?> namesake = MessageType.of(Exchange.topic("archive"), "order.paid", Codec.json(Placed.class));
+        Message moved = message("", "queue").withType("order.paid");
+        Message dead = moved.withHeader(
+                "x-death",
+                List.of(Map.of("queue", "queue", "exchange", "orders", "routing-keys", List.of("order.paid"))));
+
+        assertThat(read(dead, namesake, PAID).route().type()).isSameAs(PAID);
+        assertThat(read(dead, namesake, PAID, ANY).route().type()).isSameAs(PAID);
+        assertThat(handler(dead, namesake, ALL)).isEqualTo("order.*");
+        assertThat(read(dead, PAID).content().message().routingKey()).isEqualTo("queue");
+        assertThat(read(moved.withHeader("__TypeId__", "Paid"), namesake, PAID)
+                        .route()
+                        .type())
+                .isSameAs(PAID);
+        assertThat(handler(moved, namesake, PAID)).startsWith("Several handlers");
     }
 
     @Test
