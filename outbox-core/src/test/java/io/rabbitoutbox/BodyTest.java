@@ -83,6 +83,25 @@ class BodyTest {
     }
 
     @Test
+    void aCharsetInAHeaderAboutSomethingElseLeavesJsonAsItIs() throws IOException {
+        Message upload = message(JSON.getBytes(UTF_8))
+                .withContentType("application/json")
+                .withHeader("contentType", "text/csv; charset=ISO-8859-1");
+
+        assertRead(upload);
+        assertRead(upload.withPayload(JSON.getBytes(ISO_8859_1)));
+    }
+
+    @Test
+    void plainTextIsReadWhicheverCompressionAHeaderNames() throws IOException {
+        Message backup = message(JSON.getBytes(UTF_8)).withHeader("compression", "snappy");
+
+        assertRead(backup);
+        // This is "hi" in Snappy, which happens to be valid UTF-8.
+        assertRefused(backup.withPayload(new byte[] {2, 4, 'h', 'i'}), "compressed with 'snappy'");
+    }
+
+    @Test
     void whatCannotBeReadNamesTheCause() throws IOException {
         byte[] gzip = pack("gzip", JSON.getBytes(UTF_8), 1);
         Message latin = message(JSON.getBytes(ISO_8859_1));

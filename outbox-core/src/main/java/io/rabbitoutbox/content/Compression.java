@@ -34,7 +34,7 @@ public final class Compression {
         int layers = 0;
         for (String encoding : encodings) {
             String name = withoutPrefix(withoutPrefix(encoding, "application/"), "x-");
-            if (OTHERS.contains(name)) {
+            if (OTHERS.contains(name) && !isPlainText(bytes)) {
                 throw new MalformedPayload(
                         "The payload is compressed with " + Text.quote(name) + ", which needs a codec of your own",
                         null);
@@ -46,6 +46,16 @@ public final class Compression {
             }
         }
         return bytes;
+    }
+
+    /** A few compressed bytes can be valid UTF-8, but then they have control characters. */
+    private static boolean isPlainText(byte[] bytes) {
+        for (byte each : bytes) {
+            if (each >= 0 && each < ' ' && each != '\t' && each != '\n' && each != '\r') {
+                return false;
+            }
+        }
+        return Charsets.isUtf8(bytes);
     }
 
     private static byte[] unpackLayer(byte[] packed, boolean mayLackHeader, int maxBytes) throws IOException {

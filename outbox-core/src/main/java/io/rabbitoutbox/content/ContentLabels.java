@@ -58,6 +58,10 @@ public final class ContentLabels {
     public List<Charset> charsets() {
         List<Charset> found = new ArrayList<>(0);
         addParameter(type, found);
+        if (typeHeader != null && found.isEmpty() && type != null && isJson(type)) {
+            // JSON is UTF-8 by default, and the header may describe something else, such as a file that it tells of.
+            add("utf-8", found);
+        }
         addParameter(typeHeader, found);
         encodings().forEach(word -> add(word, found));
         return found;
