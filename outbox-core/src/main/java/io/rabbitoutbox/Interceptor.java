@@ -38,7 +38,7 @@ public interface Interceptor {
         /**
          * The value that all the messages have in a passed header, as text, or null if they lack it.
          *
-         * @throws IllegalArgumentException if the store does not pass that header, since a batch could then mix its values
+         * @throws OutboxException if the store does not pass that header, since a batch could then mix its values
          */
         @Nullable
         String header(String name);

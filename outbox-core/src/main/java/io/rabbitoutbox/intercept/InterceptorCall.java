@@ -1,6 +1,7 @@
 package io.rabbitoutbox.intercept;
 
 import io.rabbitoutbox.Interceptor;
+import io.rabbitoutbox.OutboxException;
 import org.jspecify.annotations.Nullable;
 
 /** One call of an interceptor, which returns only if the interceptor has run the work once and the work has returned. */
@@ -27,13 +28,15 @@ final class InterceptorCall<E extends Exception> {
         } else if (failure != null) {
             throw (E) failure;
         } else if (!succeeded) {
-            throw misuse("returned without proceeding");
+            // The stack does not have the interceptor any more, and the log shows only this type's text.
+            throw new OutboxException(misuse("returned without proceeding"));
         }
     }
 
     void proceed(Step<E> work) throws E {
         if (!thread.equals(Thread.currentThread()) || !mayProceed) {
-            throw misuse("may proceed only once, before it returns, and on its own thread");
+            throw new IllegalStateException(
+                    misuse("may proceed only once, before it returns, and on its own thread"), failure);
         }
         mayProceed = false;
         try {
@@ -45,8 +48,7 @@ final class InterceptorCall<E extends Exception> {
         }
     }
 
-    private IllegalStateException misuse(String what) {
-        return new IllegalStateException(
-                "The interceptor " + interceptor.getClass().getName() + " " + what, failure);
+    private String misuse(String what) {
+        return "The interceptor " + interceptor.getClass().getName() + " " + what;
     }
 }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.micrometer.observation.ObservationRegistry;
 import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.Message;
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.spi.Interception;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.text.Text;
@@ -122,7 +123,7 @@ public final class Interceptors {
 
     private @Nullable String passedHeader(Message message, String name) {
         if (!passedHeaders.contains(name)) {
-            throw new IllegalArgumentException("The store does not pass the header " + Text.quote(name)
+            throw new OutboxException("The store does not pass the header " + Text.quote(name)
                     + ", so a batch could mix its values. Name it in passHeaders, or in Spring outbox.pass-headers.");
         }
         Object value = message.headers().get(name);

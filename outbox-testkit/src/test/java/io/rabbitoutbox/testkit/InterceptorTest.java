@@ -8,6 +8,7 @@ import static java.time.Duration.ofDays;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.micrometer.observation.Observation;
@@ -23,6 +24,7 @@ import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.runtime.Errors;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.PermanentFailure;
@@ -38,6 +40,7 @@ import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.jdbi.v3.core.Jdbi;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -280,6 +283,21 @@ class InterceptorTest {
         assertThat(kit.parked())
                 .extracting(ParkedMessage::cause, ParkedMessage::attempts)
                 .containsExactly(tuple(ParkCause.EXHAUSTED, 2), tuple(ParkCause.EXHAUSTED, 2));
+    }
+
+    @Test
+    void theLogIsToldWhatAnInterceptorHasDoneWrong() {
+        use(aroundHandler(handling -> handling.header(handling.messages().get(0).id())));
+        start(reader().retryDelays().on(WRITTEN, this::note));
+
+        assertThat(logged(() -> kit.deliver("reader", written("a").withId("region"))))
+                .contains("'region'", "outbox.pass-headers");
+        assertThat(logged(() -> kit.deliver("reader", written("b").withId("tenant"))))
+                .contains("returned without proceeding");
+    }
+
+    private static String logged(ThrowingCallable attempt) {
+        return Errors.summary(catchThrowable(attempt).getCause());
     }
 
     @Test
