@@ -2,6 +2,11 @@ package io.rabbitoutbox.spring;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Store;
 import io.rabbitoutbox.spring.transaction.OpenTransaction;
@@ -27,6 +32,16 @@ public class InboxTemplate implements AutoCloseable {
     private interface Use<T, E extends Exception> {
         T run(Inbox inbox, Connection transaction, Runnable workStarts) throws SQLException, E;
     }
+
+    /** Sorts the fields of any JSON, since the order of a map or of a class's getters can differ between instances. */
+    private static final JsonMapper SORTING = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxStringLength(Integer.MAX_VALUE)
+                            .build())
+                    .build())
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
+            .build();
 
     private final Store store;
     private final OutboxDataSource dataSource;
@@ -66,8 +81,8 @@ public class InboxTemplate implements AutoCloseable {
 
     /**
      * Like {@link Inbox#runOnce(Connection, String, String, byte[], Codec, Inbox.Call)}, in the current transaction.
-     * Requests are the same if their JSON is, and the result is kept as JSON. If the work throws, the transaction can only
-     * roll back.
+     * Requests are the same if their JSON is, in any order of its fields, and the result is kept as JSON. If the work
+     * throws, the transaction can only roll back.
      *
      * @param name a constant for the operation, as for {@link Inbox#of}
      * @throws RequestRefused if the key is missing or another request's, or its request is still running
@@ -118,7 +133,7 @@ public class InboxTemplate implements AutoCloseable {
 
     private <T> byte[] encode(Class<T> type, Object request) {
         try {
-            return codec(type).encode(type.cast(request));
+            return SORTING.writeValueAsBytes(SORTING.readValue(codec(type).encode(type.cast(request)), Object.class));
         } catch (IOException e) {
             throw new IllegalArgumentException("The request cannot be written as JSON", e);
         }

@@ -2,7 +2,9 @@ package io.rabbitoutbox.spring;
 
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.annotation.JsonRawValue;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.subscription.RequestRefused;
 import java.io.IOException;
@@ -38,6 +40,8 @@ class IdempotentRequestTest {
     record Payment(long cents) {}
 
     record Receipt(UUID id, Instant paidAt) {}
+
+    record Raw(@JsonRawValue String json) {}
 
     @RestController
     static class Payments {
@@ -111,7 +115,21 @@ class IdempotentRequestTest {
             assertThat(post("\"k2\"", "{\"cents\": 9}").join().statusCode()).isEqualTo(201);
             assertThat(host.column("SELECT routing_key FROM outbox_message ORDER BY id"))
                     .containsExactly("paid 7", "paid 9");
+
+            // The order of a Map.of differs from one JVM to the next.
+            UUID kept = runOnce(host, "{\"a\": 1, \"b\": [{\"c\": 2, \"d\": 0.1}]}");
+            assertThat(runOnce(host, "{\"b\": [{\"d\": 0.1, \"c\": 2}], \"a\": 1}"))
+                    .isEqualTo(kept);
+            assertThatThrownBy(() -> runOnce(host, "{\"a\": 1, \"b\": [{\"c\": 2, \"d\": 0.10000000000000000001}]}"))
+                    .isInstanceOf(RequestRefused.class);
         }
+    }
+
+    private static UUID runOnce(Host host, String json) {
+        Raw request = new Raw(json);
+        return host.transactions()
+                .execute(status -> host.bean(InboxTemplate.class)
+                        .runOnce("raw", "a1", "k", request, UUID.class, UUID::randomUUID));
     }
 
     private CompletableFuture<HttpResponse<String>> post(String key, String json) {
