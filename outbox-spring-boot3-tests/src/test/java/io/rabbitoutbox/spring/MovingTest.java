@@ -108,7 +108,7 @@ class MovingTest {
         Labels labels;
 
         @Bean
-        static WorkQueue labelsQueue() {
+        static WorkQueue labelsWorkQueue() {
             return WorkQueue.existing("labels");
         }
 

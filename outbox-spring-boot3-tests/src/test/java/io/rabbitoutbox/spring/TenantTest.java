@@ -39,7 +39,8 @@ class TenantTest {
     static class Tenants implements Interceptor {
         @Override
         public void aroundEnqueue(Enqueueing enqueueing) throws SQLException {
-            enqueueing.proceed(message -> message.withHeader("tenant", TENANT.get()));
+            String tenant = TENANT.get();
+            enqueueing.proceed(message -> tenant == null ? message : message.withHeader("tenant", tenant));
         }
 
         @Override
@@ -103,9 +104,14 @@ class TenantTest {
                 });
             }
 
-            host.awaitRows("outbox_inbox", 3);
+            // A job has no tenant of its own, and names one for each message.
+            host.transactions()
+                    .executeWithoutResult(status -> host.bean(OutboxTemplate.class)
+                            .enqueue(Greeting.message(host, "Ada").withId("b2").withHeader("tenant", "b")));
+
+            host.awaitRows("outbox_inbox", 4);
             assertThat(host.column("SELECT id FROM a.greeted")).containsExactlyInAnyOrder("a1", "a2");
-            assertThat(host.column("SELECT id FROM b.greeted")).containsExactly("b1");
+            assertThat(host.column("SELECT id FROM b.greeted")).containsExactlyInAnyOrder("b1", "b2");
             assertThat(host.column("SELECT headers || properties FROM outbox_message WHERE routing_key = 'b1'"))
                     .singleElement()
                     .asString()
