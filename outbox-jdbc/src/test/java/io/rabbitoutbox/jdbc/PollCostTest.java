@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.Tables;
+import io.rabbitoutbox.sent.SentFilter;
+import io.rabbitoutbox.sent.SentMessages;
 import io.rabbitoutbox.servers.Database;
 import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.spi.HoldStore;
@@ -26,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Counts, in the server's own statistics, the rows that the relay's polls read beside a backlog that must wait. */
+/** Counts, in the server's own statistics, the rows that polls and searches read beside a backlog that must wait. */
 class PollCostTest {
     private static final int ROWS = 10_000;
 
@@ -88,6 +90,31 @@ class PollCostTest {
             assertThat(costs.get("fresh")).isGreaterThanOrEqualTo(10);
             costs.values().removeIf(rows -> rows < ROWS / 10);
             assertThat(costs).as("polls that read a backlog").isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aKeptMessageIsFoundByItsIdOrKeyWithoutReadingTheOthers(boolean postgres) throws SQLException {
+        try (Database database = (postgres ? Servers.postgres() : Servers.mariadb()).newDatabase();
+                Connection connection = database.connect()) {
+            SentMessages sent = SentMessages.of(OneConnection.migratedStore(connection));
+            Dialect.execute(
+                    connection,
+                    "INSERT INTO outbox_sent_message (id, created_at, sent_at, expires_at, exchange, routing_key, payload,"
+                            + " message_id, ordering_key) SELECT seq, NOW(), NOW(), NOW(), '', '', '', CONCAT('m', seq),"
+                            + " CONCAT('k', seq) FROM "
+                            + (postgres ? "generate_series(1, " + ROWS + ") seq" : "seq_1_to_" + ROWS));
+
+            for (SentFilter filter : List.of(
+                    SentFilter.all().withMessageId("m7"), SentFilter.all().withOrderingKey("k7"))) {
+                long before = rowsRead(connection, postgres);
+                assertThat(sent.count(filter).count()).isOne();
+                assertThat(sent.resend(filter)).isOne();
+                assertThat(rowsRead(connection, postgres) - before)
+                        .as("rows read for the %s", filter)
+                        .isLessThan(ROWS / 10);
+            }
         }
     }
 

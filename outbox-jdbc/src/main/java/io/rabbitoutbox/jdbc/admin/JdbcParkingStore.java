@@ -295,7 +295,7 @@ public final class JdbcParkingStore implements ParkingStore {
                         row.number("hold_id"),
                         row.optionalText("subscription"),
                         row.optionalText("message_id"),
-                        JsonTexts.read(row.optionalText("own_id")),
+                        JsonTexts.firstText(row.optionalText("own_id")),
                         Duration.ofMillis(row.number("retention_millis")),
                         Duration.between(row.time("parked_at"), row.time("db_time"))));
     }

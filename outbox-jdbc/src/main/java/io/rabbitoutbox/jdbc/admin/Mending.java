@@ -1,11 +1,13 @@
 package io.rabbitoutbox.jdbc.admin;
 
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.enqueue.MessageIds;
 import io.rabbitoutbox.enqueue.MessageLimits;
+import io.rabbitoutbox.jdbc.history.JdbcHistoryStore;
 import io.rabbitoutbox.jdbc.message.MessageColumns;
 import io.rabbitoutbox.jdbc.message.MessageInserts;
 import io.rabbitoutbox.jdbc.message.Sized;
@@ -38,8 +40,13 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
     private static final int BATCH_ROWS = 500;
     private static final long BATCH_BYTES = 4 << 20;
 
-    /** A corrected message, with the statement and the values that put it back. */
-    record Mended(long parkedId, String messageId, String statement, List<@Nullable Object> values) {}
+    /**
+     * A corrected message, with the statement and the values that put it back.
+     *
+     * @param messageId the id by which a later discard finds the original
+     */
+    record Mended(
+            long parkedId, boolean wasCaptured, String messageId, String statement, List<@Nullable Object> values) {}
 
     private record Row(long id, long rowId, long holdId, boolean isRelays, boolean isCaptured, MessageColumns content) {
         static Row read(Columns row) throws SQLException {
@@ -61,7 +68,7 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
                     database.withHandle(handle -> Lists.read(ids, () -> handle.createQuery("mend.load"), Row::read));
             // Another operator can take all of a batch between the two reads, which must not pass for the end.
             if (ids.isEmpty() || !rows.isEmpty()) {
-                return rows.stream().map(row -> correct(row, correction)).toList();
+                return correctFirst(rows, correction);
             }
         }
     }
@@ -80,6 +87,13 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
         Dialect.of(handle)
                 .plain("mend.keep_originals", originalRetention, ids, rows)
                 .execute(handle.getConnection());
+        // What was captured has reached no one, and in a resend it would go ahead of its correction with the same id.
+        JdbcHistoryStore.forgetSent(
+                handle,
+                messages.stream()
+                        .filter(Mended::wasCaptured)
+                        .map(Mended::messageId)
+                        .toList());
         Map<String, List<List<@Nullable Object>>> inserts = new LinkedHashMap<>();
         messages.forEach(message -> inserts.computeIfAbsent(message.statement, statement -> new ArrayList<>())
                 .add(message.values));
@@ -97,24 +111,45 @@ public record Mending(Database database, int maxPayloadBytes, Duration originalR
                 .list();
     }
 
-    private Mended correct(Row row, Correction correction) {
-        Message original = row.content.inspect();
-        // The id is how a later discard finds the original.
-        String id = original.id() == null || original.id().isEmpty() ? MessageIds.next() : original.id();
-        Message message = correction.apply(original).withId(id);
-        check(row, message);
+    /** A correction can make payloads larger, so the batch is bounded once more. */
+    private List<Mended> correctFirst(List<Row> rows, Correction correction) {
+        List<Mended> mended = new ArrayList<>();
+        for (long bytes = 0; mended.size() < rows.size() && bytes <= BATCH_BYTES; ) {
+            Row row = rows.get(mended.size());
+            Message original = row.content.inspect();
+            Message message = identified(row, correction.apply(original));
+            check(row, message);
+            mended.add(mended(row, original, message));
+            bytes += message.payload().length;
+        }
+        return mended;
+    }
+
+    /** A new id would replace the one by which a subscription knows a CloudEvent, whose duplicate would then be handled too. */
+    private static Message identified(Row row, Message message) {
+        boolean isKnown = isUsable(message.id()) || (!row.isRelays && isUsable(row.content.id()));
+        return isKnown ? message : message.withId(MessageIds.next());
+    }
+
+    private static boolean isUsable(@Nullable String id) {
+        return id != null && !id.isEmpty() && !Text.isDamaged(id);
+    }
+
+    private static Mended mended(Row row, Message original, Message message) {
+        String ownId = message.id();
+        String id = Text.key(ownId == null || ownId.isEmpty() ? requireNonNull(row.content.id()) : ownId);
         boolean holdsKey = row.holdId != RelayStore.NO_HOLD;
         if (!row.isRelays) {
             List<@Nullable Object> values = MessageColumns.values(
                     new Received(message, requireNonNullElse(row.content.id(), id), row.content.key()), false);
             values.addAll(List.of(-row.id, holdsKey ? row.holdId : -row.id));
-            return new Mended(row.id, Text.key(id), "mend.to_subscription_hold", values);
+            return new Mended(row.id, false, id, "mend.to_subscription_hold", values);
         }
         List<@Nullable Object> values = outboxValues(row, original, message);
         if (holdsKey) {
             values.addAll(List.of(row.rowId, row.holdId));
         }
-        return new Mended(row.id, Text.key(id), holdsKey ? "mend.to_relay_hold" : "enqueue.insert", values);
+        return new Mended(row.id, row.isCaptured, id, holdsKey ? "mend.to_relay_hold" : "enqueue.insert", values);
     }
 
     /** The broker takes a captured message only under the relay's own login, and another exchange has other rungs. */

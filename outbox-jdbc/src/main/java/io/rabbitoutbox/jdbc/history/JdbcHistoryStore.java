@@ -22,6 +22,8 @@ import io.rabbitoutbox.validation.Limits;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.HandleConsumer;
@@ -89,13 +91,25 @@ public final class JdbcHistoryStore implements HistoryStore {
         List<String> allIds =
                 Stream.concat(knownIds.stream(), ownIds.stream()).distinct().toList();
         Lists.update(find(handle, "errors", allIds), () -> handle.createUpdate("forget.errors"));
-        for (String table : List.of("original_message", "sent_message")) {
-            Lists.deleteByIds(handle, "outbox_" + table, find(handle, table, ownIds));
-        }
+        Lists.deleteByIds(handle, "outbox_original_message", find(handle, "original_message", ownIds));
+        forgetSent(handle, ownIds);
     }
 
+    /** Deletes the kept copies of these messages. */
+    public static void forgetSent(Handle handle, List<String> messageIds) {
+        Lists.deleteByIds(handle, "outbox_sent_message", find(handle, "sent_message", messageIds));
+    }
+
+    /** MySQL also finds the ids that differ in trailing spaces, which are other messages'. */
     private static List<Long> find(Handle handle, String what, List<String> messageIds) {
-        return Lists.read(messageIds, () -> handle.createQuery("forget.find_" + what), row -> row.number("id")).stream()
+        Set<String> wanted = Set.copyOf(messageIds);
+        return Lists.read(
+                        messageIds,
+                        () -> handle.createQuery("forget.find_" + what),
+                        row -> Map.entry(row.number("id"), row.text("message_id")))
+                .stream()
+                .filter(row -> wanted.contains(row.getValue()))
+                .map(Map.Entry::getKey)
                 .sorted()
                 .toList();
     }

@@ -1,8 +1,13 @@
 package io.rabbitoutbox.jdbc.history;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import io.rabbitoutbox.jdbc.message.HeaderJson;
 import io.rabbitoutbox.text.Text;
+import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -15,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JsonTexts {
     private static final int CHARS = 255;
+    private static final JsonFactory JSON = new JsonFactory();
 
     private JsonTexts() {}
 
@@ -41,16 +47,20 @@ public final class JsonTexts {
                 .toList();
     }
 
-    public static @Nullable String read(@Nullable String column) {
-        try {
-            return column == null
-                    ? null
-                    : HeaderJson.parse("text", "{\"text\":\"" + column + "\"}")
-                            .path("text")
-                            .asText();
-        } catch (IllegalArgumentException e) {
-            // It was cut inside an escape.
-            return column;
+    /** A column that was cut inside an escape is left as it is. */
+    static @Nullable String read(@Nullable String column) {
+        return column == null ? null : requireNonNullElse(firstText('"' + column + '"'), column);
+    }
+
+    /** The text that a piece of JSON starts with, or null if that is empty or no text. */
+    public static @Nullable String firstText(@Nullable String json) {
+        if (json == null) {
+            return null;
+        }
+        try (JsonParser parser = JSON.createParser(json)) {
+            return parser.nextToken() == JsonToken.VALUE_STRING && parser.getTextLength() > 0 ? parser.getText() : null;
+        } catch (IOException e) {
+            return null;
         }
     }
 

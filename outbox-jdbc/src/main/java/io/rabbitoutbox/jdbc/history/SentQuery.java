@@ -40,9 +40,12 @@ record SentQuery(Map<Field, Object> filter) {
         String index = filter.containsKey(Field.MESSAGE_ID)
                 ? "{index outbox_sent_message_id}"
                 : isIndexed() ? "{index outbox_sent_message_key}" : "{primary}";
+        // The index of message ids gives no order, and PostgreSQL would read the whole table by id rather than sort.
+        String order = filter.containsKey(Field.MESSAGE_ID) ? "m.id + 0" : "m.id";
         var statements = Dialect.of(handle).statements();
         // Jdbi fills in defined text only once, and on MySQL the list of types is such a text too.
         return query.define("index", statements.render(index))
+                .define("order", order)
                 .define(
                         "filter",
                         statements

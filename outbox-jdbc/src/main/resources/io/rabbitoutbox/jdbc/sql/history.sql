@@ -9,8 +9,9 @@
 {json_text SUBSTRING(m.properties FROM NULLIF(POSITION('"type"' IN m.properties), 0) + 6 FOR 300)}
 
 -- name: own_id
--- A received message's own id is in its properties if its subscription knows it by another.
-{json_text SUBSTRING(m.properties FROM NULLIF(POSITION('"id"' IN m.properties), 0) + 4 FOR 300)}
+-- A received message's own id is in its properties if its subscription knows it by another. A discard needs all of it,
+-- so this gives the JSON from there on, with room for an escape for each character.
+SUBSTRING(m.properties FROM NULLIF(POSITION('"id":' IN m.properties), 0) + 5 FOR 1600)
 
 -- name: named_columns
 exchange, routing_key, message_id, ordering_key, correlation_id, causation_id
@@ -93,13 +94,14 @@ WHERE m.id {in_list} ORDER BY m.id;
 
 -- name: forget.find_errors
 -- These three only find the rows, because on InnoDB a searching write can scan a small table and wait for its other rows.
-SELECT id FROM outbox_message_log {index outbox_message_log_id} WHERE message_id {in_list} AND error IS NOT NULL;
+SELECT id, message_id FROM outbox_message_log {index outbox_message_log_id} WHERE message_id {in_list} AND error IS NOT NULL;
 
 -- name: forget.find_original_message
-SELECT id FROM outbox_original_message {index outbox_original_message_id} WHERE mended_id {in_list};
+SELECT id, mended_id AS message_id FROM outbox_original_message {index outbox_original_message_id} WHERE mended_id {in_list};
 
 -- name: forget.find_sent_message
-SELECT id FROM outbox_sent_message {index outbox_sent_message_id} WHERE message_id {in_list};
+SELECT id, message_id FROM outbox_sent_message {index outbox_sent_message_id}
+WHERE message_id {in_list} AND message_id NOT IN {no_id};
 
 -- name: forget.errors
 UPDATE outbox_message_log {primary} SET error = NULL WHERE id {in_list};
@@ -143,7 +145,7 @@ WHERE <filter> AND m.id BETWEEN :from AND :to AND COALESCE(POSITION('"resent":tr
 -- name: sent.list
 SELECT m.id, m.message_id, m.exchange, m.routing_key, m.ordering_key, m.sent_at, OCTET_LENGTH(m.payload) AS payload_bytes,
     {heap_bytes} AS bytes
-{sent.matching} ORDER BY m.id LIMIT :limit;
+{sent.matching} ORDER BY <order> LIMIT :limit;
 
 -- name: sent.count
 SELECT COUNT(*) AS total, MAX(m.id) AS last_id {sent.matching};

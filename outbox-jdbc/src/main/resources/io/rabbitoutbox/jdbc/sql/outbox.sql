@@ -16,9 +16,13 @@ WHERE message_id = {as_text ?} AND deliver_at IS NOT NULL;
 -- name: cancel.delete
 {latest}DELETE FROM outbox_message WHERE id = ?;
 
+-- name: no_id
+-- Frameworks write these for an id that was not given.
+('', '00000000-0000-0000-0000-000000000000')
+
 -- name: id_seed
 -- A row that got no message id from its writer or from a trigger gets one from this, the same at every send.
-CASE WHEN m.message_id IN ('', '00000000-0000-0000-0000-000000000000') THEN CONCAT(m.id, ' ', m.created_at) END AS id_seed
+CASE WHEN m.message_id IN {no_id} THEN CONCAT(m.id, ' ', m.created_at) END AS id_seed
 
 -- name: relay_columns
 -- The content of a large row is left out, so that one read has a bounded size.

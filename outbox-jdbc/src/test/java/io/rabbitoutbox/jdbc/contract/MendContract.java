@@ -11,6 +11,9 @@ import io.rabbitoutbox.parking.Correction;
 import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sent.SentFilter;
+import io.rabbitoutbox.sent.SentMessage;
+import io.rabbitoutbox.sent.SentMessages;
 import io.rabbitoutbox.spi.HoldStore;
 import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outgoing;
@@ -18,6 +21,8 @@ import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.RelayStore;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -105,6 +110,62 @@ interface MendContract extends Fixture {
     }
 
     @Test
+    default void aMendGivesAnIdOnlyToAMessageThatIsKnownByNone() {
+        // A CloudEvent is known by its attributes only as long as it has no message_id.
+        Received event = new Received(message(0).withId(null), "source event-1", null);
+        Received damaged = new Received(message(1).withId("\ufffd"), null, null);
+        List<Parked> failures = List.of(
+                new Parked(BILLING, event, ParkCause.EXHAUSTED, 2, ""),
+                new Parked(BILLING, damaged, ParkCause.NO_ID, 0, ""));
+        parking().park(failures);
+
+        operator().replay(ParkedFilter.all(), NEW_PAYLOAD);
+
+        List<Received> held = claimDue(BILLING).stream()
+                .sorted(Comparator.comparingLong(hold -> -hold.id()))
+                .map(hold -> holds().read(hold).get(0).received())
+                .toList();
+        assertThat(held.get(0).message().id()).isNull();
+        assertThat(held.get(0).id()).isEqualTo(event.id());
+        assertThat(held.get(1).message().id()).isEqualTo(held.get(1).id()).matches("[0-9a-f-]+");
+
+        parking().park(failures.subList(0, 1));
+        operator().discard(ParkedFilter.all());
+        assertThat(rows("outbox_original_message")).isOne();
+    }
+
+    @Test
+    default void aResendHasACapturedMessageOnlyAsItWasMended() {
+        Message misspelt = message(0).withDestination("orders", "craeted");
+        enqueue(2, n -> n == 0 ? misspelt : message(n));
+        sendAndKeep(HOUR);
+        parking()
+                .park(List.of(
+                        new Parked(null, received(misspelt), ParkCause.CAPTURED, 0, ""), failure(BILLING, message(1))));
+
+        operator().replay(ParkedFilter.all(), Correction.none().withRoutingKey("created"));
+        sendAndKeep(HOUR);
+
+        assertThat(SentMessages.of(ports()).list(SentFilter.all(), 5))
+                .map(kept -> kept.messageId() + " " + kept.routingKey())
+                .containsExactly("m-10001 created", "m-10000 created");
+    }
+
+    @Test
+    default void aDiscardOfARowWithoutAnIdLeavesTheOthersThatHaveNone() {
+        enqueue(1);
+        update("UPDATE outbox_message SET message_id = ''");
+        sendAndKeep(HOUR);
+        enqueue(1);
+        update("UPDATE outbox_message SET message_id = ''");
+        holdEachFreshRow(lease(), null);
+
+        assertThat(operator().discard(ParkedFilter.all())).isOne();
+
+        assertThat(rows("outbox_sent_message")).isOne();
+    }
+
+    @Test
     default void aCorrectionThatCouldNotBeEnqueuedChangesNothing() {
         enqueue(1);
         update("UPDATE outbox_message SET headers = '{broken'");
@@ -139,14 +200,37 @@ interface MendContract extends Fixture {
     }
 
     @Test
+    default void aCorrectionThatMakesPayloadsLargerMakesBatchesSmaller() {
+        park(3);
+        // Messages that are too old are corrected but not written, which keeps this quick.
+        update("UPDATE outbox_parked SET parked_at = TIMESTAMP '2001-01-01 00:00:00'");
+        List<Long> batches = new ArrayList<>();
+        Correction larger = Correction.none().withPayload(new byte[3 << 20]);
+
+        assertThat(operator()
+                        .withProgress(batches::add)
+                        .replay(ParkedFilter.all(), larger)
+                        .tooOld())
+                .isEqualTo(3);
+
+        assertThat(batches).hasSize(2);
+    }
+
+    @Test
     default void aDiscardRemovesEveryCopyAndErrorOfItsMessageAndNoOther() {
-        enqueue(2);
+        String other = awkwardMessage(10).id() + " ";
+        List<Message> messages = List.of(awkwardMessage(10), message(1).withId(other));
+        enqueue(2, messages::get);
         sendAndKeep(HOUR);
         // The subscription knows them by ids of its own.
         List<Parked> failures = times(
                 2,
                 n -> new Parked(
-                        BILLING, new Received(message(n), "order-" + n, null), ParkCause.EXHAUSTED, 2, "card 4111"));
+                        BILLING,
+                        new Received(messages.get(n), "order-" + n, null),
+                        ParkCause.EXHAUSTED,
+                        2,
+                        "card 4111"));
         failures.forEach(parked -> ports().history()
                 .recordFailure(BILLING, parked.received(), new HoldStore.Retry(Duration.ZERO, 1, 0, "card 4111")));
         parking().park(failures);
@@ -156,9 +240,9 @@ interface MendContract extends Fixture {
 
         operator().discard(ParkedFilter.all().withMessageId("order-0"));
 
-        assertThat(rows("outbox_sent_message"))
-                .isEqualTo(rows("outbox_sent_message WHERE message_id = 'm-10001'"))
-                .isOne();
+        assertThat(SentMessages.of(ports()).list(SentFilter.all(), 5))
+                .map(SentMessage::messageId)
+                .containsExactly(other);
         assertThat(rows("outbox_original_message")).isOne();
         assertThat(operator().original(second)).isPresent();
         assertThat(rows("outbox_message_log WHERE error IS NOT NULL"))
