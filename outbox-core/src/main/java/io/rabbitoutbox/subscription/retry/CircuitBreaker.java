@@ -37,6 +37,9 @@ public final class CircuitBreaker {
     private static final int PROBES = 3;
     private static final Duration HEAD_START = Duration.ofSeconds(1);
 
+    /** A standby may get no success for weeks, and one bad message must not open its breaker then. */
+    private static final int IDLE_ROUNDS = 30;
+
     private final String subscription;
     private final Settings settings;
     private final Scheduler scheduler;
@@ -86,7 +89,7 @@ public final class CircuitBreaker {
 
     void succeeded() {
         if (failuresInARow > 0) {
-            close();
+            close("a message has succeeded");
         }
     }
 
@@ -139,7 +142,9 @@ public final class CircuitBreaker {
         } else if (state == State.PROBING_QUEUES && nextStateAt.hasPassed()) {
             enter(State.PROBING_ALL, timeUntilIdle());
         } else if (state == State.PROBING_ALL && nothingToDo && nextStateAt.hasPassed()) {
-            enter(State.IDLE, Duration.ZERO);
+            enter(State.IDLE, settings.probeInterval.multipliedBy(IDLE_ROUNDS));
+        } else if (state == State.IDLE && nothingToDo && nextStateAt.hasPassed()) {
+            close("no more messages have failed");
         }
     }
 
@@ -148,10 +153,10 @@ public final class CircuitBreaker {
         return settings.probeInterval.plus(HEAD_START);
     }
 
-    private synchronized void close() {
+    private synchronized void close(String reason) {
         failuresInARow = 0;
         if (state != State.CLOSED) {
-            LOG.info("Subscription '{}': a message has succeeded, so the circuit breaker is closed", subscription);
+            LOG.info("Subscription '{}': {}, so the circuit breaker is closed", subscription, reason);
             enter(State.CLOSED, Duration.ZERO);
         }
     }
