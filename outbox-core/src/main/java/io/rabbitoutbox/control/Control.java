@@ -179,11 +179,11 @@ public final class Control {
      * queues. It parks them instead if they were dead, or if the inbox may have forgotten their duplicates. This takes a few
      * seconds, and can be run again after a failure.
      *
-     * @throws OutboxException if such a queue has a consumer or keeps filling. It is then kept.
+     * @throws OutboxException if such a queue has a consumer, keeps filling or comes into use again. It is then kept.
      * @throws IllegalStateException if this has no broker
      */
     public Retired retire(String subscription) {
-        return retire(subscription, recordsWith(subscription));
+        return retire(subscription, recordsWith(subscription), () -> {});
     }
 
     /**
@@ -193,10 +193,8 @@ public final class Control {
      * @throws OutboxException also if an instance runs
      */
     public Retired retireEntirely(String subscription) {
-        Retired retired =
-                retire(subscription, recordsOfStopped(subscription, "retired").without(subscription));
-        setPaused(subscription, false);
-        return retired;
+        Records records = recordsOfStopped(subscription, "retired").without(subscription);
+        return retire(subscription, records, () -> setPaused(subscription, false));
     }
 
     /** What {@link #retire} or {@link #retireEntirely} would remove now. It needs no broker, and counts no messages. */
@@ -217,8 +215,15 @@ public final class Control {
         return new HandBack(subscription, recordsOfStopped(subscription, "handed back"), store, broker()).run(actor);
     }
 
-    private Retired retire(String subscription, Records records) {
-        return new Retirement(subscription, records, store, broker()).run(actor);
+    /** The records go last, since a run after a failure needs them. */
+    private Retired retire(String subscription, Records records, Runnable afterQueues) {
+        Retired retired = new Retirement(subscription, records, store, broker()).run(actor);
+        afterQueues.run();
+        store.control()
+                .forget(records.past(subscription).stream()
+                        .map(ControlStore.Instance::id)
+                        .toList());
+        return retired;
     }
 
     private Broker broker() {

@@ -156,7 +156,7 @@ final class HandBack {
                 .withPersistent(true);
     }
 
-    private static Received received(Incoming delivery) {
+    static Received received(Incoming delivery) {
         Message message = delivery.message();
         return new Received(message, MessageReader.isUsableId(message.id()) ? message.id() : null, null);
     }

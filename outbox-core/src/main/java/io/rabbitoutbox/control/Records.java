@@ -136,9 +136,9 @@ final class Records {
 
     /** Each comes before the queues that it feeds. A work queue that someone else declared is not ours to leave behind. */
     List<Source> leftQueues(String subscription) {
-        List<Source> used = queues(present);
+        List<String> used = queues(present).stream().map(Source::name).toList();
         return queues(past(subscription)).stream()
-                .filter(queue -> !used.contains(queue))
+                .filter(queue -> !used.contains(queue.name()))
                 .filter(queue -> switch (queue.kind()) {
                     case WORK, DEAD -> !isInUse(queue.owner()) && isOurs(queue.owner());
                     default -> true;
@@ -152,6 +152,14 @@ final class Records {
         return bindings(past(subscription)).stream()
                 .filter(binding -> !used.contains(binding) && (isInUse(binding.queue) || isOurs(binding.queue)))
                 .toList();
+    }
+
+    /** Whether a running instance of any subscription uses one of these. */
+    boolean anyRunsWith(List<Source> queues, List<Binding> bindings) {
+        List<ControlStore.Instance> running =
+                present.stream().filter(ControlStore.Instance::running).toList();
+        return queues(running).stream().anyMatch(queues::contains)
+                || bindings(running).stream().anyMatch(bindings::contains);
     }
 
     SubscriptionInfo describe(String name, @Nullable Pause pause) {

@@ -1,7 +1,6 @@
 package io.rabbitoutbox.control;
 
 import io.rabbitoutbox.Broker;
-import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.actions.ActionKind;
 import io.rabbitoutbox.actions.Actor;
@@ -12,11 +11,9 @@ import io.rabbitoutbox.spi.ControlStore;
 import io.rabbitoutbox.spi.Incoming;
 import io.rabbitoutbox.spi.Parked;
 import io.rabbitoutbox.spi.QueueAdmin;
-import io.rabbitoutbox.spi.Received;
 import io.rabbitoutbox.spi.Source;
 import io.rabbitoutbox.spi.StorePorts;
 import io.rabbitoutbox.spi.Subscriber;
-import io.rabbitoutbox.subscription.receive.MessageReader;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.List;
@@ -38,6 +35,8 @@ final class Retirement {
 
     private final String subscription;
     private final Records records;
+    private final List<Source> queues;
+    private final List<Records.Binding> bindings;
     private final StorePorts store;
     private final BrokerPorts ports;
     private final QueueAdmin admin;
@@ -48,6 +47,8 @@ final class Retirement {
     Retirement(String subscription, Records records, StorePorts store, Broker broker) {
         this.subscription = subscription;
         this.records = records;
+        this.queues = records.leftQueues(subscription);
+        this.bindings = records.leftBindings(subscription);
         this.store = store;
         this.ports = broker.port(BrokerPorts.class);
         this.admin = broker.port(QueueAdmin.class);
@@ -55,30 +56,24 @@ final class Retirement {
     }
 
     Retired run(Actor actor) {
-        List<Source> queues = records.leftQueues(subscription);
-        List<Records.Binding> bindings = records.leftBindings(subscription);
         List<Source> existing =
                 queues.stream().filter(queue -> ports.depth(queue).isPresent()).toList();
         existing.forEach(this::requireNoConsumer);
         existing.forEach(this::requireOutlet);
         if (!queues.isEmpty() || !bindings.isEmpty()) {
-            LongConsumer log = store.control().log(ActionKind.RETIRE, subscription, describe(queues, bindings), actor);
+            LongConsumer log = store.control().log(ActionKind.RETIRE, subscription, describe(), actor);
             try {
-                bindings.forEach(binding -> admin.unbind(binding.queue(), binding.bound()));
+                bindings.forEach(this::unbind);
                 emptyForGood(existing);
                 existing.forEach(this::delete);
             } finally {
                 log.accept(moved + parked);
             }
         }
-        store.control()
-                .forget(records.past(subscription).stream()
-                        .map(ControlStore.Instance::id)
-                        .toList());
         return records.retired(subscription, moved, parked);
     }
 
-    private static String describe(List<Source> queues, List<Records.Binding> bindings) {
+    private String describe() {
         return Stream.concat(
                         queues.stream().map(queue -> ", queue " + Text.quote(queue.name())),
                         bindings.stream()
@@ -88,19 +83,25 @@ final class Retirement {
                 .collect(Collectors.joining());
     }
 
+    private void unbind(Records.Binding binding) {
+        requireStillLeft();
+        admin.unbind(binding.queue(), binding.bound());
+    }
+
     private void delete(Source queue) {
+        requireStillLeft();
         if (!isUnused(queue)) {
             throw stillFills(queue);
         }
         admin.delete(queue);
     }
 
-    private void emptyForGood(List<Source> queues) {
-        for (int pass = 1; !queues.isEmpty(); pass++) {
-            queues.forEach(this::empty);
+    private void emptyForGood(List<Source> existing) {
+        for (int pass = 1; !existing.isEmpty(); pass++) {
+            existing.forEach(this::empty);
             Deadline.after(ports.scheduler(), QUIET_TIME).await(() -> false);
             Optional<Source> inUse =
-                    queues.stream().filter(queue -> !isUnused(queue)).findFirst();
+                    existing.stream().filter(queue -> !isUnused(queue)).findFirst();
             if (Thread.currentThread().isInterrupted()) {
                 throw new OutboxException("Retiring was interrupted, and has deleted no queue");
             } else if (inUse.isEmpty()) {
@@ -113,23 +114,29 @@ final class Retirement {
 
     private void empty(Source queue) {
         Optional<Source> target = targetOf(queue);
-        if (target.isPresent()) {
-            moved += mover.move(queue, target.get());
-            return;
-        }
+        mover.take(queue, deliveries -> {
+            requireStillLeft();
+            if (target.isPresent()) {
+                admin.copy(deliveries, target.get());
+                moved += deliveries.size();
+            } else {
+                park(queue, deliveries);
+            }
+        });
+    }
+
+    private void park(Source queue, List<Incoming> deliveries) {
         List<ControlStore.Instance> past = records.past(subscription);
         Subscriber subscriber = new Subscriber(
                 subscription,
                 records.newest(subscription)
                         .orElse(past.get(past.size() - 1).layout())
                         .retention());
-        mover.take(
-                queue,
-                deliveries -> parked += store.parking()
-                        .park(deliveries.stream()
-                                .map(delivery -> parked(subscriber, queue, delivery))
-                                .toList())
-                        .size());
+        parked += store.parking()
+                .park(deliveries.stream()
+                        .map(delivery -> parked(subscriber, queue, delivery))
+                        .toList())
+                .size();
     }
 
     /** Nothing if the messages must be parked. */
@@ -152,14 +159,21 @@ final class Retirement {
     }
 
     private static Parked parked(Subscriber subscriber, Source queue, Incoming delivery) {
-        Message message = delivery.message();
         return new Parked(
                 subscriber,
-                new Received(message, MessageReader.isUsableId(message.id()) ? message.id() : null, null),
+                HandBack.received(delivery),
                 delivery.deathCause(),
                 delivery.failures(),
                 "It was in the retired queue " + Text.quote(queue.name())
                         + ". If it was handled longer ago than the inbox's retention, a replay runs it again.");
+    }
+
+    /** A rollback can start at any moment. The broker does not show it for a rung, for a binding or during a pause. */
+    private void requireStillLeft() {
+        if (Records.of(store.control().instances()).anyRunsWith(queues, bindings)) {
+            throw new OutboxException("Retiring has stopped, because a queue or a binding is in use again. " + moved
+                    + " messages were moved and " + parked + " parked.");
+        }
     }
 
     /** An instance that has just closed can keep its consumer for a moment. */

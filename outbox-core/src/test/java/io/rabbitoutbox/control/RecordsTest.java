@@ -69,6 +69,8 @@ class RecordsTest {
                 .containsExactly("old", "old.retry.1s", "old.due", "old.dead", "old:a");
         assertThat(left(records().withFormerQueue("billing", "shipping"), "billing"))
                 .isEmpty();
+        assertThat(left(records().withFormerQueue("billing", "shipping.retry.1s"), "billing"))
+                .doesNotContain("shipping.retry.1s");
     }
 
     private Records records() {

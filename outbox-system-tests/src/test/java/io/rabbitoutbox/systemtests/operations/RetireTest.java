@@ -9,8 +9,10 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rabbitoutbox.Broker;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.MessageType;
+import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.amqp.Inspector;
 import io.rabbitoutbox.control.BindingInfo;
 import io.rabbitoutbox.control.Control;
@@ -28,6 +30,7 @@ import io.rabbitoutbox.topology.WorkQueue;
 import java.sql.Connection;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 /** What a subscription leaves behind when it changes, and retiring that. */
@@ -132,6 +135,58 @@ class RetireTest {
                     .singleElement()
                     .satisfies(parked -> assertThat(parked.subscription()).isEqualTo(name));
         }
+    }
+
+    /** The pause leaves the old queue without a consumer, so only the records show that it is in use. */
+    @Test
+    void rollbackInTheMiddleOfRetiringKeepsItsMessages() throws Exception {
+        try (Service service = new Service(Engine.chosenOr(Engine.H2));
+                PlainClient client = new PlainClient()) {
+            Control control = Control.of(service.store);
+            Subscription.Builder old =
+                    service.subscription(name).withoutCollector().on(placed, this::note);
+            stop(service.start(old), control, 0);
+            control.pause(name);
+            service.start(service.subscription(name)
+                    .queue(WorkQueue.quorum(name + "-2"))
+                    .on(placed, this::note));
+            client.publish("", name, PlainClient.withId("old"), "old");
+            eventually().until(() -> client.depth(name) == 1);
+            Control overtaken = Control.of(service.store, beforeFirstUse(service.rabbit, () -> service.start(old)));
+
+            assertThatThrownBy(() -> overtaken.retire(name)).hasMessageContaining("in use again");
+
+            assertThat(List.of(client.depth(name), client.depth(name + "-2"))).containsExactly(1L, 0L);
+        }
+    }
+
+    @Test
+    void retiringEntirelyCanBeRunAgainWhenItHasFailedAtThePause() {
+        try (Service service = new Service(Engine.H2)) {
+            Control control = Control.of(service.store, service.rabbit);
+            stop(service.start(service.subscription(name).on(placed, this::note)), control, 0);
+            control.pause(name);
+            service.execute("ALTER TABLE outbox_pause RENAME TO away");
+            assertThatThrownBy(() -> control.retireEntirely(name)).isInstanceOf(OutboxException.class);
+            service.execute("ALTER TABLE away RENAME TO outbox_pause");
+
+            assertThat(control.retireEntirely(name).queues()).hasSize(4).allMatch(queue -> isGone(service, queue));
+            assertThat(control.subscriptions()).isEmpty();
+        }
+    }
+
+    /** Retiring turns to the broker once it has read the records. */
+    private static Broker beforeFirstUse(Broker broker, Runnable action) {
+        AtomicBoolean used = new AtomicBoolean();
+        return new Broker() {
+            @Override
+            public <T> T port(Class<T> type) {
+                if (!used.getAndSet(true)) {
+                    action.run();
+                }
+                return broker.port(type);
+            }
+        };
     }
 
     private static void stop(Subscription instance, Control control, int instancesLeft) {
