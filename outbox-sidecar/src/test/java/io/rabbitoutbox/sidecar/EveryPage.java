@@ -1,7 +1,7 @@
 package io.rabbitoutbox.sidecar;
 
 import static io.rabbitoutbox.sidecar.DashboardSite.MARKUP;
-import static java.time.Duration.ofHours;
+import static java.time.Duration.ofDays;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -100,7 +100,7 @@ abstract class EveryPage {
                         .withHeader("<b>", MARKUP),
                 site.placed.message("behind").withId("order-2").withOrderingKey("<b>anna</b>"),
                 site.placed.message("late").withId("order-3").withOrderingKey("a-long-key-".repeat(12)),
-                site.placed.message("later").withId("reminder-1").withDelay(ofHours(30 * 24)));
+                site.placed.message("later").withId("reminder-1").withDelay(ofDays(30)));
         site.shop.insert(site.shop.name + ".typo", "placed", "text");
         site.shop.awaitCount("outbox_held_message", 2);
         site.shop.awaitCount("outbox_relay_hold", 1);

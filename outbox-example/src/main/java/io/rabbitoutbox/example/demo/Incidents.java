@@ -39,7 +39,7 @@ final class Incidents implements AutoCloseable {
         packed = MessageType.of(shop.events.exchange(), "parcel.packed", Codec.json(Parcel.class))
                 .withId(parcel -> "packed-" + parcel.id());
         mail = text("mail.wanted");
-        standby = Relay.builder(shop.ordersSite.store(), rabbit).build();
+        standby = Relay.builder(shop.stockSite.store(), rabbit).build();
     }
 
     void stage() {
@@ -68,9 +68,10 @@ final class Incidents implements AutoCloseable {
         }
         for (int n = 1; n <= 30; n++) {
             shop.send(mail.message("Your parcel is on its way").withId("mail-" + n));
-            shop.send(mail.message("How was it?").withId("survey-" + n).withDelay(ofDays(n)));
+            shop.stockSite.send(
+                    mail.message("How was it?").withId("survey-" + n).withDelay(ofDays(n)));
         }
-        shop.send(MessageType.of(Exchange.existing(run + "order-evnets"), "order.rated", Codec.text())
+        shop.stockSite.send(MessageType.of(Exchange.existing(run + "order-evnets"), "order.rated", Codec.text())
                 .message("5"));
     }
 

@@ -52,6 +52,10 @@ final class Shop implements AutoCloseable {
                     handle -> handle.select(sql, values).mapTo(long.class).one());
         }
 
+        void send(Message message) {
+            jdbi.useTransaction(handle -> JdbiOutbox.of(store).enqueue(handle, message));
+        }
+
         Backlog backlog() {
             return Monitor.of(store).backlog();
         }
@@ -119,9 +123,7 @@ final class Shop implements AutoCloseable {
 
     /** Sends a message from the order service's outbox, as if some other part of that service had. */
     void send(Message message) {
-        ordersSite
-                .jdbi()
-                .useTransaction(handle -> JdbiOutbox.of(ordersSite.store()).enqueue(handle, message));
+        ordersSite.send(message);
     }
 
     /** The total of one of the library's counters over both services. */

@@ -62,7 +62,7 @@ final class DoctorChecks {
     }
 
     private void database() {
-        TableCounts counts = TableCounts.read(outbox, 100_000);
+        TableCounts counts = TableCounts.read(outbox, 100_000, 0);
         note(OK, "database", "connected, and the tables are up to date", "");
         List<String> refused = outbox.diagnostics.refusedStatements();
         if (refused.isEmpty()) {

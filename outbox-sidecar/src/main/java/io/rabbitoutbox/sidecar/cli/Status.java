@@ -24,6 +24,8 @@ import picocli.CommandLine.Option;
 
 @Command(name = "status", description = "Show what waits, who relays, and which keys are held.")
 final class Status implements Action {
+    private static final int HELD_KEYS = 20;
+
     private record OutboxStatus(
             String name,
             @JsonUnwrapped TableCounts tables,
@@ -59,7 +61,7 @@ final class Status implements Action {
 
     private OutboxStatus read(OutboxConfig config) {
         try (Connections outbox = new Connections(config)) {
-            TableCounts tables = TableCounts.read(outbox, Long.MAX_VALUE);
+            TableCounts tables = TableCounts.read(outbox, Long.MAX_VALUE, HELD_KEYS);
             return new OutboxStatus(
                     config.name,
                     tables,

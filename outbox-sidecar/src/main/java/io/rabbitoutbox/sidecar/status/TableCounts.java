@@ -27,10 +27,8 @@ public record TableCounts(
         List<FailingDestination> failingDestinations,
         List<SubscriptionInfo> subscriptions,
         @Nullable Pause relayPause) {
-    private static final int HELD_KEYS = 20;
-
-    /** Each count stops at the cap. */
-    public static TableCounts read(Connections outbox, long cap) {
+    /** Each count stops at the cap. Each held key that is asked for costs two more queries. */
+    public static TableCounts read(Connections outbox, long cap, int heldKeys) {
         Monitor monitor = outbox.monitor;
         Backlog backlog = monitor.backlog(cap);
         return new TableCounts(
@@ -41,7 +39,7 @@ public record TableCounts(
                 backlog.oldestAge().toMillis() / 1000.0,
                 monitor.parkedByCause(cap),
                 monitor.relays(),
-                monitor.heldKeys(HELD_KEYS),
+                heldKeys == 0 ? List.of() : monitor.heldKeys(heldKeys),
                 monitor.heldKeyCount(cap),
                 monitor.failingDestinations(),
                 outbox.control.subscriptions(),

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Lists parked messages by group, and replays, mends and discards them. */
 final class ParkedApi {
     /** After this time a list is sent with what has been counted, and the page asks for more. */
-    private static final Duration COUNTING_TIME = Duration.ofMillis(250);
+    private static final Duration COUNTING_TIME = Duration.ofMillis(500);
 
     private static final int MAX_SEARCHES = 8;
 

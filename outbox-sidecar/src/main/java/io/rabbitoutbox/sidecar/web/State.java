@@ -15,6 +15,7 @@ record State(long now, long countCap, boolean needsToken, List<Outbox> outboxes)
             boolean observeOnly,
             boolean hasBroker,
             List<String> problems,
+            long readAt,
             @Nullable TableCounts tables,
             @Nullable List<QueueCounts.Count> queues,
             @Nullable PolicyReport review) {}
@@ -33,6 +34,7 @@ record State(long now, long countCap, boolean needsToken, List<Outbox> outboxes)
                 worker.outbox.config.settings.observeOnly,
                 worker.outbox.rabbit.isPresent(),
                 worker.problems(),
+                worker.history.latestAt(),
                 worker.tables().orElse(null),
                 worker.queues().map(QueueCounts::queues).orElse(null),
                 worker.review().orElse(null));

@@ -26,6 +26,11 @@ public final class History {
         }
     }
 
+    /** When the latest reading was taken, in milliseconds since 1970, or 0. */
+    public synchronized long latestAt() {
+        return samples.isEmpty() ? 0 : samples.getLast().at;
+    }
+
     public synchronized List<Sample> samples() {
         return List.copyOf(samples);
     }

@@ -142,7 +142,7 @@ public final class Worker implements AutoCloseable {
     }
 
     private TableCounts readTables() {
-        TableCounts counts = TableCounts.read(outbox, COUNT_CAP);
+        TableCounts counts = TableCounts.read(outbox, COUNT_CAP, 0);
         long moved = relay.isPresent() ? gauges.confirmed() : outbox.diagnostics.written();
         history.add(new History.Sample(System.currentTimeMillis(), counts.pending(), counts.oldestAgeSeconds(), moved));
         if (queues.isPresent() && System.nanoTime() - discoverAtNanos >= 0) {

@@ -23,7 +23,7 @@ export const causeMeaning = cause => CAUSES[cause]?.[1] ?? '';
 
 /** What the broker's reply to a publish means. Another reply is given as it is. */
 export function refusalMeaning(error) {
-  if (error.includes('NOT_FOUND')) return 'The exchange does not exist. Check its spelling, or declare it.';
+  if (error.includes('NOT_FOUND')) return 'The exchange does not exist. Is it misspelt?';
   if (error.includes('ACCESS_REFUSED')) return 'The relay’s login may not publish there.';
   if (error.includes('NO_ROUTE')) return 'No queue is bound to that routing key.';
   return `${error[0].toUpperCase()}${error.slice(1)}.`;

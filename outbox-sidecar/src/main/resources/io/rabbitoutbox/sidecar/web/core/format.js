@@ -30,6 +30,14 @@ export function duration(seconds) {
   return `${number(seconds < 1 ? seconds : Math.round(seconds / size))} ${unit}`;
 }
 
+/** In the largest unit that needs no rounding. */
+export function exactDuration(seconds) {
+  const millis = Math.round(seconds * 1000);
+  const units = [[86400000, 'd'], [3600000, 'h'], [60000, 'min'], [1000, 's'], [1, 'ms']];
+  const [size, unit] = units.find(([size]) => millis % size === 0);
+  return `${millis / size}\u00a0${unit}`;
+}
+
 const secondsUntil = time => Math.round((Date.parse(time) - now()) / 1000);
 
 export const ago = time => secondsUntil(time) > -2 ? 'just now' : `${duration(-secondsUntil(time))} ago`;

@@ -30,7 +30,7 @@ export const actionsPage = () => [
     key: action => action.id,
     columns: [
       ['When', action => past(action.at), 'narrow'],
-      ['Action', action => pill(KINDS[action.kind] ?? action.kind), 'narrow'],
+      ['Action', action => pill(KINDS[action.kind] ?? action.kind), 'medium'],
       ['Messages', action => number(action.messages), 'number'],
       ['What', action => action.subject, 'main wraps'],
       ['Who and why', action => html`${action.actor}<div class="muted">${action.reason}</div>`, 'main wraps'],

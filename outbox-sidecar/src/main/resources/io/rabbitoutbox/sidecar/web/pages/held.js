@@ -17,10 +17,9 @@ export const heldPage = ({outbox}) => [
     key: held => JSON.stringify([held.subscription, held.orderingKey]),
     columns: [
       ['Key', held => keyLink(held.orderingKey), 'medium'],
-      ['Held by', held => held.subscription ?? 'the relay', 'medium'],
+      ['Held by', held => html`${held.subscription ?? 'the relay'}<span class="origin">began ${past(held.since)}</span>`, 'wide'],
       ['Waiting', held => capped(held.waiting), 'medium'],
       ['Waits for', held => [messageLink(held.messageId, {parked: held.parkedId}), html`<span class="origin">${shortError(held.error)}</span>`], 'main'],
-      ['Since', held => past(held.since), 'narrow'],
       ['Next attempt', nextAttempt, 'narrow'],
     ],
     actions: held => button('Retry now', () => retryOne(held.subscription, held.orderingKey), '', held.parkedId !== null || held.error === null),

@@ -1,7 +1,7 @@
 // The relays of an outbox, and where they fail to publish.
 import {html} from '../lit/lit-html.js';
 import {refusalMeaning} from '../core/causes.js';
-import {destination, number} from '../core/format.js';
+import {destination, exchangeName, number} from '../core/format.js';
 import {pauseWords} from '../core/notices.js';
 import {button, future, heading, pill, reading} from '../parts/bits.js';
 import {pauseButton, retryAll} from '../parts/control-actions.js';
@@ -24,7 +24,7 @@ export const relaysPage = ({outbox}) => [
     columns: [
       ['Host', relay => html`${relay.host ?? 'An unknown host'}<span class="origin">${relay.name}</span>`, 'main'],
       ['Role', relay => pill(...ROLES[relay.role]), 'medium'],
-      ['Share of the keys', relay => relay.partitions.map(partition => `part ${partition}`).join(', ') || null, 'medium'],
+      ['Share of the keys', relay => share(relay, outbox.tables.relays), 'medium'],
     ],
     empty: 'No relay is running, so nothing is sent.',
   }),
@@ -36,7 +36,7 @@ export const relaysPage = ({outbox}) => [
     key: destination,
     columns: [
       ['Messages', failure => number(failure.messages), 'number'],
-      ['Destination', destination, 'wide'],
+      ['Destination', failure => html`${exchangeName(failure.exchange)}<span class="origin">${failure.routingKey}</span>`, 'third'],
       ['Cause', failure => html`${refusalMeaning(failure.error)}<span class="origin">${failure.error}</span>`, 'main'],
       ['Failed', failure => `${number(failure.attempts)} ×`, 'number'],
       ['Next attempt', failure => future(failure.nextAttemptAt), 'narrow'],
@@ -44,3 +44,9 @@ export const relaysPage = ({outbox}) => [
     empty: 'No message waits for another attempt.',
   }),
 ];
+
+function share({partitions}, relays) {
+  const all = relays.flatMap(relay => relay.partitions).length;
+  if (partitions.length === 0) return null;
+  return partitions.length === all ? 'All' : `${partitions.length} of ${all} parts`;
+}

@@ -1,7 +1,7 @@
 // One subscription: its state, instances, queues and bindings, and what it has left behind.
 import {html, nothing} from '../lit/lit-html.js';
 import {parameters} from '../core/address.js';
-import {ago, duration} from '../core/format.js';
+import {ago, exactDuration} from '../core/format.js';
 import {leftBehind, pauseWords} from '../core/notices.js';
 import {queuesOf, totals} from '../core/queues.js';
 import {button, card, facts, heading, muted, pill, reading, whenKnown} from '../parts/bits.js';
@@ -43,8 +43,8 @@ const lines = all => all.length === 0 ? muted('None') : all.map(line => html`<di
 const stateCard = info => card('Subscription', facts([
   ['State', html`${statePill(info)} ${info.pause ? pauseWords(info.pause) : STATES[info.state][2]}`],
   ['Instances', lines(info.instances.map(instanceWords))],
-  ['Order', info.ordered ? 'Each key’s messages are handled in order.' : 'Not kept'],
-  ['Waits between attempts', info.retryDelays.map(duration).join(', ') || 'None'],
+  ['Order', info.ordered ? 'Kept for each key. A failed message with a key waits under Held keys, not in a retry queue.' : 'Not kept'],
+  ['Waits between attempts', info.retryDelays.map(exactDuration).join(', ') || 'None'],
   ['Circuit breaker', info.hasCircuitBreaker ? 'It stops taking messages while nearly everything fails.' : 'None'],
   ['Takes from', lines(info.bindings.map(bindingWords))],
 ]));

@@ -28,7 +28,7 @@ export function subscriptionsPage({outbox}) {
         ['Consumers', total('consumers'), 'number'],
         ['Waiting', total('waiting'), 'number'],
         ['With consumers', total('unacknowledged'), 'number roomy'],
-        ['To retry', total('retrying'), 'number'],
+        ['In retry queues', total('retrying'), 'number roomy'],
       ],
       actions: name => recorded(name) ? pauseButton(name, recorded(name).pause) : nothing,
       empty: 'No subscription has started on this database.',

@@ -2,13 +2,15 @@
 import {html, nothing} from '../lit/lit-html.js';
 import {keyed} from '../lit/directives/keyed.js';
 import {currentPage, go, link, parameters} from '../core/address.js';
-import {capped} from '../core/format.js';
+import {capped, duration, now} from '../core/format.js';
 import {healthOf, noticesOf} from '../core/notices.js';
 import {signOut, token} from '../core/session.js';
 import {PAGES} from '../pages/index.js';
 import {button} from './bits.js';
 import {dialog} from './dialog.js';
 import {toastArea} from './toast.js';
+
+const OLD_SECONDS = 5;
 
 export const frame = (state, page, content) => html`
   <div class="frame">
@@ -69,10 +71,17 @@ function statusLine({error, outboxes: all, outbox: chosen}) {
   const [worst, ...others] = all
     .flatMap(outbox => noticesOf(outbox).map(notice => ({...notice, outbox})))
     .sort((a, b) => rank(a) - rank(b));
-  if (!worst) return html`<p id="status"><span>${all.length === 0 ? 'Loading…' : 'Nothing needs attention.'}</span></p>`;
+  if (!worst) return html`<p id="status"><span>${all.length === 0 ? 'Loading…' : 'Nothing needs attention.'}</span>${age(chosen)}</p>`;
   return html`
     <p id="status" class=${worst.tone}>
       <a href=${link('', {outbox: worst.outbox.name})}><strong>${worst.outbox.name}:</strong> ${worst.title}</a>
       ${others.length > 0 ? html`<small>and ${others.length} more</small>` : nothing}
+      ${age(chosen)}
     </p>`;
+}
+
+/** The sidecar reads a slow database more rarely, and a silent one not at all. */
+function age(outbox) {
+  const seconds = outbox?.tables ? (now() - outbox.readAt) / 1000 : 0;
+  return seconds < OLD_SECONDS ? nothing : html`<small class="age">Totals are ${duration(seconds)} old</small>`;
 }

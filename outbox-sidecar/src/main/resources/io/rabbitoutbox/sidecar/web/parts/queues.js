@@ -26,8 +26,8 @@ function purpose({name, role, ofExchange}) {
     work: 'New messages',
     rung: ofExchange ? `Messages delayed by ${delay}` : `Retries that wait ${delay}`,
     due: 'Retries whose wait is over',
-    dead: 'What the broker removed, until it is parked',
-    capture: 'What fit no queue, until it is parked',
+    dead: 'Removed by the broker',
+    capture: 'Fit no queue, and will be parked',
     left: 'Left behind; nothing reads it',
   }[role];
 }

@@ -1,6 +1,6 @@
 // What happened to messages, in order of time, and what the look-up cannot know.
 import {html, nothing} from '../lit/lit-html.js';
-import {link} from '../core/address.js';
+import {link, parameters} from '../core/address.js';
 import {causeMeaning} from '../core/causes.js';
 import {destination, exactTime, firstLine, soon} from '../core/format.js';
 import {card, messageLink, whenKnown} from './bits.js';
@@ -55,6 +55,6 @@ function entry(event, subject) {
 
 function contentLink({outbox, kind, parkedId, message}) {
   const to = (text, values) => html`<a href=${link('message', {outbox, id: message.messageId, ...values})}>${text}</a>`;
-  if (parkedId === null) return nothing;
+  if (parkedId === null || (kind === 'parked' && String(parkedId) === parameters().parked)) return nothing;
   return {parked: to('Open', {parked: parkedId}), mended: to('See the original', {original: parkedId})}[kind] ?? nothing;
 }
