@@ -100,21 +100,21 @@ abstract class OperatorPages {
         audit(name, dropped, audited).close();
         shop.own(audit(name, site.placed, audited));
 
-            site.open("sent");
-            browser.type("#filter [name=orderingKey]", "cleo", Keys.ENTER);
-            browser.awaitTexts("#sent [data-title='Ordering key']", "cleo");
-            browser.click("button", "Send these again");
-            browser.type("[name=queue]", name);
-            browser.confirm("Send 1 message again?", "cleo");
-            Site.eventually().untilAsserted(() -> assertThat(audited).containsExactly("one"));
+        site.open("sent");
+        browser.type("#filter [name=orderingKey]", "cleo", Keys.ENTER);
+        browser.awaitTexts("#sent [data-title='Ordering key']", "cleo");
+        browser.click("button", "Send these again");
+        browser.type("[name=queue]", name);
+        browser.confirm("Send 1 message again?", "cleo");
+        Site.eventually().untilAsserted(() -> assertThat(audited).containsExactly("one"));
 
-            site.open("");
-            browser.click("#attention a", "has left 1 binding behind");
-            browser.click("button", "Retire what is left behind");
-            browser.confirm("Retire 1 binding?", "dropped");
-            assertThat(site.service.control.subscriptions())
-                    .flatMap(SubscriptionInfo::leftBindings)
-                    .isEmpty();
+        site.open("");
+        browser.click("#attention a", "has left 1 binding behind");
+        browser.click("button", "Retire what is left behind");
+        browser.confirm("Retire 1 binding?", "dropped");
+        assertThat(site.service.control.subscriptions())
+                .flatMap(SubscriptionInfo::leftBindings)
+                .isEmpty();
     }
 
     private Subscription audit(String name, MessageType<String> type, List<String> handled) {
