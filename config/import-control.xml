@@ -30,7 +30,7 @@
     <disallow pkg="com.rabbitmq"/>
     <!-- Of the library they use what is exported to everyone, and of its ports only those that are named here. -->
     <allow class="io\.rabbitoutbox(\.(actions|amqp|control|jdbc|jackson3|logging|lookup|monitor|parking|relay|sent|subscription|topology))?\.[A-Z].*" regex="true"/>
-    <allow class="io\.rabbitoutbox\.spi\.(BrokerPorts(\.Depth)?|StorePorts|Wakeups|TransientFailure|TypeIdCodec)" regex="true"/>
+    <allow class="io\.rabbitoutbox\.spi\.(broker\.BrokerPorts(\.Depth)?|store\.(StorePorts|Wakeups|TransientFailure)|TypeIdCodec)" regex="true"/>
     <allow pkg="io\.rabbitoutbox\.(sidecar|spring)" regex="true"/>
     <disallow pkg="io.rabbitoutbox"/>
     <!-- It hands the application's own beans for that client to the Rabbit builder. -->

@@ -22,6 +22,8 @@ module io.rabbitoutbox {
     exports io.rabbitoutbox.relay;
     exports io.rabbitoutbox.sent;
     exports io.rabbitoutbox.spi;
+    exports io.rabbitoutbox.spi.broker;
+    exports io.rabbitoutbox.spi.store;
     exports io.rabbitoutbox.subscription;
     exports io.rabbitoutbox.topology;
     exports io.rabbitoutbox.declare to

@@ -11,7 +11,7 @@ import io.rabbitoutbox.amqp.connection.ConnectionPool;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.connection.Requests;
 import io.rabbitoutbox.amqp.declare.Names;
-import io.rabbitoutbox.spi.BrokerPorts.Depth;
+import io.rabbitoutbox.spi.broker.BrokerPorts.Depth;
 import io.rabbitoutbox.text.Text;
 import java.io.IOException;
 import java.time.Duration;

@@ -13,7 +13,7 @@ import io.rabbitoutbox.amqp.connection.ClientSettings;
 import io.rabbitoutbox.amqp.connection.Connector;
 import io.rabbitoutbox.amqp.connection.SuppliedLogin;
 import io.rabbitoutbox.amqp.connection.TolerantFactory;
-import io.rabbitoutbox.spi.BrokerPorts;
+import io.rabbitoutbox.spi.broker.BrokerPorts;
 import io.rabbitoutbox.validation.Problems;
 import java.time.Duration;
 import java.util.Collections;

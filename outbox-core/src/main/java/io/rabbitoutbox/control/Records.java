@@ -1,8 +1,8 @@
 package io.rabbitoutbox.control;
 
-import io.rabbitoutbox.spi.ControlStore;
 import io.rabbitoutbox.spi.Layout;
 import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.spi.store.ControlStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;

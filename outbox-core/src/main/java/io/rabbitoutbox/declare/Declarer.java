@@ -2,8 +2,8 @@ package io.rabbitoutbox.declare;
 
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.runtime.Loop;
-import io.rabbitoutbox.spi.Declared;
-import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.broker.Declared;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

@@ -9,7 +9,7 @@ import io.rabbitoutbox.intercept.HandlerScope;
 import io.rabbitoutbox.intercept.Interceptors;
 import io.rabbitoutbox.observe.Meters;
 import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.store.StorePorts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

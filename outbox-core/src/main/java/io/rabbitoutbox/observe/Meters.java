@@ -6,7 +6,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.store.StorePorts;
 import java.util.Locale;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

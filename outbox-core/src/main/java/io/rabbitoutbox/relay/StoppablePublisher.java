@@ -1,9 +1,9 @@
 package io.rabbitoutbox.relay;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.broker.Publisher;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.runtime;
 
-import io.rabbitoutbox.spi.Due;
+import io.rabbitoutbox.spi.store.Due;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

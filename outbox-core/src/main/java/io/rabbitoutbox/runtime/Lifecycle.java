@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rabbitoutbox.Health;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.runtime;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import java.util.Optional;
 
 /** Repeats a step on a scheduler, and backs off while it fails. It has a thread only while it has work. */

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;

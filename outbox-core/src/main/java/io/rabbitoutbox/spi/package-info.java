@@ -1,4 +1,4 @@
-/** The ports that a database module and a broker module implement. Applications do not use them. */
+/** What the ports of stores and of brokers share. Applications do not use it. */
 @NullMarked
 package io.rabbitoutbox.spi;
 

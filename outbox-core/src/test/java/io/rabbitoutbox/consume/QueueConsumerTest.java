@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.ThreadScheduler;
-import io.rabbitoutbox.spi.BrokerPorts;
-import io.rabbitoutbox.spi.Receiver;
-import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.spi.broker.BrokerPorts;
+import io.rabbitoutbox.spi.broker.Receiver;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.concurrent.atomic.AtomicInteger;

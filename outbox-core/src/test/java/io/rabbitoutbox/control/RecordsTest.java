@@ -4,8 +4,8 @@ import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.spi.ControlStore;
 import io.rabbitoutbox.spi.Layout;
+import io.rabbitoutbox.spi.store.ControlStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

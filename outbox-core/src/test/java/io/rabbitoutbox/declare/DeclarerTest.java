@@ -4,8 +4,8 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.SetupException;
-import io.rabbitoutbox.spi.Declared;
-import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.broker.Declared;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;

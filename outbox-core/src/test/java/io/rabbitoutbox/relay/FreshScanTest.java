@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.relay.scan.FreshScan;
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -3,11 +3,11 @@ package io.rabbitoutbox.relay;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.spi.DatabasePool;
-import io.rabbitoutbox.spi.Lease;
 import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.RelayStore;
-import io.rabbitoutbox.spi.RowsLocked;
+import io.rabbitoutbox.spi.store.DatabasePool;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.RelayStore;
+import io.rabbitoutbox.spi.store.RowsLocked;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;

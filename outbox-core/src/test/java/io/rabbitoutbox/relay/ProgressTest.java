@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.store.Lease;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

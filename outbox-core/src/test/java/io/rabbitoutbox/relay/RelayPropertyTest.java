@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.Outcome;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.RelayStore;
 import io.rabbitoutbox.topology.Exchange;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.jdbc;
 
 import io.rabbitoutbox.jdbc.sql.Proxies;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.store.StorePorts;
 import java.sql.Connection;
 import java.util.Set;
 import javax.sql.DataSource;

@@ -14,7 +14,7 @@ import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.servers.Database;
-import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.store.Subscriber;
 import io.rabbitoutbox.subscription.Delivery;
 import io.rabbitoutbox.subscription.Subscription;
 import io.rabbitoutbox.topology.Exchange;

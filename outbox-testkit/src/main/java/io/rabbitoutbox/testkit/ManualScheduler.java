@@ -1,6 +1,6 @@
 package io.rabbitoutbox.testkit;
 
-import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

@@ -1,15 +1,15 @@
 package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.spi.BrokerPorts;
-import io.rabbitoutbox.spi.Declared;
-import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.Publisher;
-import io.rabbitoutbox.spi.Receiver;
-import io.rabbitoutbox.spi.Scheduler;
 import io.rabbitoutbox.spi.Source;
+import io.rabbitoutbox.spi.broker.BrokerPorts;
+import io.rabbitoutbox.spi.broker.Declared;
+import io.rabbitoutbox.spi.broker.Incoming;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.broker.Publisher;
+import io.rabbitoutbox.spi.broker.Receiver;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;

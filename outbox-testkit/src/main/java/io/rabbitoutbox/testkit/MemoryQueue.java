@@ -2,9 +2,9 @@ package io.rabbitoutbox.testkit;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.BrokerPorts;
-import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Receiver;
+import io.rabbitoutbox.spi.broker.BrokerPorts;
+import io.rabbitoutbox.spi.broker.Incoming;
+import io.rabbitoutbox.spi.broker.Receiver;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;

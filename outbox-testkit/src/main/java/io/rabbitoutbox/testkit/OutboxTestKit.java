@@ -11,7 +11,7 @@ import io.rabbitoutbox.enqueue.MessageIds;
 import io.rabbitoutbox.parking.ParkedMessage;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.spi.Source;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.store.StorePorts;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Exchange;
 import java.time.Duration;

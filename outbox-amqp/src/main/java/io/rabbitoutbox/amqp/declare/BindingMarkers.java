@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toMap;
 
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.amqp.connection.ConnectionPool;
-import io.rabbitoutbox.spi.Declared;
+import io.rabbitoutbox.spi.broker.Declared;
 import io.rabbitoutbox.text.Text;
 import io.rabbitoutbox.topology.Binding;
 import java.util.List;

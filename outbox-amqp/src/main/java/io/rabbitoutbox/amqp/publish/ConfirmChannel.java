@@ -7,7 +7,7 @@ import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.amqp.connection.DeferredFlush;
 import io.rabbitoutbox.amqp.message.AmqpMessages;
 import io.rabbitoutbox.runtime.Deadline;
-import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.broker.Outcome;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

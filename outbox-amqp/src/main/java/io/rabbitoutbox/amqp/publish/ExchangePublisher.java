@@ -8,7 +8,7 @@ import io.rabbitoutbox.amqp.connection.BrokerConnection;
 import io.rabbitoutbox.amqp.connection.BrokerErrors;
 import io.rabbitoutbox.declare.Declarer;
 import io.rabbitoutbox.runtime.Deadline;
-import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.broker.Outcome;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Deque;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.amqp.message.RetryCopy;
-import io.rabbitoutbox.spi.Outcome;
+import io.rabbitoutbox.spi.broker.Outcome;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;

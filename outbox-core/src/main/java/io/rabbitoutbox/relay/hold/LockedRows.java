@@ -1,8 +1,8 @@
 package io.rabbitoutbox.relay.hold;
 
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.RelayStore;
-import io.rabbitoutbox.spi.RowsLocked;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.RelayStore;
+import io.rabbitoutbox.spi.store.RowsLocked;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;

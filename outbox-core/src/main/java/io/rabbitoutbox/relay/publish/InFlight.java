@@ -2,11 +2,11 @@ package io.rabbitoutbox.relay.publish;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.Publisher;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.broker.Publisher;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

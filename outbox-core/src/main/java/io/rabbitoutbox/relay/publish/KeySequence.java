@@ -1,7 +1,7 @@
 package io.rabbitoutbox.relay.publish;
 
-import io.rabbitoutbox.spi.Outcome;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -3,9 +3,9 @@ package io.rabbitoutbox.relay.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.rabbitoutbox.runtime.HeapSize;
-import io.rabbitoutbox.spi.Outcome;
 import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.relay.publish;
 
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.broker.Publisher;
+import io.rabbitoutbox.spi.store.Lease;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.relay.publish;
 
 import io.rabbitoutbox.runtime.MemoryBudget;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.store.RelayStore;
 
 /**
  * Keeps a session's rows within its share of the memory budget. A row takes memory when it is read, when its content is

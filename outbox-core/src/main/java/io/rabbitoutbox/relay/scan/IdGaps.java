@@ -1,6 +1,6 @@
 package io.rabbitoutbox.relay.scan;
 
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.relay.scan;
 
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Executor;

@@ -1,9 +1,9 @@
 package io.rabbitoutbox.relay.scan;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.Outcome;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

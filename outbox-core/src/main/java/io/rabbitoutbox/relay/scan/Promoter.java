@@ -1,7 +1,7 @@
 package io.rabbitoutbox.relay.scan;
 
 import io.rabbitoutbox.runtime.DueCursor;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;

@@ -4,7 +4,7 @@ import io.rabbitoutbox.Body;
 import io.rabbitoutbox.CloudEvent;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.store.Received;
 import io.rabbitoutbox.text.Text;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,9 +3,9 @@ package io.rabbitoutbox.subscription.receive;
 import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.Body;
-import io.rabbitoutbox.spi.HoldStore;
-import io.rabbitoutbox.spi.Parked;
-import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.store.HoldStore;
+import io.rabbitoutbox.spi.store.Parked;
+import io.rabbitoutbox.spi.store.Received;
 import org.jspecify.annotations.Nullable;
 
 /** A message from its arrival until it is settled, that is, until it is handled, dropped, stored, retried or parked. */

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.subscription.retry;
 
 import io.rabbitoutbox.runtime.Deadline;
-import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.util.Collections;

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.InboxStore;
-import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.store.InboxStore;
+import io.rabbitoutbox.spi.store.Subscriber;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.subscription.receive.Unprocessable;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package io.rabbitoutbox.subscription.retry;
 
-import io.rabbitoutbox.spi.HoldStore;
-import io.rabbitoutbox.spi.Parked;
-import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.store.HoldStore;
+import io.rabbitoutbox.spi.store.Parked;
+import io.rabbitoutbox.spi.store.Received;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.rabbitoutbox.subscription.retry;
 import io.rabbitoutbox.runtime.Backoff;
 import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.runtime.FailureLog;
-import io.rabbitoutbox.spi.Unstorable;
+import io.rabbitoutbox.spi.store.Unstorable;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;

@@ -2,12 +2,12 @@ package io.rabbitoutbox.subscription.retry;
 
 import io.rabbitoutbox.observe.SubscriptionMeters;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.HoldStore;
-import io.rabbitoutbox.spi.Incoming;
-import io.rabbitoutbox.spi.Parked;
-import io.rabbitoutbox.spi.Received;
-import io.rabbitoutbox.spi.StorePorts;
-import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.broker.Incoming;
+import io.rabbitoutbox.spi.store.HoldStore;
+import io.rabbitoutbox.spi.store.Parked;
+import io.rabbitoutbox.spi.store.Received;
+import io.rabbitoutbox.spi.store.StorePorts;
+import io.rabbitoutbox.spi.store.Subscriber;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.List;

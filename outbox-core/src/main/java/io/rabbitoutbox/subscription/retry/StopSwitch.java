@@ -1,9 +1,9 @@
 package io.rabbitoutbox.subscription.retry;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.spi.HoldStore;
-import io.rabbitoutbox.spi.Scheduler;
-import io.rabbitoutbox.spi.Unstorable;
+import io.rabbitoutbox.spi.broker.Scheduler;
+import io.rabbitoutbox.spi.store.HoldStore;
+import io.rabbitoutbox.spi.store.Unstorable;
 import io.rabbitoutbox.subscription.receive.ReceivedMessage;
 import java.time.Duration;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.rabbitoutbox.subscription.retry;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.spi.Scheduler;
+import io.rabbitoutbox.spi.broker.Scheduler;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;

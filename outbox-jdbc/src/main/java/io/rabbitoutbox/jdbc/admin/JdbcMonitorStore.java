@@ -15,7 +15,7 @@ import io.rabbitoutbox.monitor.Page;
 import io.rabbitoutbox.monitor.RelayInfo;
 import io.rabbitoutbox.monitor.ScheduledMessage;
 import io.rabbitoutbox.parking.ParkCause;
-import io.rabbitoutbox.spi.LeaseStore;
+import io.rabbitoutbox.spi.store.LeaseStore;
 import io.rabbitoutbox.text.Text;
 import java.time.Duration;
 import java.time.Instant;

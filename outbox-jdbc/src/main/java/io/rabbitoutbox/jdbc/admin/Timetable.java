@@ -3,7 +3,7 @@ package io.rabbitoutbox.jdbc.admin;
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
 
 import io.rabbitoutbox.jdbc.sql.Database;
-import io.rabbitoutbox.spi.Due;
+import io.rabbitoutbox.spi.store.Due;
 import java.time.Instant;
 import java.util.List;
 

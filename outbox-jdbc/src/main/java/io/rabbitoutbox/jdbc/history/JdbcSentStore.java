@@ -18,7 +18,7 @@ import io.rabbitoutbox.runtime.Deadline;
 import io.rabbitoutbox.sent.SentCount;
 import io.rabbitoutbox.sent.SentMessage;
 import io.rabbitoutbox.sent.SentPort;
-import io.rabbitoutbox.spi.Wakeups;
+import io.rabbitoutbox.spi.store.Wakeups;
 import io.rabbitoutbox.text.Text;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.PostgresDialect;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
-import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.store.Subscriber;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;

@@ -3,7 +3,7 @@ package io.rabbitoutbox.jdbc.inbox;
 import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.NetworkTimeout;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
-import io.rabbitoutbox.spi.TransientFailure;
+import io.rabbitoutbox.spi.store.TransientFailure;
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;

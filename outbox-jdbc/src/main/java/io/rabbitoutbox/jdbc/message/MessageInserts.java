@@ -6,7 +6,7 @@ import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.MySqlDialect;
 import io.rabbitoutbox.jdbc.sql.PlainSql;
 import io.rabbitoutbox.jdbc.sql.SqlErrors;
-import io.rabbitoutbox.spi.Unstorable;
+import io.rabbitoutbox.spi.store.Unstorable;
 import java.sql.Connection;
 import java.sql.SQLDataException;
 import java.sql.SQLException;

@@ -7,7 +7,7 @@ import io.rabbitoutbox.jdbc.sql.Database;
 import io.rabbitoutbox.jdbc.sql.Dialect;
 import io.rabbitoutbox.jdbc.sql.Lists;
 import io.rabbitoutbox.runtime.HostName;
-import io.rabbitoutbox.spi.LeaseStore;
+import io.rabbitoutbox.spi.store.LeaseStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;

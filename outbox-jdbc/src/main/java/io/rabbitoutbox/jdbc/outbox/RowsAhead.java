@@ -2,7 +2,7 @@ package io.rabbitoutbox.jdbc.outbox;
 
 import static io.rabbitoutbox.jdbc.sql.Columns.byName;
 
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.store.RelayStore;
 import io.rabbitoutbox.text.Text;
 import java.util.HashMap;
 import java.util.List;

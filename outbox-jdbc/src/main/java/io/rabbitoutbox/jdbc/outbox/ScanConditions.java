@@ -1,8 +1,8 @@
 package io.rabbitoutbox.jdbc.outbox;
 
 import io.rabbitoutbox.jdbc.sql.Lists;
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.RelayStore.Range;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.RelayStore.Range;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.rabbitoutbox.jdbc.sql;
 
 import io.rabbitoutbox.OutboxException;
-import io.rabbitoutbox.spi.DatabasePool;
+import io.rabbitoutbox.spi.store.DatabasePool;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

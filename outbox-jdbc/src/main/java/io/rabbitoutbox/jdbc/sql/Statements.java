@@ -3,7 +3,7 @@ package io.rabbitoutbox.jdbc.sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

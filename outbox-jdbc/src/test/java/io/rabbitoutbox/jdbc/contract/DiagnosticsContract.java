@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.rabbitoutbox.jdbc.ParkedErrors;
 import io.rabbitoutbox.parking.ParkedGroup;
-import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.store.Subscriber;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -7,12 +7,12 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.parking.ParkedMessage;
-import io.rabbitoutbox.spi.HoldStore;
-import io.rabbitoutbox.spi.HoldStore.Claimed;
-import io.rabbitoutbox.spi.HoldStore.Held;
-import io.rabbitoutbox.spi.HoldStore.Progress;
-import io.rabbitoutbox.spi.HoldStore.Retry;
-import io.rabbitoutbox.spi.Received;
+import io.rabbitoutbox.spi.store.HoldStore;
+import io.rabbitoutbox.spi.store.HoldStore.Claimed;
+import io.rabbitoutbox.spi.store.HoldStore.Held;
+import io.rabbitoutbox.spi.store.HoldStore.Progress;
+import io.rabbitoutbox.spi.store.HoldStore.Retry;
+import io.rabbitoutbox.spi.store.Received;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

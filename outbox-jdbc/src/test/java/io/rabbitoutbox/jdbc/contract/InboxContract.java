@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.rabbitoutbox.Message;
-import io.rabbitoutbox.spi.HoldStore.Retry;
-import io.rabbitoutbox.spi.InboxStore.Answer;
-import io.rabbitoutbox.spi.OrderStore;
-import io.rabbitoutbox.spi.Subscriber;
+import io.rabbitoutbox.spi.store.HoldStore.Retry;
+import io.rabbitoutbox.spi.store.InboxStore.Answer;
+import io.rabbitoutbox.spi.store.OrderStore;
+import io.rabbitoutbox.spi.store.Subscriber;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

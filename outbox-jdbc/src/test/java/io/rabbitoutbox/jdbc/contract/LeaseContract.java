@@ -2,8 +2,8 @@ package io.rabbitoutbox.jdbc.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rabbitoutbox.spi.LeaseStore.Member;
-import io.rabbitoutbox.spi.LeaseStore.Partition;
+import io.rabbitoutbox.spi.store.LeaseStore.Member;
+import io.rabbitoutbox.spi.store.LeaseStore.Partition;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.spi.Outgoing;
-import io.rabbitoutbox.spi.RelayStore;
-import io.rabbitoutbox.spi.RelayStore.Row;
+import io.rabbitoutbox.spi.store.RelayStore;
+import io.rabbitoutbox.spi.store.RelayStore.Row;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

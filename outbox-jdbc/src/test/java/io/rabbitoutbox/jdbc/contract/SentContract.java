@@ -12,7 +12,7 @@ import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.sent.SentFilter;
 import io.rabbitoutbox.sent.SentMessage;
 import io.rabbitoutbox.sent.SentMessages;
-import io.rabbitoutbox.spi.RelayStore;
+import io.rabbitoutbox.spi.store.RelayStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -4,7 +4,7 @@ import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.servers.Database;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.store.StorePorts;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -16,7 +16,7 @@ import io.rabbitoutbox.sidecar.status.Subscribers;
 import io.rabbitoutbox.sidecar.status.TableCounts;
 import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.text.Terminal;
-import io.rabbitoutbox.spi.BrokerPorts;
+import io.rabbitoutbox.spi.broker.BrokerPorts;
 import io.rabbitoutbox.topology.Exchange;
 import io.rabbitoutbox.topology.WorkQueue;
 import java.util.ArrayList;

@@ -7,7 +7,7 @@ import io.rabbitoutbox.control.SubscriptionInfo;
 import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.text.Parse;
-import io.rabbitoutbox.spi.BrokerPorts;
+import io.rabbitoutbox.spi.broker.BrokerPorts;
 import io.rabbitoutbox.topology.Unroutable;
 import java.time.Duration;
 import java.util.ArrayList;

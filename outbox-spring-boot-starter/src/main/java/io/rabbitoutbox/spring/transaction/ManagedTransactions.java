@@ -3,7 +3,7 @@ package io.rabbitoutbox.spring.transaction;
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.jdbc.HandlerTransactions;
 import io.rabbitoutbox.logging.Printable;
-import io.rabbitoutbox.spi.TransientFailure;
+import io.rabbitoutbox.spi.store.TransientFailure;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;

@@ -1,6 +1,6 @@
 package io.rabbitoutbox.spring.transaction;
 
-import io.rabbitoutbox.spi.Wakeups;
+import io.rabbitoutbox.spi.store.Wakeups;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Predicate;

@@ -154,7 +154,7 @@ class InsertOnlyWritersTest {
                         queue,
                         spelling.getBytes(UTF_8));
             }
-            assertThat(service.monitor.backlog().oldestAge()).isLessThan(Service.PATIENCE);
+            assertThat(service.monitor.backlog().oldestAge()).isLessThan(Service.TIMEOUT);
 
             List<PlainClient.Got> got = relayed(service, queue, spellings.size());
             assertThat(got)

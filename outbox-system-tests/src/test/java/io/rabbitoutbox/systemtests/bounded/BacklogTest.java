@@ -25,7 +25,7 @@ class BacklogTest {
     /** Several times the relay's window. */
     private static final int ROWS = Integer.getInteger("backlog", 25_000);
 
-    private static final Duration PATIENCE = Service.PATIENCE.plusMillis(ROWS);
+    private static final Duration TIMEOUT = Service.TIMEOUT.plusMillis(ROWS);
 
     /** Each is the exchange, the routing key, the ordering key and the delivery time of a backlog's rows. */
     enum Blocker {
@@ -84,7 +84,7 @@ class BacklogTest {
             service.start(
                     Relay.builder(watched, service.rabbit).retryDelays(Duration.ofSeconds(1), Duration.ofHours(1)));
             Service.eventually()
-                    .atMost(PATIENCE)
+                    .atMost(TIMEOUT)
                     .until(() -> PlainClient.texts(first).contains("behind"));
             long passed = System.nanoTime();
             assertThat(PlainClient.texts(first).indexOf("behind"))

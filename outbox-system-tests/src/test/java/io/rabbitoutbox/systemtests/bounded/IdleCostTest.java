@@ -38,7 +38,7 @@ class IdleCostTest {
                             .build())
                     .map(subscription -> service.own(subscription).start())
                     .toList();
-            subscriptions.forEach(subscription -> subscription.awaitReady(Service.PATIENCE.multipliedBy(2)));
+            subscriptions.forEach(subscription -> subscription.awaitReady(Service.TIMEOUT.multipliedBy(2)));
 
             // The threads that the start needed take a few seconds to end.
             Service.eventually().untilAsserted(() -> {

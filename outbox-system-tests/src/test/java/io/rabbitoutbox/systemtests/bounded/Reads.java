@@ -1,8 +1,8 @@
 package io.rabbitoutbox.systemtests.bounded;
 
 import io.rabbitoutbox.Store;
-import io.rabbitoutbox.spi.RelayStore;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.store.RelayStore;
+import io.rabbitoutbox.spi.store.StorePorts;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.List;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.relay.Relay;
-import io.rabbitoutbox.spi.Lease;
-import io.rabbitoutbox.spi.LeaseStore;
-import io.rabbitoutbox.spi.RelayStore;
-import io.rabbitoutbox.spi.StorePorts;
+import io.rabbitoutbox.spi.store.Lease;
+import io.rabbitoutbox.spi.store.LeaseStore;
+import io.rabbitoutbox.spi.store.RelayStore;
+import io.rabbitoutbox.spi.store.StorePorts;
 import io.rabbitoutbox.systemtests.support.Engine;
 import io.rabbitoutbox.systemtests.support.Messages;
 import io.rabbitoutbox.systemtests.support.PlainClient;
@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class ScanCostTest {
     private static final int ROWS = Integer.getInteger("backlog", 6000);
     private static final int ROLLBACK_EVERY = Math.min(500, ROWS / 60);
-    private static final Duration PATIENCE = Service.PATIENCE.plusMillis(ROWS);
+    private static final Duration TIMEOUT = Service.TIMEOUT.plusMillis(ROWS);
 
     @AutoClose
     private final PlainClient client = new PlainClient();
@@ -64,7 +64,7 @@ class ScanCostTest {
             }
 
             Service.eventually()
-                    .atMost(PATIENCE)
+                    .atMost(TIMEOUT)
                     .until(() -> service.count("confirmed") >= ROWS - ROWS / ROLLBACK_EVERY);
             whileWriting(service, filler, () -> awaitCheapPolls(service, probe, ROWS));
             double after = latencyMillis(service, probe, got);
@@ -100,7 +100,7 @@ class ScanCostTest {
                     + "', '' FROM "
                     + (engine == Engine.POSTGRES ? "generate_series(1, " + 2 * ROWS + ")" : "seq_1_to_" + 2 * ROWS));
 
-            Service.eventually().atMost(PATIENCE).until(() -> service.count("confirmed") >= ROWS);
+            Service.eventually().atMost(TIMEOUT).until(() -> service.count("confirmed") >= ROWS);
             awaitCheapPolls(service, probe, 2L * ROWS);
             System.out.printf(
                     "%s, another partition: latency %.1f ms at first, %.1f ms when that is %,d behind%n",
@@ -185,7 +185,7 @@ class ScanCostTest {
             int arrived = got.size();
             long start = System.nanoTime();
             service.enqueue(probe);
-            while (got.size() == arrived && System.nanoTime() - start < Service.PATIENCE.toNanos()) {
+            while (got.size() == arrived && System.nanoTime() - start < Service.TIMEOUT.toNanos()) {
                 LockSupport.parkNanos(100_000);
             }
             nanos[n] = System.nanoTime() - start;

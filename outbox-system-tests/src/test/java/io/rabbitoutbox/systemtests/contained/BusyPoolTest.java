@@ -42,7 +42,7 @@ class BusyPoolTest {
 
             requests.forEach(Thread::start);
             try {
-                Service.eventually().atMost(Service.PATIENCE.multipliedBy(2)).until(() -> got.size() >= MESSAGES);
+                Service.eventually().atMost(Service.TIMEOUT.multipliedBy(2)).until(() -> got.size() >= MESSAGES);
                 System.out.printf("%s: %d committed, %d published%n", ENGINE, committed.get(), got.size());
                 Service.eventually()
                         .untilAsserted(() -> assertThat(relay.health().problems())

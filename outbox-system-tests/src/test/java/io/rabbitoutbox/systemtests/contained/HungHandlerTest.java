@@ -186,7 +186,7 @@ class HungHandlerTest {
         CountDownLatch bothHaveOne = new CountDownLatch(2);
         try (Service service = new Service(Engine.H2, pool -> {
             pool.setMaximumPoolSize(2);
-            pool.setConnectionTimeout(Service.PATIENCE.toMillis());
+            pool.setConnectionTimeout(Service.TIMEOUT.toMillis());
         })) {
             Subscription subscription = service.start(
                     service.subscription(queue).concurrency(2).onAny(Codec.text(), (delivery, transaction) -> {

@@ -54,7 +54,7 @@ class InterceptorTest {
 
         assertThat(service.awaitParked(1).get(0).error()).contains("time limit");
         release.complete(null);
-        assertThat(late).succeedsWithin(Service.PATIENCE);
+        assertThat(late).succeedsWithin(Service.TIMEOUT);
         Service.eventually().untilAsserted(() -> assertThat(handled).containsExactly("b"));
     }
 

@@ -213,8 +213,7 @@ class LadderTest {
 
         full.countDown();
 
-        assertThat(retried.await(Service.PATIENCE.toSeconds(), TimeUnit.SECONDS))
-                .isTrue();
+        assertThat(retried.await(Service.TIMEOUT.toSeconds(), TimeUnit.SECONDS)).isTrue();
     }
 
     @Test

@@ -15,7 +15,7 @@ final class Drain {
     private static final int CALM_LOOKS = 4;
 
     /** For how long nothing may move before the messages that are missing or waiting are given up. */
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private Drain() {}
 
@@ -27,7 +27,7 @@ final class Drain {
             long settled = -1;
             Instant movedAt = Instant.now();
             int calmLooks = 0;
-            while (calmLooks < CALM_LOOKS && Instant.now().isBefore(movedAt.plus(PATIENCE))) {
+            while (calmLooks < CALM_LOOKS && Instant.now().isBefore(movedAt.plus(TIMEOUT))) {
                 Thread.sleep(200);
                 rig.revive();
                 boolean replayed = rig.operator.work();

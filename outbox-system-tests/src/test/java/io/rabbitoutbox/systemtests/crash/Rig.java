@@ -27,7 +27,7 @@ import java.util.stream.Collectors;
 
 /** The processes of a run, and the means to watch them. One thread uses it. */
 final class Rig implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
     private static final long POLL_MILLIS = 100;
     private static final int POLLS_PER_PROBE = 5;
     private static final int POLLS_PER_LOOK = 30;
@@ -212,8 +212,8 @@ final class Rig implements AutoCloseable {
     void await(String what, Callable<Boolean> condition) throws Exception {
         long start = System.nanoTime();
         while (!condition.call()) {
-            if (System.nanoTime() - start > PATIENCE.toNanos()) {
-                throw new TimeoutException("Waited " + PATIENCE.toSeconds() + " s for " + what + ". "
+            if (System.nanoTime() - start > TIMEOUT.toNanos()) {
+                throw new TimeoutException("Waited " + TIMEOUT.toSeconds() + " s for " + what + ". "
                         + seats.stream()
                                 .map(seat -> seat + ": " + seat.problems())
                                 .toList());

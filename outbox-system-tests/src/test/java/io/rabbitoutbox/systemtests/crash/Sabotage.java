@@ -1,9 +1,9 @@
 package io.rabbitoutbox.systemtests.crash;
 
 import io.rabbitoutbox.Broker;
-import io.rabbitoutbox.spi.BrokerPorts;
-import io.rabbitoutbox.spi.Outcome;
-import io.rabbitoutbox.spi.Publisher;
+import io.rabbitoutbox.spi.broker.BrokerPorts;
+import io.rabbitoutbox.spi.broker.Outcome;
+import io.rabbitoutbox.spi.broker.Publisher;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;

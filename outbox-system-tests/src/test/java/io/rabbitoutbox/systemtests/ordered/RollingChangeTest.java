@@ -200,7 +200,7 @@ class RollingChangeTest {
 
     private static void assertRefused(Subscription.Builder builder, String... words) {
         try (Subscription subscription = builder.build()) {
-            assertThatThrownBy(() -> subscription.start().awaitReady(Service.PATIENCE))
+            assertThatThrownBy(() -> subscription.start().awaitReady(Service.TIMEOUT))
                     .isInstanceOf(SetupException.class)
                     .hasMessageContainingAll(words);
         }

@@ -251,7 +251,7 @@ class OtherClientsTest {
 
     private void publish(String key, AMQP.BasicProperties.Builder properties, byte[] body) throws Exception {
         client.channel.basicPublish(exchange, key, properties.build(), body);
-        client.channel.waitForConfirmsOrDie(Service.PATIENCE.toMillis());
+        client.channel.waitForConfirmsOrDie(Service.TIMEOUT.toMillis());
     }
 
     private static Map<String, Object> deadLetteringTo(String queue) {

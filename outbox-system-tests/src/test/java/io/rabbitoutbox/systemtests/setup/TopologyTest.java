@@ -208,7 +208,7 @@ class TopologyTest {
 
         service.enqueue(Messages.toQueue(other, ""));
 
-        assertThatThrownBy(() -> relay.awaitReady(Service.PATIENCE)).isInstanceOf(SetupException.class);
+        assertThatThrownBy(() -> relay.awaitReady(Service.TIMEOUT)).isInstanceOf(SetupException.class);
         service.awaitEmptyOutbox();
         assertThat(client.depth(other)).isOne();
     }

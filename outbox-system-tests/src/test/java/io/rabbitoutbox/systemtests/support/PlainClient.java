@@ -84,7 +84,7 @@ public final class PlainClient implements AutoCloseable {
     public void publish(String exchange, String key, AMQP.BasicProperties.Builder properties, String body)
             throws Exception {
         channel.basicPublish(exchange, key, properties.build(), body.getBytes(UTF_8));
-        channel.waitForConfirmsOrDie(Service.PATIENCE.toMillis());
+        channel.waitForConfirmsOrDie(Service.TIMEOUT.toMillis());
     }
 
     /** Leaves messages with these ids in an empty classic queue, as a consumer that died would. */

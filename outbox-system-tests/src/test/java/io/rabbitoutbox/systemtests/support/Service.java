@@ -40,7 +40,7 @@ import org.awaitility.core.ConditionFactory;
 
 /** One instance of a service as a user would wire it. Closing it closes all that was started through it. */
 public final class Service implements AutoCloseable {
-    public static final Duration PATIENCE = ofSeconds(40);
+    public static final Duration TIMEOUT = ofSeconds(40);
 
     /** Work in a transaction. */
     public interface Work {
@@ -99,7 +99,7 @@ public final class Service implements AutoCloseable {
     }
 
     public static ConditionFactory eventually() {
-        return await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(ofMillis(20));
+        return await().atMost(TIMEOUT).pollDelay(Duration.ZERO).pollInterval(ofMillis(20));
     }
 
     /** Another instance of this service, with its own pool and connections. It is closed with this one. */
@@ -161,11 +161,11 @@ public final class Service implements AutoCloseable {
     }
 
     public Relay start(Relay.Builder relay) {
-        return own(relay.build()).start().awaitReady(PATIENCE);
+        return own(relay.build()).start().awaitReady(TIMEOUT);
     }
 
     public Subscription start(Subscription.Builder subscription) {
-        return own(subscription.build()).start().awaitReady(PATIENCE);
+        return own(subscription.build()).start().awaitReady(TIMEOUT);
     }
 
     /** A connection with an open transaction, which the caller ends and closes. */

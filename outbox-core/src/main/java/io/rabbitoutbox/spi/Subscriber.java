@@ -1,6 +1,0 @@
-package io.rabbitoutbox.spi;
-
-import java.time.Duration;
-
-/** Whose inbox an id goes into, and for how long. */
-public record Subscriber(String name, Duration retention) {}
