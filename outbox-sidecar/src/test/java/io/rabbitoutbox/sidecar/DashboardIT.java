@@ -14,8 +14,14 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.TestClassOrder;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** The dashboard of the built jar, in Chromium. All of its tests share one browser and one sidecar. */
+/**
+ * The dashboard of the built jar, in Chromium. Its tests share one browser and one sidecar, and so run one at a time. They
+ * mostly wait for the page's next reading, so the other classes run beside them.
+ */
+@Execution(ExecutionMode.CONCURRENT)
 @TestClassOrder(ClassOrderer.OrderAnnotation.class)
 class DashboardIT {
     @AutoClose
@@ -39,6 +45,7 @@ class DashboardIT {
     }
 
     @Nested
+    @Execution(ExecutionMode.SAME_THREAD)
     class Parked extends ParkedPages {
         Parked() {
             super(shared);
@@ -46,6 +53,7 @@ class DashboardIT {
     }
 
     @Nested
+    @Execution(ExecutionMode.SAME_THREAD)
     @Order(Integer.MAX_VALUE)
     class Health extends HealthPages {
         Health() {
@@ -54,6 +62,7 @@ class DashboardIT {
     }
 
     @Nested
+    @Execution(ExecutionMode.SAME_THREAD)
     class Operator extends OperatorPages {
         Operator() {
             super(shared);
@@ -61,6 +70,7 @@ class DashboardIT {
     }
 
     @Nested
+    @Execution(ExecutionMode.SAME_THREAD)
     class Every extends EveryPage {
         Every() {
             super(shared);
