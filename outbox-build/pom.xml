@@ -5,7 +5,7 @@
 
   <groupId>io.rabbitoutbox</groupId>
   <artifactId>outbox-build</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Plugins and gates. It sets no library's version, so a module can take those from another BOM.</description>
 
