@@ -43,6 +43,11 @@
       <version>4.0.0</version>
     </dependency>
     <dependency>
+      <groupId>com.mysql</groupId>
+      <artifactId>mysql-connector-j</artifactId>
+      <version>26.10.0</version>
+    </dependency>
+    <dependency>
       <groupId>io.rabbitoutbox</groupId>
       <artifactId>outbox-spring-boot-starter</artifactId>
       <version>${project.version}</version>

@@ -32,11 +32,11 @@ final class Benchmark implements Callable<Integer> {
     private static final int LEAST_SIZE = 1000;
     private static final double CALM_STOLEN = 0.05;
     private static final double WIDE_WARM_UP_SCALE = 0.5;
-    private static final Set<String> NEED_NO_WARMTH = Set.of("idle", "report");
+    private static final Set<String> NEED_NO_WARMTH = Set.of("idle", "quiet", "report");
     private static final double WARM_UP_RUN_SECONDS = 1.5;
 
-    @Option(names = "--wide", description = "Run the wide suite, of Rabbit Outbox alone, in place of the comparison.")
-    private boolean wide;
+    @Option(names = "--suite", paramLabel = "NAME", description = "headline, which is the default, peers or wide.")
+    private Suite suite = Suite.HEADLINE;
 
     @Option(names = "--contenders", split = ",", paramLabel = "NAME", description = "Only these; see --list.")
     private List<String> contenders = new ArrayList<>();
@@ -44,7 +44,7 @@ final class Benchmark implements Callable<Integer> {
     @Option(names = "--workloads", split = ",", paramLabel = "NAME", description = "Only these.")
     private List<String> workloads = new ArrayList<>();
 
-    @Option(names = "--databases", split = ",", paramLabel = "NAME", description = "Only these: postgres, mariadb, h2.")
+    @Option(names = "--databases", split = ",", paramLabel = "NAME", description = "Only these: postgres, mariadb, mysql, h2.")
     private List<String> databases = new ArrayList<>();
 
     @Option(names = "--cases", paramLabel = "REGEX", description = "Only those whose whole name matches.")
@@ -64,8 +64,8 @@ final class Benchmark implements Callable<Integer> {
             names = "--warm-up",
             paramLabel = "SECONDS",
             description =
-                    "For each JVM, and longer in proportion if it has over three cases; ${DEFAULT-VALUE} by default.")
-    private int warmUp = 30;
+                    "For each workload of a JVM, up to three; ${DEFAULT-VALUE} by default.")
+    private int warmUp = 25;
 
     @Option(names = "--rounds", paramLabel = "N", description = "${DEFAULT-VALUE} by default.")
     private int rounds = 3;
@@ -81,10 +81,10 @@ final class Benchmark implements Callable<Integer> {
             names = "--seconds",
             paramLabel = "SECONDS",
             description =
-                    "Size each run of the comparison to last this long, by its last rate; ${DEFAULT-VALUE} by default.")
-    private double seconds = 3;
+                    "Size each run to last this long, by its last rate; 8 for headline and 3 for peers by default.")
+    private double seconds;
 
-    @Option(names = "--size", paramLabel = "MESSAGES", description = "Use this size for the comparison's rates.")
+    @Option(names = "--size", paramLabel = "MESSAGES", description = "Use this size instead.")
     private int size;
 
     @Option(
@@ -110,12 +110,12 @@ final class Benchmark implements Callable<Integer> {
     private final Map<Case, Double> lastRates = new HashMap<>();
 
     public static void main(String[] arguments) {
-        System.exit(new CommandLine(new Benchmark()).execute(arguments));
+        System.exit(new CommandLine(new Benchmark()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
     }
 
     @Override
     public Integer call() throws Exception {
-        List<Case> cases = (wide ? Wide.cases(scales) : Comparison.cases())
+        List<Case> cases = suite.cases(scales)
                 .stream()
                         .filter(this::isChosen)
                         .flatMap(this::withOtherCheckouts)
@@ -148,11 +148,10 @@ final class Benchmark implements Callable<Integer> {
             }
         }
         Path folder = Files.createDirectories(Jvm.ROOT.resolve("outbox-benchmarks/target/results"));
-        String suite = wide ? "wide" : "comparison";
-        Files.writeString(folder.resolve(suite + ".csv"), results.csv());
-        Files.writeString(folder.resolve(suite + ".md"), results.markdown());
-        if (!wide) {
-            Files.writeString(folder.resolve("comparison.svg"), Chart.of(cases, results));
+        Files.writeString(folder.resolve(suite.id() + ".csv"), results.csv());
+        Files.writeString(folder.resolve(suite.id() + ".md"), results.markdown());
+        if (suite == Suite.HEADLINE) {
+            Files.writeString(folder.resolve("headline.svg"), Chart.of(cases, results));
         }
         System.out.writeBytes(results.markdown().getBytes(UTF_8));
         System.err.println("The table and the raw figures are in " + folder);
@@ -175,7 +174,8 @@ final class Benchmark implements Callable<Integer> {
     /** Goes through the cases of one JVM in short runs, at least once and until the time is up. */
     private void warm(Stage stage, List<Case> cases, Results results) throws IOException, SQLException {
         System.err.println("Warming " + cases.get(0).jvm());
-        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(warmUp) * (wide ? 3 : Math.max(3, cases.size())) / 3;
+        long workloads = cases.stream().map(Case::workload).distinct().count();
+        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(warmUp) * Math.min(3, workloads);
         List<Case> active = cases.stream()
                 .filter(each -> !NEED_NO_WARMTH.contains(each.workload()))
                 // The sizes of one case warm the same code.
@@ -212,7 +212,7 @@ final class Benchmark implements Callable<Integer> {
 
     private Settings sized(Case each, boolean warming) {
         Settings settings = each.settings().with("warmUp", warming);
-        if (!wide) {
+        if (suite != Suite.WIDE) {
             return settings.with("size", sizeByTime(each, warming));
         }
         double messages = settings.number("size", 0) * (warming ? WIDE_WARM_UP_SCALE : settings.number("scale", 1));
@@ -221,10 +221,10 @@ final class Benchmark implements Callable<Integer> {
     }
 
     private int sizeByTime(Case each, boolean warming) {
-        double length = warming ? Math.min(seconds, WARM_UP_RUN_SECONDS) : seconds;
+        double length = warming ? WARM_UP_RUN_SECONDS : seconds > 0 ? seconds : suite.seconds;
         if (each.workload().equals("latency")) {
-            // A 99th percentile needs more samples than a rate needs time.
-            return (int) Math.ceil(Producing.PACED_PER_SECOND * length * (warming ? 0.5 : 2));
+            // A 99th percentile needs at least a thousand samples.
+            return (int) (Producing.PACED_PER_SECOND * (warming ? length / 2 : Math.max(5, length)));
         }
         int given = each.settings().number("size", size);
         Double rate = lastRates.get(each);

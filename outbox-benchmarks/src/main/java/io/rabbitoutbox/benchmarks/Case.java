@@ -9,11 +9,14 @@ import java.nio.file.Path;
  * @param base the name of the case that it is compared with, or empty
  */
 record Case(String workload, Contender contender, String variant, String base, Settings settings) {
-    static Case of(String workload, Contender contender, String variant, String base, String settings) {
+    /** The name is a workload, a contender and perhaps a variant, with slashes between them. */
+    static Case of(String name, String base, String settings) {
+        String[] parts = name.split("/", 3);
+        Contender contender = Contender.withId(parts[1]);
         Settings all = Settings.parse("database=postgres " + settings)
-                .with("workload", workload)
-                .with("contender", contender.adapterFor(workload));
-        return new Case(workload, contender, variant, base, all);
+                .with("workload", parts[0])
+                .with("contender", contender.adapterFor(parts[0]));
+        return new Case(parts[0], contender, parts.length > 2 ? parts[2] : "", base, all);
     }
 
     /** With that many times the messages, and compared with a base of that size. */

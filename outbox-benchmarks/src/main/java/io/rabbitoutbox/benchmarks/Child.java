@@ -35,6 +35,9 @@ final class Child {
                 case "collect" -> Chores.collect(rig);
                 case "replay" -> Chores.replay(rig);
                 case "discard" -> Chores.discard(rig);
+                case "resend" -> Chores.resend(rig);
+                case "lookup" -> Chores.lookUp(rig);
+                case "start" -> Starts.time(rig);
                 case "purge" -> Chores.purge(rig, padding);
                 case "report" -> Reports.time(rig, padding);
                 default -> produce(rig, padding);
@@ -51,6 +54,7 @@ final class Child {
                 case "sustained" -> producing.sustained();
                 case "write" -> producing.writersAlone();
                 case "latency" -> producing.latency();
+                case "quiet" -> producing.afterQuiet();
                 case "idle" -> producing.idle();
                 default -> throw new IllegalArgumentException(rig.settings.text("workload"));
             };

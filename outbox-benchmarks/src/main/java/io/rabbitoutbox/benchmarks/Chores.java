@@ -1,10 +1,18 @@
 package io.rabbitoutbox.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+import io.rabbitoutbox.parking.Correction;
+import io.rabbitoutbox.sent.SentFilter;
+import io.rabbitoutbox.sent.SentMessages;
+import io.rabbitoutbox.lookup.Lookup;
+import java.util.Arrays;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 
-/** The workloads that time our housekeeping and an operator's bulk work, on PostgreSQL. */
+/** The workloads that time our housekeeping and an operator's bulk work. The collector and the purge need PostgreSQL. */
 final class Chores {
+    private static final int LOOKUPS = 21;
+
     private Chores() {}
 
     /** From a filled dead queue into the parking table. */
@@ -26,7 +34,11 @@ final class Chores {
             Parking parking = park(rig, producing);
             producer.startRelay();
             Stopwatch stopwatch = new Stopwatch();
-            parking.replay(ParkedFilter.all());
+            if (rig.settings.is("mended")) {
+                parking.replay(ParkedFilter.all(), Correction.none().withHeader("mended", true));
+            } else {
+                parking.replay(ParkedFilter.all());
+            }
             Progress.await("messages in the queue", rig.size, rig.queues::depth);
             return producing.verified(stopwatch.rate(rig.size));
         }
@@ -40,6 +52,37 @@ final class Chores {
             Settings result = stopwatch.rate(rig.size);
             rig.expect(0, "outbox_parked");
             return result;
+        }
+    }
+
+    /** From the call that sends every kept message again, until all are in the queue. */
+    static Settings resend(Rig rig) throws Exception {
+        try (OurProducer producer = new OurProducer(rig)) {
+            Producing producing = new Producing(rig, producer);
+            producing.sendAndForget();
+            SentMessages sent = SentMessages.of(Stores.of(rig));
+            Stopwatch stopwatch = new Stopwatch();
+            sent.resend(SentFilter.all());
+            Progress.await("messages in the queue", rig.size, rig.queues::depth);
+            return producing.verified(stopwatch.rate(rig.size));
+        }
+    }
+
+    /** The median time to look up one key among the kept messages. */
+    static Settings lookUp(Rig rig) throws Exception {
+        try (OurProducer producer = new OurProducer(rig)) {
+            new Producing(rig, producer).sendAndForget();
+            Lookup lookup = Lookup.of(Stores.of(rig));
+            double[] millis = new double[LOOKUPS];
+            for (int n = 0; n < LOOKUPS; n++) {
+                long started = System.nanoTime();
+                if (lookup.trace(requireNonNull(rig.events.get(n).key())).events().isEmpty()) {
+                    throw new IllegalStateException("The look-up has not found message " + n);
+                }
+                millis[n] = (System.nanoTime() - started) / 1e6;
+            }
+            Arrays.sort(millis);
+            return Settings.parse("lookup_ms=" + millis[LOOKUPS / 2]);
         }
     }
 
@@ -61,8 +104,8 @@ final class Chores {
         rig.execute(
                 "INSERT INTO outbox_parked (row_id, attempts, cause, error, " + columns + ")"
                         + " SELECT id, 7, 'RETURNED', 'NO_ROUTE', " + columns + " FROM outbox_message ORDER BY id",
-                "TRUNCATE outbox_message",
-                "VACUUM ANALYZE");
+                "DELETE FROM outbox_message");
+        rig.analyze();
         return Parking.of(Stores.of(rig));
     }
 }

@@ -5,7 +5,7 @@ import java.util.Locale;
 /** Who is timed. Each has a JVM of its own for each database. */
 enum Contender {
     OUTBOX("Rabbit Outbox", "", "OurProducer", "OurListener"),
-    SIDECAR("Rabbit Outbox sidecar", "", "SqlProducer", ""),
+    SIDECAR("Rabbit Outbox sidecar", "", "SidecarProducer", ""),
     SQL("SQL by hand", "", "SqlProducer", ""),
     BROKER("The broker alone", "", "BrokerAlone", ""),
     SPRING_JPA("Rabbit Outbox with JPA", "peers/spring", "SpringJpa", "SpringJpaListener"),
@@ -36,6 +36,10 @@ enum Contender {
     /** Ours must make do with little, unless the database lives in its heap. A peer gets plenty. */
     String heapOn(String database) {
         return (module.isEmpty() || this == SPRING_JPA) && !database.equals("h2") ? "128m" : "2g";
+    }
+
+    static Contender withId(String id) {
+        return valueOf(id.toUpperCase(Locale.ROOT).replace('-', '_'));
     }
 
     String id() {

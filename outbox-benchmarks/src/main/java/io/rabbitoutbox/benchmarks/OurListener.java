@@ -1,5 +1,6 @@
 package io.rabbitoutbox.benchmarks;
 
+import io.rabbitoutbox.subscription.RetryLater;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.JdbcStore;
@@ -50,6 +51,9 @@ final class OurListener implements Listener {
         if (rig.settings.values().containsKey("concurrency")) {
             builder.concurrency(rig.settings.number("concurrency", 0));
         }
+        if (rig.settings.is("limits")) {
+            builder.circuitBreaker().handlerTimeout(Duration.ofMinutes(1));
+        }
         if (rig.settings.is("batch")) {
             return builder.onAnyBatch(Codec.bytes(), (deliveries, transaction) -> {
                         int[] numbers = deliveries.stream()
@@ -61,9 +65,12 @@ final class OurListener implements Listener {
                     .build();
         }
         boolean failFirst = rig.settings.is("failFirst");
+        boolean retryLater = rig.settings.is("retryLater");
         return builder.onAny(Codec.bytes(), (delivery, transaction) -> {
                     if (failFirst && delivery.attempt() == 1) {
                         throw new IOException("The first attempt fails");
+                    } else if (retryLater && delivery.attempt() == 1) {
+                        throw new RetryLater(Duration.ofMillis(50), "The first attempt asks for a retry");
                     }
                     int n = Event.numberIn(delivery.payload());
                     Rig.insertOrder(transaction, n);

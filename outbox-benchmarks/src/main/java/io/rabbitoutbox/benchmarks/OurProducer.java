@@ -1,5 +1,8 @@
 package io.rabbitoutbox.benchmarks;
 
+import io.rabbitoutbox.subscription.Inbox;
+import io.rabbitoutbox.Codec;
+import java.time.Duration;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.amqp.Rabbit;
@@ -17,6 +20,7 @@ final class OurProducer implements Producer {
     private final Outbox outbox;
     private final JdbiOutbox jdbiOutbox;
     private final Jdbi jdbi;
+    private final Inbox requests;
     private final Rabbit rabbit;
     private final Relay relay;
 
@@ -26,6 +30,7 @@ final class OurProducer implements Producer {
         outbox = Outbox.of(store);
         jdbiOutbox = JdbiOutbox.of(store);
         jdbi = Jdbi.create(rig.pool);
+        requests = Inbox.of("requests", store);
         rabbit = Rabbit.of(rig.amqpUri());
         Relay.Builder builder = Relay.builder(store, rabbit);
         if (rig.settings.is("relaxedOrder")) {
@@ -36,11 +41,17 @@ final class OurProducer implements Producer {
 
     @Override
     public void write(Event event) throws Exception {
-        if (rig.settings.text("api", "jdbc").equals("jdbi")) {
+        if (rig.usesJdbi()) {
             jdbi.useTransaction(handle -> {
                 handle.execute(Rig.INSERT_ORDER, (long) event.n());
                 jdbiOutbox.enqueue(handle, message(rig, event));
             });
+        } else if (rig.settings.text("api", "jdbc").equals("requests")) {
+            rig.inTransaction(transaction ->
+                    requests.runOnce(transaction, "client", Event.newId(), event.payload(), Codec.text(), () -> {
+                        Rig.insertOrder(transaction, event.n());
+                        return outbox.enqueue(transaction, message(rig, event));
+                    }));
         } else {
             rig.inTransaction(transaction -> {
                 Rig.insertOrder(transaction, event.n());
@@ -56,9 +67,11 @@ final class OurProducer implements Producer {
     }
 
     static Message message(Rig rig, Event event) {
-        return Message.to(Rig.EXCHANGE, rig.queues.routingKey(event.n()), event.payload())
+        Message message = Message.to(Rig.EXCHANGE, rig.queues.routingKey(event.n()), event.payload())
                 .withContentType("application/json")
                 .withOrderingKey(event.key());
+        int delay = rig.settings.number("delayMillis", 0);
+        return delay == 0 ? message : message.withDelay(Duration.ofMillis(delay));
     }
 
     @Override
@@ -73,6 +86,7 @@ final class OurProducer implements Producer {
 
     @Override
     public void close() {
+        requests.close();
         relay.close();
         rabbit.close();
     }

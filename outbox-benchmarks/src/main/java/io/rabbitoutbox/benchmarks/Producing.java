@@ -1,5 +1,6 @@
 package io.rabbitoutbox.benchmarks;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -42,6 +43,15 @@ final class Producing {
                     .mapToObj(rig.events::get)
                     .toList());
         }
+    }
+
+    /** Sends the run's messages and empties the queues, which leaves only what the store keeps. */
+    void sendAndForget() throws Exception {
+        storeBacklog();
+        producer.startRelay();
+        Progress.await("an empty outbox", producer::isSettled);
+        rig.queues.purge();
+        rig.analyze();
     }
 
     /** Writers at full speed beside a running relay, until all has reached the queue. */
@@ -88,6 +98,17 @@ final class Producing {
         return costs.with("p50_ms", millis[rig.size / 2])
                 .with("p99_ms", millis[(int) (rig.size * 0.99)])
                 .with("duplicates", ledger.verify());
+    }
+
+    /** The time from the start of a write until its message arrives, after as many quiet seconds as the size. */
+    Settings afterQuiet() throws Exception {
+        startAndPrime();
+        CompletableFuture<Long> received = new CompletableFuture<>();
+        rig.queues.receive(1, n -> received.complete(System.nanoTime()));
+        TimeUnit.SECONDS.sleep(rig.size);
+        long started = System.nanoTime();
+        producer.write(rig.events.get(0));
+        return Settings.parse("first_ms=" + (received.get(1, TimeUnit.MINUTES) - started) / 1e6);
     }
 
     /** The statements that PostgreSQL counts in as many seconds as the size, once the relay has had time to calm. */

@@ -50,6 +50,10 @@ final class Rig implements AutoCloseable {
         return settings.text("amqp");
     }
 
+    boolean usesJdbi() {
+        return settings.text("api", "jdbc").equals("jdbi");
+    }
+
     boolean isOnPostgres() {
         return settings.text("database").equals("postgres");
     }

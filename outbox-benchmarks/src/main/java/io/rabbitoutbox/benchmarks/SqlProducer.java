@@ -1,69 +1,52 @@
 package io.rabbitoutbox.benchmarks;
 
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import org.jdbi.v3.core.Jdbi;
 
-/** Writers that run the library's statements by hand. The relay, if one is started, is the sidecar's jar. */
+/** Writers that run the library's own statements by hand, on PostgreSQL. They are the limit for an enqueue. */
 final class SqlProducer implements Producer {
-    private static final String POSTGRES_LOCK = """
+    private static final String LOCK_AND_INSERT = """
             INSERT INTO outbox_key AS k (ordering_key) VALUES (?) ON CONFLICT (ordering_key)
             DO UPDATE SET used_at = statement_timestamp() WHERE k.used_at < statement_timestamp() - interval '30 s';
-            """;
-    private static final String MARIADB_LOCK = """
-            INSERT INTO outbox_key (ordering_key) VALUES (?) ON DUPLICATE KEY
-            UPDATE used_at = IF(used_at < UTC_TIMESTAMP(6) - INTERVAL 30 SECOND, UTC_TIMESTAMP(6), used_at)""";
-    private static final String INSERT = """
-            INSERT INTO outbox_message (exchange, routing_key, message_id, ordering_key, content_type, payload)
-            VALUES (?, ?, ?, ?, 'application/json', ?)""";
+            INSERT INTO outbox_message (exchange, routing_key, message_id, ordering_key, content_type, payload, from_library)
+            VALUES (?, ?, ?, ?, 'application/json', ?, TRUE)""";
 
     private final Rig rig;
-    private @Nullable Sidecar sidecar;
+    private final Jdbi jdbi;
 
     SqlProducer(Rig rig) {
         this.rig = rig;
-        if (!Sidecar.isOn(rig)) {
-            Stores.of(rig);
-        }
+        jdbi = Jdbi.create(rig.pool);
+        Stores.of(rig);
     }
 
     @Override
     public void write(Event event) throws Exception {
-        rig.inTransaction(transaction -> {
-            Rig.insertOrder(transaction, event.n());
-            // PostgreSQL takes both statements in one round trip.
-            boolean together = rig.isOnPostgres();
-            if (!together) {
-                try (PreparedStatement lock = transaction.prepareStatement(MARIADB_LOCK)) {
-                    lock.setString(1, event.key());
-                    lock.execute();
-                }
-            }
-            try (PreparedStatement insert = transaction.prepareStatement(together ? POSTGRES_LOCK + INSERT : INSERT)) {
-                if (together) {
-                    insert.setString(1, event.key());
-                }
-                bind(insert, together ? 1 : 0, event);
-                insert.execute();
-            }
-        });
+        if (rig.usesJdbi()) {
+            jdbi.useTransaction(handle -> {
+                handle.execute(Rig.INSERT_ORDER, (long) event.n());
+                enqueue(rig, handle.getConnection(), event);
+            });
+        } else {
+            rig.inTransaction(transaction -> {
+                Rig.insertOrder(transaction, event.n());
+                enqueue(rig, transaction, event);
+            });
+        }
     }
 
-    @Override
-    public void store(List<Event> events) throws Exception {
-        rig.inTransaction(transaction -> {
-            try (PreparedStatement insert = transaction.prepareStatement(INSERT)) {
-                for (Event event : events) {
-                    bind(insert, 0, event);
-                    insert.addBatch();
-                }
-                insert.executeBatch();
-            }
-        });
+    static void enqueue(Rig rig, Connection transaction, Event event) throws SQLException {
+        try (PreparedStatement insert = transaction.prepareStatement(LOCK_AND_INSERT)) {
+            insert.setString(1, event.key());
+            bind(rig, insert, 1, event);
+            insert.execute();
+        }
     }
 
-    private void bind(PreparedStatement insert, int offset, Event event) throws SQLException {
+    static void bind(Rig rig, PreparedStatement insert, int offset, Event event) throws SQLException {
         insert.setString(offset + 1, Rig.EXCHANGE);
         insert.setString(offset + 2, rig.queues.routingKey(event.n()));
         insert.setString(offset + 3, Event.newId());
@@ -72,8 +55,13 @@ final class SqlProducer implements Producer {
     }
 
     @Override
-    public void startRelay() throws Exception {
-        sidecar = Sidecar.resume(rig);
+    public void store(List<Event> events) {
+        throw new UnsupportedOperationException("These writers have no relay");
+    }
+
+    @Override
+    public void startRelay() {
+        throw new UnsupportedOperationException("These writers have no relay");
     }
 
     @Override
@@ -82,9 +70,5 @@ final class SqlProducer implements Producer {
     }
 
     @Override
-    public void close() throws Exception {
-        if (sidecar != null) {
-            sidecar.pause();
-        }
-    }
+    public void close() {}
 }

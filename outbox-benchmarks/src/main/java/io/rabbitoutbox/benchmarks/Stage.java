@@ -76,7 +76,11 @@ final class Stage implements AutoCloseable {
         boolean postgres = timed.database().equals("postgres");
         DatabaseServer server = servers.get(timed.database());
         if (server == null) {
-            server = postgres ? startPostgres() : DatabaseServer.startPrivateMariadb();
+            server = switch (timed.database()) {
+                case "postgres" -> startPostgres();
+                case "mysql" -> DatabaseServer.startPrivateMysql();
+                default -> DatabaseServer.startPrivateMariadb();
+            };
             servers.put(timed.database(), server);
         }
         Database database = server.newDatabase();

@@ -61,7 +61,7 @@ final class Stopwatch {
 
     private static String costOf(ProcessHandle process) {
         String program = process.info().command().orElse("");
-        if (program.endsWith("postgres") || program.endsWith("mariadbd")) {
+        if (program.endsWith("postgres") || program.endsWith("mariadbd") || program.endsWith("mysqld")) {
             return "database_us";
         } else if (program.endsWith("beam.smp")) {
             return "broker_us";

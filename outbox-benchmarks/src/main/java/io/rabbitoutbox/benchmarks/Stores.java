@@ -1,5 +1,6 @@
 package io.rabbitoutbox.benchmarks;
 
+import io.rabbitoutbox.Interceptor;
 import brave.Tracing;
 import brave.handler.SpanHandler;
 import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
@@ -22,6 +23,9 @@ final class Stores {
         JdbcStore.Builder builder = JdbcStore.builder(rig.pool);
         if (rig.settings.is("observed")) {
             Observed.observe(builder);
+        }
+        if (rig.settings.is("intercepted")) {
+            builder.interceptor(new Interceptor() {}).passHeaders("tenant");
         }
         if (rig.settings.is("keepSent")) {
             builder.keepSent(Duration.ofDays(7));

@@ -1,124 +1,90 @@
 package io.rabbitoutbox.benchmarks;
 
-import static io.rabbitoutbox.benchmarks.Contender.OUTBOX;
-import static io.rabbitoutbox.benchmarks.Contender.SIDECAR;
-import static io.rabbitoutbox.benchmarks.Contender.SPRING_JPA;
-
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
-/** The suite that times Rabbit Outbox alone. Each case changes one thing in its base case. */
+/** The suite that times Rabbit Outbox alone. Each case changes one thing in the plain case of its workload. */
 final class Wide {
-    /** The workload, its variant, the base's variant, and the settings that differ from those of the plain case. */
-    private static final String TABLE = """
-            drain     | -                  | -       | size=50000
-            drain     | mariadb            | -       | database=mariadb size=40000
-            drain     | h2                 | -       | database=h2 size=40000
-            drain     | 100B               | -       | bytes=100
-            drain     | 10KB               | -       | bytes=10000 size=6000
-            drain     | 1MB                | -       | bytes=1000000 size=100
-            drain     | no-keys            | -       | keys=none
-            drain     | one-key            | -       | keys=one size=2000
-            drain     | skewed-keys        | -       | keys=skewed size=15000
-            drain     | distinct-keys      | -       | keys=distinct
-            drain     | 10-queues          | -       | queues=10 size=30000
-            drain     | observed           | -       | observed=true
-            drain     | proxied            | -       | roundTripMillis=0 size=30000
-            drain     | 2ms-links          | proxied | roundTripMillis=2 size=30000
-            drain     | return-storm       | -       | beside=returns rows=15000 fromStart=true
-            drain     | big-backlog        | -       | beside=backlog rows=2000000
-            drain     | old-snapshot       | -       | beside=snapshot rows=1000000
-            drain     | scheduled          | -       | beside=scheduled rows=1000000
-            drain     | blocked            | -       | beside=blocked rows=1000000
-            drain     | 10KB-mariadb       | mariadb | database=mariadb bytes=10000 size=4000
-            drain     | 1MB-mariadb        | mariadb | database=mariadb bytes=1000000 size=60
-            drain     | skewed-mariadb     | mariadb | database=mariadb keys=skewed size=10000
-            sustained | -                  | -       | size=5000
-            sustained | jdbi               | -       | api=jdbi
-            sustained | mariadb            | -       | database=mariadb size=4000
-            sustained | jdbi-mariadb       | mariadb | api=jdbi database=mariadb size=4000
-            sustained | h2                 | -       | database=h2 size=15000
-            sustained | jdbi-h2            | h2      | api=jdbi database=h2 size=15000
-            sustained | 10KB               | -       | bytes=10000 size=3000
-            sustained | 1MB                | -       | bytes=1000000 size=80
-            sustained | no-keys            | -       | keys=none
-            sustained | distinct-keys      | -       | keys=distinct
-            sustained | 1-writer           | -       | writers=1 size=1500
-            sustained | 64-writers         | -       | writers=64
-            sustained | 64-writers-mariadb | mariadb | writers=64 database=mariadb size=4000
-            sustained | observed           | -       | observed=true
-            sustained | proxied            | -       | roundTripMillis=0 size=3000
-            sustained | 2ms-links          | proxied | roundTripMillis=2 size=1000
-            latency   | -                  | -       | size=200
-            latency   | 2ms-links          | -       | roundTripMillis=2
-            latency   | old-snapshot       | -       | beside=snapshot rows=1000000
-            consume   | -                  | -       | size=6000
-            consume   | mariadb            | -       | database=mariadb
-            consume   | h2                 | -       | database=h2 size=15000
-            consume   | ordered            | -       | ordered=true
-            consume   | ordered-mariadb    | mariadb | ordered=true database=mariadb
-            consume   | ordered-one-key    | ordered | ordered=true keys=one size=3000
-            consume   | batch              | -       | batch=true size=30000
-            consume   | ordered-batch      | batch   | ordered=true batch=true size=30000
-            consume   | 10KB               | -       | bytes=10000 size=4000
-            consume   | 1MB                | -       | bytes=1000000 size=100
-            consume   | retry-storm        | -       | failFirst=true fromStart=true size=4000
-            consume   | observed           | -       | observed=true
-            consume   | proxied            | -       | roundTripMillis=0 size=4000
-            consume   | 2ms-links          | proxied | roundTripMillis=2 size=800
-            consume   | big-inbox          | -       | beside=inbox rows=5000000
-            collect   | -                  | -       | size=6000
-            replay    | -                  | -       | size=20000 unordered=true
-            discard   | -                  | -       | size=20000
-            purge     | -                  | -       | size=30000
-            report    | -                  | -       | size=1 beside=everything rows=1000
-            report    | millions           | -       | rows=1000000
-            """;
+    private static final List<String> OTHER_DATABASES = List.of("mariadb", "mysql", "h2");
+    private static final Set<String> OF_FIXED_SIZE = Set.of("report", "quiet");
 
-    /** What the chores are compared with: the work that they must keep up with. */
-    private static final Map<String, String> BASES = Map.of(
-            "collect",
-            "consume/outbox",
-            "purge",
-            "consume/outbox",
-            "replay",
-            "drain/outbox",
-            "discard",
-            "drain/outbox");
+    /** The case, whether it also runs on the other databases, and its settings. */
+    private static final String TABLE = """
+            drain/outbox                   | all     | size=20000
+            drain/outbox/keep-sent         | all     | size=10000 keepSent=true
+            drain/sidecar                  |         | size=20000
+            drain/outbox/10KB              | servers | size=2000 bytes=10000
+            drain/outbox/1MB               | servers | size=30 bytes=1000000
+            drain/outbox/no-keys           |         | size=15000 keys=none
+            drain/outbox/skewed-keys       |         | size=4000 keys=skewed
+            drain/outbox/distinct-keys     |         | size=15000 keys=distinct
+            drain/outbox/10-queues         |         | size=15000 queues=10
+            drain/outbox/observed          |         | size=15000 observed=true
+            drain/outbox/2ms               |         | size=15000 roundTripMillis=2
+            drain/outbox/return-storm      |         | size=15000 beside=returns rows=15000 fromStart=true
+            drain/outbox/big-backlog       |         | size=15000 beside=backlog rows=1000000
+            drain/outbox/old-snapshot      |         | size=15000 beside=snapshot rows=1000000
+            drain/outbox/scheduled         |         | size=15000 beside=scheduled rows=1000000
+            drain/outbox/blocked           |         | size=15000 beside=blocked rows=1000000
+            sustained/outbox               | all     | size=2000
+            sustained/outbox/jdbi          | all     | size=1500 api=jdbi
+            sustained/spring-jpa           | all     | size=1500
+            sustained/sidecar              | servers | size=1500
+            sustained/outbox/requests      | all     | size=1000 api=requests
+            sustained/outbox/delayed       | all     | size=1500 delayMillis=50 unordered=true
+            sustained/outbox/1-writer      |         | size=1000 writers=1
+            sustained/outbox/64-writers    |         | size=2000 writers=64
+            sustained/outbox/observed      |         | size=2000 observed=true
+            latency/outbox                 | all     | size=60
+            quiet/outbox                   |         | size=60
+            consume/outbox                 | all     | size=2000
+            consume/spring-jpa             | all     | size=1500
+            consume/outbox/ordered         | all     | size=2000 ordered=true
+            consume/outbox/shared          | all     | size=6000 shared=true
+            consume/outbox/batch           | all     | size=10000 batch=true
+            consume/outbox/intercepted     | all     | size=1500 intercepted=true
+            consume/outbox/retry-later     | all     | size=300 retryLater=true fromStart=true
+            consume/outbox/retry-storm     |         | size=1000 failFirst=true fromStart=true
+            consume/outbox/limits          |         | size=2000 limits=true
+            consume/outbox/observed        |         | size=2000 observed=true
+            consume/outbox/1MB             |         | size=30 bytes=1000000
+            consume/outbox/big-inbox       |         | size=2000 beside=inbox rows=2000000
+            start/outbox                   |         | size=5
+            collect/outbox                 |         | size=3000
+            replay/outbox                  | all     | size=3000 unordered=true
+            replay/outbox/mended           | all     | size=1000 unordered=true mended=true
+            discard/outbox                 | all     | size=3000
+            resend/outbox                  | all     | size=3000 keepSent=true
+            lookup/outbox                  | all     | size=3000 keepSent=true
+            purge/outbox                   |         | size=15000
+            report/outbox                  |         | size=1 beside=everything rows=1000
+            report/outbox/millions         |         | size=1 beside=everything rows=1000000
+            """;
 
     private Wide() {}
 
-    /** Each case at each multiple of its size. Reports do not depend on that, and so come once. */
+    /** Each case at each multiple of its size. */
     static List<Case> cases(List<Integer> scales) {
-        return usual().stream()
+        return TABLE.lines()
+                .flatMap(Wide::casesOf)
                 .flatMap(each -> scales.stream()
-                        .limit(each.workload().equals("report") ? 1 : scales.size())
+                        .limit(OF_FIXED_SIZE.contains(each.workload()) ? 1 : scales.size())
                         .map(each::times))
                 .toList();
     }
 
-    private static List<Case> usual() {
-        List<Case> cases = new ArrayList<>();
-        Map<String, String> plain = new HashMap<>();
-        for (String line : TABLE.lines().toList()) {
-            String[] cells = line.split(" *\\| ", -1);
-            String workload = cells[0];
-            if (plain.putIfAbsent(workload, cells[3]) == null) {
-                cases.add(Case.of(workload, OUTBOX, "", BASES.getOrDefault(workload, ""), cells[3]));
-            } else {
-                String base = workload + "/outbox" + (cells[2].equals("-") ? "" : "/" + cells[2]);
-                cases.add(Case.of(workload, OUTBOX, cells[1], base, plain.get(workload) + " " + cells[3]));
+    /** The case on PostgreSQL is compared with its workload's plain case, and the others are compared with it. */
+    private static Stream<Case> casesOf(String line) {
+        String[] cells = line.split(" *\\| *", -1);
+        String plain = cells[0].substring(0, cells[0].indexOf('/')) + "/outbox";
+        List<Case> cases = new ArrayList<>(List.of(Case.of(cells[0], plain.equals(cells[0]) ? "" : plain, cells[2])));
+        for (String database : OTHER_DATABASES) {
+            if (cells[1].equals("all") || (cells[1].equals("servers") && !database.equals("h2"))) {
+                cases.add(Case.of(cells[0] + "/" + database, cells[0], cells[2] + " database=" + database));
             }
         }
-        for (Contender way : List.of(SPRING_JPA, SIDECAR)) {
-            cases.add(Case.of("sustained", way, "", "sustained/outbox", "size=5000"));
-            cases.add(Case.of("sustained", way, "mariadb", "sustained/outbox/mariadb", "database=mariadb size=4000"));
-        }
-        cases.add(Case.of("sustained", SPRING_JPA, "h2", "sustained/outbox/h2", "database=h2 size=15000"));
-        cases.add(Case.of("consume", SPRING_JPA, "", "consume/outbox", "size=5000"));
-        cases.add(Case.of("drain", SIDECAR, "", "drain/outbox", "size=50000"));
-        return cases;
+        return cases.stream();
     }
 }

@@ -52,7 +52,7 @@ final class SpringAmqp implements Listener {
             insertOrder = n -> entities.persist(SpringJpa.Order.of(n));
         }
         container.setQueueNames(queue());
-        container.setConcurrentConsumers(8);
+        container.setConcurrentConsumers(rig.settings.number("concurrency", 8));
         container.setPrefetchCount(250);
         container.setMessageListener(message -> transactions.executeWithoutResult(status -> {
             String id = message.getMessageProperties().getMessageId();

@@ -1,5 +1,7 @@
 package io.rabbitoutbox.benchmarks;
 
+import org.springframework.jdbc.core.JdbcTemplate;
+import java.sql.Connection;
 import io.rabbitoutbox.spring.OutboxTemplate;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
@@ -35,13 +37,17 @@ final class SpringJpa implements Producer {
     private final TransactionTemplate transactions;
     private final EntityManager entities;
     private final OutboxTemplate outbox;
+    private final JdbcTemplate jdbc;
 
     SpringJpa(Rig rig) {
         this.rig = rig;
-        context = application(rig).run();
+        context = application(rig)
+                .properties("outbox.relay.enabled=" + !rig.settings.text("workload").equals("write"))
+                .run();
         transactions = context.getBean(TransactionTemplate.class);
         entities = context.getBean(EntityManager.class);
         outbox = context.getBean(OutboxTemplate.class);
+        jdbc = new JdbcTemplate(rig.pool);
     }
 
     static SpringApplicationBuilder application(Rig rig) {
@@ -57,7 +63,14 @@ final class SpringJpa implements Producer {
     public void write(Event event) {
         transactions.executeWithoutResult(status -> {
             entities.persist(Order.of(event.n()));
-            outbox.enqueue(OurProducer.message(rig, event));
+            if (rig.settings.is("byHand")) {
+                jdbc.execute((Connection transaction) -> {
+                    SqlProducer.enqueue(rig, transaction, event);
+                    return true;
+                });
+            } else {
+                outbox.enqueue(OurProducer.message(rig, event));
+            }
         });
     }
 
