@@ -44,7 +44,11 @@ final class Benchmark implements Callable<Integer> {
     @Option(names = "--workloads", split = ",", paramLabel = "NAME", description = "Only these.")
     private List<String> workloads = new ArrayList<>();
 
-    @Option(names = "--databases", split = ",", paramLabel = "NAME", description = "Only these: postgres, mariadb, mysql, h2.")
+    @Option(
+            names = "--databases",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Only these: postgres, mariadb, mysql, h2.")
     private List<String> databases = new ArrayList<>();
 
     @Option(names = "--cases", paramLabel = "REGEX", description = "Only those whose whole name matches.")
@@ -63,8 +67,7 @@ final class Benchmark implements Callable<Integer> {
     @Option(
             names = "--warm-up",
             paramLabel = "SECONDS",
-            description =
-                    "For each workload of a JVM, up to three; ${DEFAULT-VALUE} by default.")
+            description = "For each workload of a JVM, up to three; ${DEFAULT-VALUE} by default.")
     private int warmUp = 25;
 
     @Option(names = "--rounds", paramLabel = "N", description = "${DEFAULT-VALUE} by default.")
@@ -110,16 +113,17 @@ final class Benchmark implements Callable<Integer> {
     private final Map<Case, Double> lastRates = new HashMap<>();
 
     public static void main(String[] arguments) {
-        System.exit(new CommandLine(new Benchmark()).setCaseInsensitiveEnumValuesAllowed(true).execute(arguments));
+        System.exit(new CommandLine(new Benchmark())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(arguments));
     }
 
     @Override
     public Integer call() throws Exception {
-        List<Case> cases = suite.cases(scales)
-                .stream()
-                        .filter(this::isChosen)
-                        .flatMap(this::withOtherCheckouts)
-                        .toList();
+        List<Case> cases = suite.cases(scales).stream()
+                .filter(this::isChosen)
+                .flatMap(this::withOtherCheckouts)
+                .toList();
         if (cases.isEmpty()) {
             System.err.println("No case matches; --list prints them all.");
             return 2;

@@ -1,13 +1,14 @@
 package io.rabbitoutbox.benchmarks;
 
 import static java.util.Objects.requireNonNull;
-import io.rabbitoutbox.parking.Correction;
-import io.rabbitoutbox.sent.SentFilter;
-import io.rabbitoutbox.sent.SentMessages;
+
 import io.rabbitoutbox.lookup.Lookup;
-import java.util.Arrays;
+import io.rabbitoutbox.parking.Correction;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sent.SentFilter;
+import io.rabbitoutbox.sent.SentMessages;
+import java.util.Arrays;
 
 /** The workloads that time our housekeeping and an operator's bulk work. The collector and the purge need PostgreSQL. */
 final class Chores {
@@ -76,7 +77,9 @@ final class Chores {
             double[] millis = new double[LOOKUPS];
             for (int n = 0; n < LOOKUPS; n++) {
                 long started = System.nanoTime();
-                if (lookup.trace(requireNonNull(rig.events.get(n).key())).events().isEmpty()) {
+                if (lookup.trace(requireNonNull(rig.events.get(n).key()))
+                        .events()
+                        .isEmpty()) {
                     throw new IllegalStateException("The look-up has not found message " + n);
                 }
                 millis[n] = (System.nanoTime() - started) / 1e6;

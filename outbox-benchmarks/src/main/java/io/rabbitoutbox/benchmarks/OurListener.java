@@ -1,9 +1,9 @@
 package io.rabbitoutbox.benchmarks;
 
-import io.rabbitoutbox.subscription.RetryLater;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.JdbcStore;
+import io.rabbitoutbox.subscription.RetryLater;
 import io.rabbitoutbox.subscription.Subscription;
 import java.io.IOException;
 import java.sql.Connection;

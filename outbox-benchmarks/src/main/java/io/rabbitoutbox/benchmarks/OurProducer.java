@@ -1,16 +1,16 @@
 package io.rabbitoutbox.benchmarks;
 
-import io.rabbitoutbox.subscription.Inbox;
 import io.rabbitoutbox.Codec;
-import java.time.Duration;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.Outbox;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import io.rabbitoutbox.jdbc.JdbiOutbox;
 import io.rabbitoutbox.relay.Relay;
+import io.rabbitoutbox.subscription.Inbox;
 import io.rabbitoutbox.topology.Exchange;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import org.jdbi.v3.core.Jdbi;
 

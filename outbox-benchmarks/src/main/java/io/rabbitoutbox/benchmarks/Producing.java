@@ -1,8 +1,8 @@
 package io.rabbitoutbox.benchmarks;
 
-import java.util.concurrent.CompletableFuture;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;

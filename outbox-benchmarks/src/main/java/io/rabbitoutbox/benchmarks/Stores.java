@@ -1,6 +1,5 @@
 package io.rabbitoutbox.benchmarks;
 
-import io.rabbitoutbox.Interceptor;
 import brave.Tracing;
 import brave.handler.SpanHandler;
 import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
@@ -12,6 +11,7 @@ import io.micrometer.tracing.brave.bridge.BravePropagator;
 import io.micrometer.tracing.brave.bridge.BraveTracer;
 import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
 import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
+import io.rabbitoutbox.Interceptor;
 import io.rabbitoutbox.jdbc.JdbcStore;
 import java.time.Duration;
 

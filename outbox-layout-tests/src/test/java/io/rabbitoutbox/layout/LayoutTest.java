@@ -1,8 +1,11 @@
 package io.rabbitoutbox.layout;
 
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.nio.file.Path;
@@ -13,10 +16,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LayoutTest {
     @ParameterizedTest
     @ValueSource(strings = {"core", "jdbc", "amqp", "testkit", "sidecar", "spring-boot-starter"})
-    void packagesFormNoCycle(String module) {
+    void packagesAreSmallAndFormNoCycle(String module) {
         JavaClasses classes = new ClassFileImporter().importPath(Path.of("../outbox-" + module, "target/classes"));
 
         assertThat(classes).isNotEmpty();
         slices().matching("io.(**)").should().beFreeOfCycles().check(classes);
+        assertThat(classes.stream()
+                        .filter(type ->
+                                type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+                        .collect(groupingBy(JavaClass::getPackageName, counting())))
+                .allSatisfy((name, count) -> assertThat(count).as(name).isLessThan(25));
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.logging.Printable;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.io.PrintWriter;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -44,9 +46,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
             Doctor.class
         })
 public final class Cli {
-    static final int DONE = 0;
-    static final int FAILED = 1;
-    static final int USAGE = 2;
 
     private static final Pattern SECRET = Pattern.compile("(?i)((?:password|token)[^=\\s']*=|://)[^\\s']+");
 
@@ -99,7 +98,7 @@ public final class Cli {
 
     private static int run(ParseResult parsed, Map<String, String> environment) {
         if (CommandLine.printHelpIfRequested(parsed)) {
-            return DONE;
+            return ExitCode.OK;
         }
         List<CommandLine> path = parsed.asCommandLineList();
         CommandLine last = path.get(path.size() - 1);
@@ -111,7 +110,7 @@ public final class Cli {
             }
         }
         last.usage(last.getErr());
-        return USAGE;
+        return ExitCode.USAGE;
     }
 
     private static void addSettings(CommandLine command) {
@@ -139,18 +138,18 @@ public final class Cli {
         }
         err.println(Printable.line(SECRET.matcher(message).replaceAll("$1***")));
         err.println("See " + mistake.getCommandLine().getCommandSpec().qualifiedName() + " --help");
-        return USAGE;
+        return ExitCode.USAGE;
     }
 
     private static int failure(Exception failure, PrintWriter err) {
         if (failure instanceof IllegalArgumentException) {
             err.println(Terminal.lines(String.valueOf(failure.getMessage())));
-            return USAGE;
+            return ExitCode.USAGE;
         } else if (failure instanceof OutboxException) {
             err.println(Printable.line(Advice.of(failure)));
         } else {
             Printable.redacted(failure).printStackTrace(err);
         }
-        return FAILED;
+        return ExitCode.SOFTWARE;
     }
 }

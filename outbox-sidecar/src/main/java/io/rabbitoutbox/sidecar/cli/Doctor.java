@@ -1,6 +1,7 @@
 package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.logging.Printable;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.status.Connections;
@@ -9,6 +10,7 @@ import io.rabbitoutbox.sidecar.text.Terminal;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 @Command(name = "doctor", description = "Check connections, tables, permissions and topology, and say what to fix.")
@@ -40,6 +42,6 @@ final class Doctor implements Action {
                 }
             }
         }
-        return ok ? Cli.DONE : Cli.FAILED;
+        return ok ? ExitCode.OK : ExitCode.SOFTWARE;
     }
 }

@@ -1,9 +1,12 @@
 package io.rabbitoutbox.sidecar.cli;
 
+import io.rabbitoutbox.sidecar.cli.options.ActorOptions;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -35,7 +38,7 @@ final class HandBack implements Action {
                     json
                             ? Json.write(new Result(subscription, messages))
                             : Terminal.messages(messages) + " handed back.");
-            return Cli.DONE;
+            return ExitCode.OK;
         }
     }
 }

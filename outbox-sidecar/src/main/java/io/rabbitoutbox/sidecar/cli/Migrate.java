@@ -2,12 +2,14 @@ package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.SetupException;
 import io.rabbitoutbox.logging.Printable;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Advice;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 @Command(name = "migrate", description = "Create or upgrade the tables, or print their SQL.")
@@ -49,7 +51,7 @@ final class Migrate implements Action {
                 }
             }
         }
-        return Cli.DONE;
+        return ExitCode.OK;
     }
 
     /** Neither outcome is a failure, since the relay and Java's enqueue work without the triggers. */

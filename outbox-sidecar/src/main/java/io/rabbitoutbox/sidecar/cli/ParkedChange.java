@@ -3,6 +3,9 @@ package io.rabbitoutbox.sidecar.cli;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.parking.Replayed;
+import io.rabbitoutbox.sidecar.cli.options.ActorOptions;
+import io.rabbitoutbox.sidecar.cli.options.FilterOptions;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
@@ -10,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -95,7 +99,7 @@ abstract class ParkedChange implements Action {
                         "Left parked: " + Terminal.messages(result.tooOld)
                                 + " older than the inbox's retention, which could take effect twice. To replay anyway, add --force.");
             }
-            return unmatched > 0 || result.tooOld > 0 ? Cli.FAILED : Cli.DONE;
+            return unmatched > 0 || result.tooOld > 0 ? ExitCode.SOFTWARE : ExitCode.OK;
         }
     }
 }

@@ -2,6 +2,9 @@ package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
+import io.rabbitoutbox.sidecar.cli.options.FilterOptions;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
+import io.rabbitoutbox.sidecar.cli.options.ListOptions;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.util.List;

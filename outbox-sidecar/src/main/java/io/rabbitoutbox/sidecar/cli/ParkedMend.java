@@ -7,6 +7,7 @@ import io.rabbitoutbox.parking.Correction;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.Parking;
 import io.rabbitoutbox.parking.Replayed;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,6 +4,8 @@ import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.parking.ParkedMessage;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
+import io.rabbitoutbox.sidecar.cli.options.ShowOptions;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.io.PrintWriter;

@@ -2,11 +2,15 @@ package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.control.Control;
 import io.rabbitoutbox.logging.Printable;
+import io.rabbitoutbox.sidecar.cli.options.ActorOptions;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
+import io.rabbitoutbox.sidecar.cli.options.TargetOptions;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -75,7 +79,7 @@ abstract class PauseChange implements Action {
                                             .map(name -> "Subscription " + Printable.quote(name))
                                             .orElse("The relay")
                                     + state);
-            return Cli.DONE;
+            return ExitCode.OK;
         }
     }
 }

@@ -4,12 +4,15 @@ import io.rabbitoutbox.control.BindingInfo;
 import io.rabbitoutbox.control.Control;
 import io.rabbitoutbox.control.QueueInfo;
 import io.rabbitoutbox.control.Retired;
+import io.rabbitoutbox.sidecar.cli.options.ActorOptions;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -69,7 +72,7 @@ final class Retire implements Action {
                             Terminal.messages(retired.moved()) + " moved, and " + retired.parked() + " parked.");
                 }
             }
-            return Cli.DONE;
+            return ExitCode.OK;
         }
     }
 }

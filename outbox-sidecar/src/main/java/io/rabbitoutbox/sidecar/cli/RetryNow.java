@@ -1,11 +1,15 @@
 package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.control.Control;
+import io.rabbitoutbox.sidecar.cli.options.ActorOptions;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
+import io.rabbitoutbox.sidecar.cli.options.TargetOptions;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -42,12 +46,12 @@ final class RetryNow implements Action {
             if (only != null && retries == 0) {
                 call.err.println(
                         "No such retry waits in the database. Those in a retry queue can only be run all together.");
-                return Cli.FAILED;
+                return ExitCode.SOFTWARE;
             } else if (subscription != null && only == null && !fromQueues) {
                 call.err.println("Those in the retry queues still wait, since amqp.uri is not set.");
-                return Cli.FAILED;
+                return ExitCode.SOFTWARE;
             }
-            return Cli.DONE;
+            return ExitCode.OK;
         }
     }
 

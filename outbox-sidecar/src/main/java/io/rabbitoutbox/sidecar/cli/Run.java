@@ -4,6 +4,7 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.logging.Printable;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.text.Advice;
 import io.rabbitoutbox.sidecar.web.Access;
@@ -18,6 +19,7 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 
 @Command(name = "run", description = "Relay, and serve metrics, health and the dashboard, until SIGTERM.")
 final class Run implements Action {
@@ -37,7 +39,7 @@ final class Run implements Action {
             server.close();
             log.info("Stopped");
             // The JVM would report a signal as a failure.
-            Runtime.getRuntime().halt(Cli.DONE);
+            Runtime.getRuntime().halt(ExitCode.OK);
         });
         Runtime.getRuntime().addShutdownHook(drain);
         try {

@@ -2,12 +2,15 @@ package io.rabbitoutbox.sidecar.cli;
 
 import io.rabbitoutbox.logging.Printable;
 import io.rabbitoutbox.monitor.Schedule;
+import io.rabbitoutbox.sidecar.cli.options.ActorOptions;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -47,6 +50,6 @@ final class ScheduledCancel implements Action {
         if (json) {
             call.out.println(Json.write(result));
         }
-        return result.notScheduled.isEmpty() ? Cli.DONE : Cli.FAILED;
+        return result.notScheduled.isEmpty() ? ExitCode.OK : ExitCode.SOFTWARE;
     }
 }

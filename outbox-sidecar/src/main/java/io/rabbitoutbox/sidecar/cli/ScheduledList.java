@@ -1,5 +1,7 @@
 package io.rabbitoutbox.sidecar.cli;
 
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
+import io.rabbitoutbox.sidecar.cli.options.ListOptions;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.util.List;

@@ -3,12 +3,18 @@ package io.rabbitoutbox.sidecar.cli;
 import io.rabbitoutbox.OutboxException;
 import io.rabbitoutbox.sent.SentCount;
 import io.rabbitoutbox.sent.SentFilter;
+import io.rabbitoutbox.sidecar.cli.options.ActorOptions;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
+import io.rabbitoutbox.sidecar.cli.options.ListOptions;
+import io.rabbitoutbox.sidecar.cli.options.SentOptions;
+import io.rabbitoutbox.sidecar.cli.options.ShowOptions;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -115,7 +121,7 @@ final class SentCommands {
                                 : dryRun
                                         ? Terminal.messages(matched.count()) + " would be resent."
                                         : Terminal.messages(resent) + " put in the outbox to be resent.");
-                return Cli.DONE;
+                return ExitCode.OK;
             }
         }
 

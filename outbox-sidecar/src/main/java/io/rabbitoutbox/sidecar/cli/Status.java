@@ -3,6 +3,7 @@ package io.rabbitoutbox.sidecar.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
 import io.rabbitoutbox.sidecar.status.Connections;
@@ -20,6 +21,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 @Command(name = "status", description = "Show what waits, who relays, and which keys are held.")
@@ -56,7 +58,7 @@ final class Status implements Action {
         } else {
             all.forEach(one -> print(call.out, one));
         }
-        return Cli.DONE;
+        return ExitCode.OK;
     }
 
     private OutboxStatus read(OutboxConfig config) {

@@ -6,6 +6,7 @@ import io.rabbitoutbox.control.Pause;
 import io.rabbitoutbox.control.QueueInfo;
 import io.rabbitoutbox.control.SubscriptionInfo;
 import io.rabbitoutbox.logging.Printable;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Parse;
@@ -18,6 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -40,7 +42,7 @@ final class SubscriptionList implements Action {
             } else {
                 all.forEach(subscription -> print(call.out, subscription));
             }
-            return Cli.DONE;
+            return ExitCode.OK;
         }
     }
 

@@ -6,6 +6,7 @@ import io.rabbitoutbox.lookup.Lookup;
 import io.rabbitoutbox.lookup.Trace;
 import io.rabbitoutbox.lookup.TraceEvent;
 import io.rabbitoutbox.lookup.TracedMessage;
+import io.rabbitoutbox.sidecar.cli.options.Invocation;
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.status.Connections;
 import io.rabbitoutbox.sidecar.text.Json;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -43,8 +45,8 @@ final class TraceCommand implements Action {
                 print(call, trace);
             }
             return trace.gaps().stream().anyMatch(gap -> gap.kind() == Trace.Gap.Kind.UNREACHABLE)
-                    ? Cli.FAILED
-                    : Cli.DONE;
+                    ? ExitCode.SOFTWARE
+                    : ExitCode.OK;
         } finally {
             outboxes.forEach(Connections::close);
         }

@@ -1,16 +1,16 @@
 package io.rabbitoutbox.benchmarks;
 
-import org.springframework.jdbc.core.JdbcTemplate;
-import java.sql.Connection;
 import io.rabbitoutbox.spring.OutboxTemplate;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.Id;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Rabbit Outbox through its starter, with the business insert made by JPA. Its relay starts with the application. */
@@ -42,7 +42,8 @@ final class SpringJpa implements Producer {
     SpringJpa(Rig rig) {
         this.rig = rig;
         context = application(rig)
-                .properties("outbox.relay.enabled=" + !rig.settings.text("workload").equals("write"))
+                .properties(
+                        "outbox.relay.enabled=" + !rig.settings.text("workload").equals("write"))
                 .run();
         transactions = context.getBean(TransactionTemplate.class);
         entities = context.getBean(EntityManager.class);

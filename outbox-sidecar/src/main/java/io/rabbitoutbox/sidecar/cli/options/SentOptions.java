@@ -1,4 +1,4 @@
-package io.rabbitoutbox.sidecar.cli;
+package io.rabbitoutbox.sidecar.cli.options;
 
 import io.rabbitoutbox.sent.SentFilter;
 import io.rabbitoutbox.sidecar.text.Parse;
@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options that choose kept messages. A message must meet all that are given. */
-final class SentOptions {
+public final class SentOptions {
     @Option(
             names = "--since",
             paramLabel = "TIME",
@@ -35,7 +35,7 @@ final class SentOptions {
     @Option(names = "--type", paramLabel = "NAME", description = "With this type or routing key. Repeat it for more.")
     List<String> types = new ArrayList<>();
 
-    SentFilter filter() {
+    public SentFilter filter() {
         SentFilter filter = SentFilter.all();
         filter = since == null ? filter : filter.since(Parse.instant(since));
         filter = before == null ? filter : filter.before(Parse.instant(before));

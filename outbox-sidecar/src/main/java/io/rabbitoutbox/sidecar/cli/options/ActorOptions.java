@@ -1,11 +1,11 @@
-package io.rabbitoutbox.sidecar.cli;
+package io.rabbitoutbox.sidecar.cli.options;
 
 import io.rabbitoutbox.actions.Actor;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options of every command whose work goes into the log of actions. */
-final class ActorOptions {
+public final class ActorOptions {
     @Option(
             names = "--by",
             paramLabel = "NAME",
@@ -17,7 +17,7 @@ final class ActorOptions {
     @Nullable
     String reason;
 
-    Actor actor() {
+    public Actor actor() {
         return (name == null ? Actor.systemUser() : Actor.named(name)).because(reason);
     }
 }

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.sidecar.cli;
+package io.rabbitoutbox.sidecar.cli.options;
 
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -6,7 +6,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Chooses a subscription or the relay. */
-final class TargetOptions {
+public final class TargetOptions {
     @Parameters(
             arity = "0..1",
             paramLabel = "SUBSCRIPTION",
@@ -18,7 +18,7 @@ final class TargetOptions {
     boolean relay;
 
     /** Nothing for the relay. */
-    Optional<String> subscription() {
+    public Optional<String> subscription() {
         if (relay == (name != null)) {
             throw new IllegalArgumentException("Give either a subscription's name or --relay.");
         }

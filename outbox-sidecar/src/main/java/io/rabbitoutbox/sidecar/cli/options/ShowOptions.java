@@ -1,4 +1,4 @@
-package io.rabbitoutbox.sidecar.cli;
+package io.rabbitoutbox.sidecar.cli.options;
 
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.OutboxException;
@@ -12,10 +12,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 /** The options of the commands that show one whole message, and their output. */
-final class ShowOptions {
+public final class ShowOptions {
     private static final int PREVIEW_BYTES = 16 << 10;
 
     private record Names(
@@ -33,10 +34,10 @@ final class ShowOptions {
     Path payloadTo;
 
     @Option(names = "--json", description = "Print JSON, with the whole payload.")
-    boolean json;
+    public boolean json;
 
     /** For a message whose row has no more to say than its number. */
-    int print(PrintWriter out, long id, Message message) {
+    public int print(PrintWriter out, long id, Message message) {
         Names names = new Names(id, message.exchange(), message.routingKey(), message.id(), message.orderingKey());
         return print(out, names, message, null, () -> {
             Terminal.field(out, "id", id);
@@ -48,7 +49,7 @@ final class ShowOptions {
     }
 
     /** The row goes into JSON as it is, and as text through the given printer. */
-    int print(PrintWriter out, Object row, Message message, @Nullable String error, Runnable printRow) {
+    public int print(PrintWriter out, Object row, Message message, @Nullable String error, Runnable printRow) {
         if (payloadTo != null) {
             try {
                 Files.write(payloadTo, message.payload());
@@ -60,7 +61,7 @@ final class ShowOptions {
         MessageDetail detail = MessageDetail.of(row, message, json ? Integer.MAX_VALUE : PREVIEW_BYTES);
         if (json) {
             out.println(Json.write(detail));
-            return Cli.DONE;
+            return ExitCode.OK;
         }
         printRow.run();
         detail.properties().forEach((name, value) -> Terminal.field(out, name, value));
@@ -80,7 +81,7 @@ final class ShowOptions {
                 "Payload, " + bytes + " bytes" + (text == null ? ", in Base64" : "")
                         + (bytes > PREVIEW_BYTES ? " (the start; --payload-to saves it all)" : ""),
                 text == null ? detail.payloadBase64() : text);
-        return Cli.DONE;
+        return ExitCode.OK;
     }
 
     private static void block(PrintWriter out, String title, String text) {

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.sidecar.cli;
+package io.rabbitoutbox.sidecar.cli.options;
 
 import io.rabbitoutbox.sidecar.text.Json;
 import io.rabbitoutbox.sidecar.text.Terminal;
@@ -6,30 +6,31 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 /** The options of the commands that list, and their output. */
-final class ListOptions {
+public final class ListOptions {
     private static final int MAX_LIMIT = 5000;
 
     @Option(names = "--limit", paramLabel = "N", description = "How many to show, up to " + MAX_LIMIT + " (50).")
-    int limit = 50;
+    public int limit = 50;
 
     @Option(names = "--json", description = "Print a JSON array.")
-    boolean json;
+    public boolean json;
 
     private final String whenEmpty;
 
-    ListOptions() {
+    public ListOptions() {
         this("No messages.");
     }
 
-    ListOptions(String whenEmpty) {
+    public ListOptions(String whenEmpty) {
         this.whenEmpty = whenEmpty;
     }
 
     /** Reads one more than the limit, so that it can say when the list is not whole. */
-    <T> int print(
+    public <T> int print(
             Invocation call,
             IntFunction<List<T>> read,
             List<String> titles,
@@ -50,6 +51,6 @@ final class ListOptions {
         if (found.size() > limit) {
             call.err.println("There are more: " + howToGoOn.apply(shown.get(limit - 1)) + ".");
         }
-        return Cli.DONE;
+        return ExitCode.OK;
     }
 }

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.sidecar.cli;
+package io.rabbitoutbox.sidecar.cli.options;
 
 import io.rabbitoutbox.parking.ParkedFilter;
 import io.rabbitoutbox.sidecar.status.Condition;
@@ -13,9 +13,9 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** The options that choose parked messages. A message must meet all that are given. */
-final class FilterOptions {
+public final class FilterOptions {
     @Parameters(paramLabel = "ID", description = "Row numbers, as parked list shows them.")
-    List<Long> ids = new ArrayList<>();
+    public List<Long> ids = new ArrayList<>();
 
     @Option(names = "--all", description = "Every parked message.")
     boolean all;
@@ -32,7 +32,7 @@ final class FilterOptions {
         }
     }
 
-    ParkedFilter filter() {
+    public ParkedFilter filter() {
         ParkedFilter filter = ids.isEmpty()
                 ? ParkedFilter.all()
                 : ParkedFilter.ids(ids.stream().mapToLong(id -> id).toArray());
@@ -52,7 +52,7 @@ final class FilterOptions {
     }
 
     /** The filter for a replay or a discard, which must not take every message by default. */
-    ParkedFilter requiredFilter() {
+    public ParkedFilter requiredFilter() {
         ParkedFilter filter = filter();
         if (!all && filter.equals(ParkedFilter.all())) {
             throw new IllegalArgumentException(

@@ -1,4 +1,4 @@
-package io.rabbitoutbox.sidecar.cli;
+package io.rabbitoutbox.sidecar.cli.options;
 
 import io.rabbitoutbox.sidecar.config.Config;
 import io.rabbitoutbox.sidecar.config.OutboxConfig;
@@ -18,16 +18,16 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParseResult;
 
 /** What every command gets: the configuration, and where to write. Results go to out; remarks and progress to err. */
-final class Invocation {
+public final class Invocation {
     private static final String CONFIG = "--config";
     private static final String OUTBOX = "--outbox";
 
-    final PrintWriter out;
-    final PrintWriter err;
+    public final PrintWriter out;
+    public final PrintWriter err;
     private final ParseResult parsed;
     private final Map<String, String> environment;
 
-    Invocation(CommandLine command, Map<String, String> environment) {
+    public Invocation(CommandLine command, Map<String, String> environment) {
         this.out = command.getOut();
         this.err = command.getErr();
         this.parsed = command.getParseResult();
@@ -35,7 +35,7 @@ final class Invocation {
     }
 
     /** Every command takes every setting, but one list of them in the help is enough. */
-    static void addOptions(CommandSpec command, boolean listed) {
+    public static void addOptions(CommandSpec command, boolean listed) {
         command.addOption(
                 option(CONFIG, "FILE", "The YAML file (or OUTBOX_CONFIG).").build());
         command.addOption(
@@ -58,14 +58,14 @@ final class Invocation {
                                 : "The settings, such as --jdbc-url and OUTBOX_JDBC_URL, are listed by run --help.");
     }
 
-    Config config(Config.Need need) {
+    public Config config(Config.Need need) {
         Map<String, String> flags = new HashMap<>();
         Settings.KEYS.forEach(key -> given(key.flag()).ifPresent(value -> flags.put(key.name(), value)));
         return Config.load(given(CONFIG).map(Path::of).orElse(null), flags, environment, need);
     }
 
     /** All outboxes, or the chosen one. */
-    List<OutboxConfig> outboxes(Config config) {
+    public List<OutboxConfig> outboxes(Config config) {
         List<OutboxConfig> chosen = config.outboxes.stream()
                 .filter(outbox -> given(OUTBOX).map(outbox.name::equals).orElse(true))
                 .toList();
@@ -76,7 +76,7 @@ final class Invocation {
     }
 
     /** The outbox of a command that works on one. */
-    Connections connect() {
+    public Connections connect() {
         Config config = config(Config.Need.DATABASE);
         List<OutboxConfig> chosen = outboxes(config);
         if (chosen.size() > 1) {
@@ -94,7 +94,7 @@ final class Invocation {
                 + config.outboxes.stream().map(outbox -> outbox.name).collect(Collectors.joining(", ")));
     }
 
-    static OptionSpec.Builder option(String flag, String label, String help) {
+    public static OptionSpec.Builder option(String flag, String label, String help) {
         return OptionSpec.builder(flag).type(String.class).paramLabel(label).description(help);
     }
 }
