@@ -1,6 +1,10 @@
 package io.rabbitoutbox.jdbc;
 
+import static io.rabbitoutbox.jdbc.sql.Columns.byName;
+import static java.util.Objects.requireNonNullElse;
+
 import io.rabbitoutbox.OutboxException;
+import io.rabbitoutbox.jdbc.outbox.JdbcOutboxStore;
 import io.rabbitoutbox.jdbc.schema.MySqlTriggers;
 import io.rabbitoutbox.jdbc.schema.PostgresChecks;
 import io.rabbitoutbox.jdbc.sql.Database;
@@ -10,6 +14,7 @@ import io.rabbitoutbox.jdbc.sql.PostgresDialect;
 import io.rabbitoutbox.jdbc.sql.Statements;
 import io.rabbitoutbox.jdbc.sql.Tables;
 import io.rabbitoutbox.text.Text;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -55,11 +60,17 @@ public final class Diagnostics {
                 .list());
     }
 
-    /** How many retries of a subscription, or of the relay for null, wait in the database for their time. */
-    public long waitingRetries(@Nullable String subscription) {
+    /**
+     * How many retries of a subscription, or of the relay for null, wait in the database for their time.
+     *
+     * @param idOrKey counts only those with this message id or ordering key
+     */
+    public long waitingRetries(@Nullable String subscription, @Nullable String idOrKey) {
         return database.withHandle(handle -> (subscription == null
                         ? handle.createQuery("diagnostics.relay_retries")
                         : handle.createQuery("diagnostics.subscription_retries").bind("name", subscription))
+                .bind("everything", idOrKey == null ? 1 : 0)
+                .bind("word", Text.key(requireNonNullElse(idOrKey, "")))
                 .mapTo(long.class)
                 .one());
     }
@@ -76,6 +87,20 @@ public final class Diagnostics {
                 .mapTo(long.class)
                 .findOne()
                 .isPresent());
+    }
+
+    /** How many messages a cancel of this id would delete. */
+    public long cancellable(String messageId) {
+        return database.withHandle(
+                handle -> JdbcOutboxStore.findScheduled(handle.getConnection(), Dialect.of(handle), Text.key(messageId))
+                        .size());
+    }
+
+    /** The time by the database's clock. */
+    public Instant now() {
+        return database.withHandle(handle -> handle.createQuery("sent.bounds")
+                .map(byName(row -> row.time("db_time")))
+                .one());
     }
 
     /**

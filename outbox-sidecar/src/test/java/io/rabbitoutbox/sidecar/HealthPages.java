@@ -41,6 +41,24 @@ abstract class HealthPages {
         browser.awaitTexts("#held [data-title=Waiting]", "0", "100,000 or more");
     }
 
+    @Test
+    void anOutboxWithoutKnownQueuesOrARelaySaysSoAndFailuresThatWereNotAllCountedDoToo() throws SQLException {
+        shop.sql("""
+                INSERT INTO billing_message (id, hold_id, deliver_at, exchange, routing_key, payload)
+                SELECT n, NULLIF(n, 1002), now() + interval '1 day', 'typo', '', '' FROM generate_series(1, 1002) n""");
+        shop.sql("""
+                INSERT INTO billing_relay_hold (id, slot, head_id, due_at, error)
+                SELECT n, 0, n, now() + interval '1 day', 'NOT_FOUND' FROM generate_series(1, 1001) n""");
+        try {
+            site.open("?outbox=billing");
+            browser.awaitText("#tile-queued", "unknown", "No queue is known");
+            browser.click("#attention a", "No relay is running");
+            browser.awaitText("#failing", "1,000+", "there may be more");
+        } finally {
+            shop.sql("TRUNCATE billing_message, billing_relay_hold");
+        }
+    }
+
     /** It comes late, so that no test has to wait for the relay's return. */
     @Test
     @Order(Integer.MAX_VALUE - 1)
@@ -54,7 +72,11 @@ abstract class HealthPages {
             browser.awaitText("#outboxes [aria-current=true]", "Not ready");
             browser.click("#menu a", "Overview");
             browser.awaitTexts("#tile-parked strong", "unknown");
-            browser.navigate().back();
+            site.open("search?outbox=billing&q=order-1");
+            browser.awaitText("main", "Not every outbox could be searched");
+            assertThat(browser.texts("main").get(0)).doesNotContain("Nothing is recorded");
+            site.open("parked?outbox=shop");
+            browser.awaitText("#groups", "Unknown");
             site.park(1, "Parked meanwhile");
         }
         long back = System.nanoTime();

@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rabbitoutbox.Codec;
+import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.control.SubscriptionInfo;
 import io.rabbitoutbox.subscription.Subscription;
@@ -71,7 +72,8 @@ abstract class OperatorPages {
 
     @Test
     void aPauseNeedsAttentionUntilItIsEndedAndAScheduledMessageIsCancelled() throws SQLException {
-        site.enqueue(site.placed.message("later").withId("reminder").withDelay(ofHours(1)));
+        Message reminder = site.placed.message("later").withId("reminder").withDelay(ofHours(1));
+        site.enqueue(reminder);
         site.open("subscriptions");
         browser.button(site.stock, "Pause").click();
         browser.type("dialog [name=reason]", "Database upgrade");
@@ -86,13 +88,22 @@ abstract class OperatorPages {
 
         site.open("scheduled");
         browser.button("reminder", "Cancel").click();
-        browser.confirm("reminder");
+        browser.awaitText("dialog[open]", "Cancel 1 scheduled message?");
+        site.enqueue(reminder);
+        browser.click("dialog .primary", "");
+        browser.awaitText("dialog .failure", "Nothing was done");
+        assertThat(shop.count("outbox_message")).isEqualTo(2);
+        browser.click("dialog button", "Close");
+        browser.button("reminder", "Cancel").click();
+        browser.confirm("Cancel 2 scheduled messages?", "reminder");
         assertThat(shop.count("outbox_message")).isZero();
     }
 
     @Test
     void keptMessagesAreSentAgainToANewSubscriptionWhoseOldBindingIsRetired() throws SQLException {
-        site.enqueue(site.placed.message("one").withOrderingKey("cleo"), site.placed.message("other"));
+        site.enqueue(
+                site.placed.message("other").withId("other"),
+                site.placed.message("one").withOrderingKey("cleo"));
         Site.eventually().until(() -> site.handled.size() == 2);
         String name = shop.name + ".audit";
         List<String> audited = new CopyOnWriteArrayList<>();
@@ -105,7 +116,10 @@ abstract class OperatorPages {
         browser.awaitTexts("#sent [data-title='Ordering key']", "cleo");
         browser.click("button", "Send these again");
         browser.type("[name=queue]", name);
+        // A message of the key that had to wait is sent after the count, and kept under its earlier row number.
+        shop.sql("UPDATE outbox_sent_message SET ordering_key = 'cleo', sent_at = now() WHERE message_id = 'other'");
         browser.confirm("Send 1 message again?", "cleo");
+        browser.awaitText("#toast", "1 message will be sent again");
         Site.eventually().untilAsserted(() -> assertThat(audited).containsExactly("one"));
 
         site.open("");
@@ -115,6 +129,44 @@ abstract class OperatorPages {
         assertThat(site.service.control.subscriptions())
                 .flatMap(SubscriptionInfo::leftBindings)
                 .isEmpty();
+    }
+
+    @Test
+    void aRetryByKeyCountsTheMessageThatHasThatKeyAsItsId() throws SQLException {
+        site.enqueue(
+                site.placed.message("late").withId("41").withOrderingKey("42"),
+                site.placed.message("late").withId("42").withOrderingKey("dora"));
+        shop.awaitCount("outbox_subscription_hold WHERE attempts = 1 AND claims = 0", 2);
+        site.open("held");
+
+        browser.button("41\n", "Retry now").click();
+        browser.confirm("Retry 2 messages now?", site.stock);
+
+        shop.awaitCount("outbox_subscription_hold WHERE attempts = 2", 2);
+    }
+
+    @Test
+    void anOpenBreakerAndASubscriptionThatHasStoppedNeedAttention() throws SQLException {
+        String name = shop.name + ".mailer";
+        MessageType<String> mail = MessageType.of(site.placed.exchange(), "mail", Codec.text());
+        site.open("");
+        try (Subscription mailer = Subscription.builder(name, site.service.store, site.rabbit)
+                .retryDelays(ofHours(1))
+                .circuitBreaker(1, ofHours(1))
+                .on(mail, (delivery, transaction) -> {
+                    throw new IllegalStateException("The mail server is away");
+                })
+                .build()) {
+            mailer.start().awaitReady(ofSeconds(60));
+            site.enqueue(mail.message("hello"));
+            browser.awaitText("#attention", "The circuit breaker of " + name + " is open");
+        }
+
+        browser.click("#attention a", name + " is not running");
+        browser.click("button", "Retire for good");
+        browser.confirm(name + ".due");
+        assertThat(site.service.control.subscriptions())
+                .noneMatch(info -> info.name().equals(name));
     }
 
     private Subscription audit(String name, MessageType<String> type, List<String> handled) {

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.By;
 import org.openqa.selenium.Point;
 import org.openqa.selenium.WebElement;
 
@@ -71,12 +73,18 @@ abstract class ParkedPages {
 
     @Test
     void rowsThatAreDiscardedFromAnOpenedGroupGo() throws SQLException {
-        site.park(3, "Order # is unknown");
+        site.park(5, "Order # is unknown");
         site.open("parked");
         browser.click("#groups a", "is unknown");
 
         browser.button("Order 2", "Discard").click();
         browser.confirm("Discard 1 message?", "Order 2 is unknown");
+        browser.awaitText("#members h2", "4 messages");
+        for (String order : List.of("Order 4", "Order 5")) {
+            browser.find("tbody tr", order).findElement(By.tagName("input")).click();
+        }
+        browser.click("button", "Discard ticked");
+        browser.confirm("Discard 2 messages?");
         browser.awaitTexts("#members .main .origin", "Order 1 is unknown", "Order 3 is unknown");
 
         browser.click("button", "Discard all");
@@ -104,6 +112,17 @@ abstract class ParkedPages {
         browser.click("main a", "shop");
         browser.awaitText("#error", "Lost");
         assertThat(browser.address()).isEqualTo(address);
+
+        // The message is parked again, and its old row number is another's, as it would be in another outbox.
+        long row = shop.number("SELECT id FROM outbox_parked");
+        site.park(1, "Another message");
+        shop.sql("UPDATE outbox_parked SET id = id + 1000000 WHERE id = ?", row);
+        shop.sql("UPDATE outbox_parked SET id = ? WHERE error = 'Another message'", row);
+        browser.navigate().refresh();
+        browser.awaitText("#gone", "parked as number");
+        assertThat(browser.texts("#error, .heading button:enabled")).isEmpty();
+        browser.click("#gone a", "");
+        browser.awaitText("#error", "Lost");
     }
 
     @Test

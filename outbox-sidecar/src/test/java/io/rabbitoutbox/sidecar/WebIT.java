@@ -17,6 +17,9 @@ class WebIT {
     private static final String TOKEN = "sixteen-or-more-characters";
     private static final String SCRIPT = "X-Requested-With: test";
 
+    private static final List<String> CHANGES =
+            List.of("replay", "mend", "discard", "cancel", "resend", "pause", "resume", "retry", "retire");
+
     @AutoClose
     Site site;
 
@@ -44,8 +47,14 @@ class WebIT {
             assertThat(http.send("POST", "/api/discard?id=1", foreign, SCRIPT).status())
                     .isEqualTo(403);
         }
-        assertThat(http.send("POST", "/api/discard?id=1").status()).isEqualTo(403);
-        assertThat(http.get("/api/discard?id=1", SCRIPT).status()).isEqualTo(404);
+        for (String change : CHANGES) {
+            assertThat(http.send("POST", "/api/" + change).status()).as(change).isEqualTo(403);
+            assertThat(http.send("POST", "/api/" + change, "Origin: null", SCRIPT)
+                            .status())
+                    .as(change)
+                    .isEqualTo(403);
+            assertThat(http.get("/api/" + change, SCRIPT).status()).as(change).isEqualTo(404);
+        }
         assertThat(http.get("/../../../../simplelogger.properties").status()).isEqualTo(404);
         assertThat(site.count("outbox_parked")).isOne();
 
@@ -68,9 +77,12 @@ class WebIT {
         Http locked = site.serve(new Access(false, Optional.of(TOKEN))).awaitReady();
         assertThat(locked.get("/").status()).isEqualTo(401);
         assertThat(locked.get("/api/message?parked=1").status()).isEqualTo(401);
-        assertThat(locked.send("POST", "/api/discard?id=1", SCRIPT, "Authorization: Bearer " + TOKEN + "x")
-                        .status())
-                .isEqualTo(401);
+        for (String change : CHANGES) {
+            assertThat(locked.send("POST", "/api/" + change, SCRIPT, "Authorization: Bearer " + TOKEN + "x")
+                            .status())
+                    .as(change)
+                    .isEqualTo(401);
+        }
         assertThat(locked.get("/api/payload?parked=1", "Host: sidecar.example", "Authorization: Bearer " + TOKEN)
                         .body())
                 .contains("secret");
@@ -96,6 +108,7 @@ class WebIT {
                 counted,
                 confirmed + "&exchnage=y",
                 "id=one",
+                "id=",
                 confirmed + "&outbox=other")) {
             assertThat(http.send("POST", "/api/discard?" + vague, SCRIPT).status())
                     .as(vague)

@@ -16,11 +16,12 @@ FROM outbox_parked m WHERE <filter> AND id > :after ORDER BY id LIMIT :limit;
 SELECT COUNT(*) FROM outbox_parked m WHERE <filter>;
 
 -- name: parked.groups
+-- The length tells apart exchanges that differ in trailing spaces, as a filter does and MySQL's collation does not.
 SELECT cause, subscription, exchange, shape, MIN(first_line) AS example, COUNT(*) AS total, MAX(id) AS last_id,
     MAX(parked_at) AS last_parked_at
 FROM (SELECT id, parked_at, cause, subscription, exchange, {first_line} AS first_line, {error_pattern} AS shape
       FROM outbox_parked m WHERE <filter>) matching
-GROUP BY cause, subscription, exchange, shape ORDER BY COUNT(*) DESC, MIN(id) LIMIT :limit;
+GROUP BY cause, subscription, exchange, CHAR_LENGTH(exchange), shape ORDER BY COUNT(*) DESC, MIN(id) LIMIT :limit;
 
 -- name: parked.message
 SELECT {message_columns} FROM outbox_parked WHERE id = :id;
@@ -137,13 +138,16 @@ SELECT cause, subscription, exchange, error, {error_pattern} AS shape, total, la
 FROM (SELECT cause, subscription, exchange, error, COUNT(*) AS total, MAX(id) AS last_id, MAX(parked_at) AS last_parked_at
       FROM (SELECT id, parked_at, cause, subscription, exchange, {first_line} AS error FROM outbox_parked m {primary}
             WHERE id BETWEEN :first AND :last AND <filter>) matching
-      GROUP BY cause, subscription, exchange, error) m;
+      GROUP BY cause, subscription, exchange, CHAR_LENGTH(exchange), error) m;
 
 -- name: diagnostics.relay_retries
-SELECT COUNT(*) FROM outbox_relay_hold WHERE due_at > {now};
+SELECT COUNT(*) FROM outbox_relay_hold h WHERE h.due_at > {now}
+    AND (:everything = 1 OR h.ordering_key = :word
+        OR (SELECT m.message_id FROM outbox_message m WHERE m.id = h.head_id) = {as_text :word});
 
 -- name: diagnostics.subscription_retries
-SELECT COUNT(*) FROM outbox_subscription_hold WHERE subscription = :name AND due_at > {now} AND claims = 0;
+SELECT COUNT(*) FROM outbox_subscription_hold WHERE subscription = :name AND due_at > {now} AND claims = 0
+    AND (:everything = 1 OR ordering_key = :word OR message_id = {as_text :word});
 
 -- name: diagnostics.next_subscription
 -- This reads one index entry for each name, where DISTINCT would read the whole inbox.

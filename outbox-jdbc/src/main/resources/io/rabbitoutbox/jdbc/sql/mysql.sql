@@ -8,7 +8,8 @@ UTC_TIMESTAMP(6)
 COALESCE(CRC32(m.ordering_key), m.id)
 
 -- name: first_line
-SUBSTRING_INDEX(LEFT(m.error, 200), _utf8mb4 x'0A', 1)
+-- The collation ignores trailing spaces, so lines that differ only in those must be one group everywhere.
+RTRIM(SUBSTRING_INDEX(LEFT(m.error, 200), _utf8mb4 x'0A', 1))
 
 -- name: json_text
 LEFT(NULLIF(SUBSTRING_INDEX(REGEXP_SUBSTR($1, '^[^",]+"[^"]+'), '"', -1), ''), 255)

@@ -1,13 +1,18 @@
 package io.rabbitoutbox.jdbc.contract;
 
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.rabbitoutbox.jdbc.ParkedErrors;
+import io.rabbitoutbox.parking.Conditions;
+import io.rabbitoutbox.parking.ParkCause;
 import io.rabbitoutbox.parking.ParkedGroup;
+import io.rabbitoutbox.spi.store.Parked;
 import io.rabbitoutbox.spi.store.Subscriber;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,6 +38,8 @@ interface DiagnosticsContract extends Fixture {
 
         assertThat(diagnostics().isScheduled(id(count - 1))).isEqualTo(count > 0);
         assertThat(diagnostics().isScheduled(id(count))).isFalse();
+        assertThat(diagnostics().cancellable(id(count - 1))).isEqualTo(Math.min(count, 1));
+        assertThat(diagnostics().cancellable(id(count))).isZero();
     }
 
     @ParameterizedTest(name = "{0} rows")
@@ -62,15 +69,52 @@ interface DiagnosticsContract extends Fixture {
         assertThat(errors.ranges(0)).isEmpty();
     }
 
+    /** MySQL's collation ignores trailing spaces. */
+    @Test
+    default void aGroupsFilterSelectsAsManyAsWereCountedForIt() {
+        List<String> errors = List.of("Failed 1", "Failed 1 ", "Failed 2 ", "failed 1", "Failed 1");
+        parking()
+                .park(times(
+                        errors.size(),
+                        n -> new Parked(
+                                BILLING,
+                                received(message(n).withDestination(n == 4 ? "orders " : "orders", "")),
+                                ParkCause.EXHAUSTED,
+                                1,
+                                errors.get(n))));
+        ParkedErrors parked = diagnostics().parkedErrors();
+
+        Map<List<String>, Long> counted = parked.ranges(Long.MAX_VALUE).stream()
+                .flatMap(range -> parked.lines(range, "").stream())
+                .collect(toMap(line -> List.of(line.exchange(), line.pattern()), ParkedErrors.Line::count, Long::sum));
+
+        assertThat(counted)
+                .isNotEmpty()
+                .allSatisfy((group, count) -> assertThat(parking()
+                                .count(new Conditions(Map.of(
+                                        Conditions.Field.EXCHANGE,
+                                        group.get(0),
+                                        Conditions.Field.ERROR_PATTERN,
+                                        group.get(1)))))
+                        .isEqualTo(count));
+        assertThat(parking().groups(ANY, 10)).hasSize(counted.size());
+    }
+
     @Test
     default void waitingRetriesAreCountedForTheRelayAndForEachSubscription() {
         enqueue(2);
         holdEachFreshRow(lease(), HOUR);
         holdKey(3, HOUR);
 
-        assertThat(diagnostics().waitingRetries(null)).isEqualTo(2);
-        assertThat(diagnostics().waitingRetries(BILLING.name())).isOne();
-        assertThat(diagnostics().waitingRetries(SHIPPING.name())).isZero();
+        assertThat(diagnostics().waitingRetries(null, null)).isEqualTo(2);
+        assertThat(diagnostics().waitingRetries(BILLING.name(), null)).isOne();
+        assertThat(diagnostics().waitingRetries(SHIPPING.name(), null)).isZero();
+        for (String word : List.of(id(0), key(0))) {
+            assertThat(diagnostics().waitingRetries(null, word)).isOne();
+            assertThat(diagnostics().waitingRetries(BILLING.name(), word)).isOne();
+        }
+        assertThat(diagnostics().waitingRetries(null, "other")).isZero();
+        assertThat(diagnostics().waitingRetries(BILLING.name(), "other")).isZero();
     }
 
     /** PostgreSQL reports late, and can then add the rows of earlier tests. */

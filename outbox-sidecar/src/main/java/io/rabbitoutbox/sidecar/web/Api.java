@@ -52,13 +52,14 @@ final class Api {
         read("actions", "after", ListApi::actions);
         read("sent", SentApi.FILTER + "after", SentApi::list);
         read("sent-count", SentApi.FILTER, SentApi::count);
-        read("retry-count", "subscription", ControlApi::countRetries);
+        read("cancel-count", "messageId", ListApi::countCancel);
+        read("retry-count", "subscription idOrKey", ControlApi::countRetries);
         read("retire-preview", "subscription entirely", ControlApi::previewRetire);
         change("replay", PARKED + "force", parked::replay);
         change("mend", PARKED + Corrections.PARAMETERS + "force", parked::mend);
         change("discard", PARKED, parked::discard);
-        change("cancel", "messageId", ListApi::cancel);
-        change("resend", SentApi.FILTER + "upTo queue", SentApi::resend);
+        change("cancel", "messageId count", ListApi::cancel);
+        change("resend", SentApi.FILTER + "upTo count queue", SentApi::resend);
         change("pause", "subscription", ControlApi::pause);
         change("resume", "subscription", ControlApi::resume);
         change("retry", "subscription idOrKey", ControlApi::retry);

@@ -18,6 +18,14 @@ record Call(Query query, Worker worker, String address) {
         return worker.outbox;
     }
 
+    /** Refuses a change that would cover more messages than its confirmation named. */
+    void requireAtMostConfirmed(long found) {
+        long confirmed = query.number("count");
+        if (found > confirmed) {
+            throw new Refusal(409, "Nothing was done: there are " + found + " such messages, not " + confirmed + ".");
+        }
+    }
+
     /** All operators share one token, so the name is their own word. The address is not. */
     Actor actor() {
         String name = query.find("by").filter(given -> !given.isBlank()).orElse("someone");

@@ -22,8 +22,11 @@ final class ControlApi {
     }
 
     static Done countRetries(Call call) {
-        return new Done(
-                call.outbox().diagnostics.waitingRetries(subscription(call).orElse(null)));
+        return new Done(call.outbox()
+                .diagnostics
+                .waitingRetries(
+                        subscription(call).orElse(null),
+                        call.query().find("idOrKey").orElse(null)));
     }
 
     static Done retry(Call call) {

@@ -20,9 +20,16 @@ final class ListApi {
         return call.outbox().monitor.scheduled(call.query().find("after").orElse(null), Call.PAGE);
     }
 
+    /** Several scheduled messages can have one id, and are cancelled together. */
+    static Done countCancel(Call call) {
+        return new Done(call.outbox().diagnostics.cancellable(call.query().text("messageId")));
+    }
+
     static Done cancel(Call call) {
+        long found = countCancel(call).count();
+        call.requireAtMostConfirmed(found);
         Schedule schedule = Schedule.of(call.outbox().store).by(call.actor());
-        return Done.one(schedule.cancel(call.query().text("messageId")));
+        return new Done(schedule.cancel(call.query().text("messageId")) ? found : 0);
     }
 
     static Page<LoggedAction> actions(Call call) {

@@ -80,25 +80,19 @@ final class ParkedApi {
         return new Done(call.outbox().parking.by(call.actor()).discard(confirmed(call)));
     }
 
-    /** One message, or those members of a group that the operator's confirmation counted. */
+    /** The messages that are named by their ids, or those members of a group that the operator's confirmation counted. */
     private ParkedFilter confirmed(Call call) {
         Query query = call.query();
         if (query.has("id")) {
-            return ParkedFilter.ids(query.number("id"));
+            return ParkedFilter.ids(query.numbers("id"));
         }
         GroupKey key = GroupKey.of(query);
         long upTo = query.number("upTo");
-        long confirmed = query.number("count");
         // A message can draw its id before the count, and commit after it.
         GroupCounter counter = counter(call);
-        for (Group now : counter.one(key, counter.rangesUpTo(upTo), GroupCounter.UNTIL_COUNTED)
-                .groups()) {
-            if (now.count() > confirmed) {
-                throw new Refusal(
-                        409,
-                        "Nothing was done: the group has " + now.count() + " such messages, not " + confirmed + ".");
-            }
-        }
+        List<Group> now = counter.one(key, counter.rangesUpTo(upTo), GroupCounter.UNTIL_COUNTED)
+                .groups();
+        call.requireAtMostConfirmed(now.stream().mapToLong(Group::count).sum());
         return key.filter(text(call)).upTo(upTo);
     }
 

@@ -64,15 +64,25 @@ final class Query {
     }
 
     long number(String name) {
-        String text = text(name);
+        return parse(name, text(name));
+    }
+
+    long number(String name, long otherwise) {
+        return has(name) ? number(name) : otherwise;
+    }
+
+    /** One number, or several with commas. */
+    long[] numbers(String name) {
+        return Stream.of(text(name).split(",", -1))
+                .mapToLong(item -> parse(name, item))
+                .toArray();
+    }
+
+    private static long parse(String name, String text) {
         try {
             return Long.parseLong(text);
         } catch (NumberFormatException e) {
             throw new IllegalArgumentException("The parameter " + name + " must be a whole number", e);
         }
-    }
-
-    long number(String name, long otherwise) {
-        return has(name) ? number(name) : otherwise;
     }
 }

@@ -13,6 +13,9 @@ import java.time.format.DateTimeParseException;
 final class SentApi {
     static final String FILTER = "messageId orderingKey exchange types since before ";
 
+    /** What a resend would cover. It stays so if the resend keeps to the last id and to the time. */
+    record Counted(long count, long lastId, Instant before) {}
+
     private SentApi() {}
 
     static Page<SentMessage> list(Call call) {
@@ -20,16 +23,24 @@ final class SentApi {
         return ListApi.page(call.outbox().sent.list(filter(call.query()), after, Call.PAGE + 1), SentMessage::id);
     }
 
-    static SentCount count(Call call) {
-        return call.outbox().sent.count(filter(call.query()));
+    /** A kept message has the id of its row in the outbox, so one that had to wait is kept below ids that were counted. */
+    static Counted count(Call call) {
+        Instant now = call.outbox().diagnostics.now();
+        Instant before = call.query()
+                .find("before")
+                .map(SentApi::time)
+                .filter(now::isAfter)
+                .orElse(now);
+        SentCount found = call.outbox().sent.count(filter(call.query()).before(before));
+        return new Counted(found.count(), found.lastId(), before);
     }
 
-    /** Messages that were sent after the count are left out. */
     static Done resend(Call call) {
         Query query = call.query();
         SentFilter counted = filter(query).upTo(query.number("upTo"));
         SentMessages sent = call.outbox().sent.by(call.actor());
         query.find("queue").ifPresent(call.outbox()::requireQueue);
+        call.requireAtMostConfirmed(sent.count(counted).count());
         return new Done(query.has("queue") ? sent.resendTo(query.text("queue"), counted) : sent.resend(counted));
     }
 

@@ -12,6 +12,7 @@ import {brokenPage, noSuchOutbox, noSuchPage, noState} from './pages/missing.js'
 import {signInPage} from './pages/sign-in.js';
 import {closeDialog} from './parts/dialog.js';
 import {frame} from './parts/frame.js';
+import {clearTicks} from './parts/ticks.js';
 
 function view() {
   if (isSignedOut()) return signInPage();
@@ -40,6 +41,7 @@ onRedraw(() => {
 });
 followLinks(() => {
   closeDialog();
+  clearTicks();
   releaseRows();
 });
 document.addEventListener('visibilitychange', () => readAgain());

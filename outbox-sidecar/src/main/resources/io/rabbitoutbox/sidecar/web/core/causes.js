@@ -26,5 +26,5 @@ export function refusalMeaning(error) {
   if (error.includes('NOT_FOUND')) return 'The exchange does not exist. Is it misspelt?';
   if (error.includes('ACCESS_REFUSED')) return 'The relay’s login may not publish there.';
   if (error.includes('NO_ROUTE')) return 'No queue is bound to that routing key.';
-  return `${error[0].toUpperCase()}${error.slice(1)}.`;
+  return `${error.charAt(0).toUpperCase()}${error.slice(1)}.`;
 }

@@ -4,10 +4,10 @@ import {ago, capped, cappedPlural, destination, duration, queuesAndBindings, soo
 
 const LATE_SECONDS = 60;
 
-export function noticesOf({problems, tables, review}) {
+export function noticesOf({problems, tables, queues, review}) {
   return [
     ...problems.map(problem => ({tone: 'bad', title: problem})),
-    ...(tables ? [breakers, pauses, failing, late, parked, leftovers].flatMap(find => find(tables)) : []),
+    ...(tables ? [breakers, pauses, stopped, failing, late, parked, unseen, leftovers].flatMap(find => find(tables, queues)) : []),
     ...(review?.risks ?? []).map(({subject, detail, fix}) => ({tone: 'warn', title: `${subject}: ${detail}`, detail: fix})),
   ];
 }
@@ -35,6 +35,20 @@ const pauses = ({relayPause, subscriptions}) => [
   ...relayPause ? [{tone: 'warn', title: 'The relays are paused', detail: pauseWords(relayPause), page: 'relays'}] : [],
   ...subscriptions.filter(info => info.pause).map(info => about(info, `${info.name} is paused`, pauseWords(info.pause))),
 ];
+
+const stopped = ({subscriptions, relays, scheduled}) => [
+  ...subscriptions.filter(info => info.state === 'stopped').map(info =>
+    about(info, `${info.name} is not running`, 'No instance takes its messages. Start one, or retire it if it is gone for good.')),
+  // An outbox that only receives needs no relay, and the sidecar itself reports messages that wait for one.
+  ...relays.length === 0 && scheduled > 0
+    ? [{tone: 'warn', title: 'No relay is running', detail: 'Scheduled messages will not be sent.', page: 'relays'}]
+    : [],
+];
+
+const unseen = ({subscriptions}, queues) => subscriptions
+  .filter(info => queues && info.queue !== null && !queues.some(queue => queue.name === info.queue))
+  .map(info => about(info, `The queue of ${info.name} is not found`,
+    'It is missing, or the sidecar’s login may not see it. The totals leave it out.'));
 
 const leftovers = ({subscriptions}) => subscriptions.filter(leftBehind).map(info =>
   about(info, `${info.name} has left ${leftBehind(info)} behind`, 'Messages can collect there unread.'));

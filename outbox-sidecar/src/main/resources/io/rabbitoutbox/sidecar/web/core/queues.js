@@ -12,9 +12,10 @@ export function totals(queues, review) {
     const values = queues.filter(queue => roles.includes(queue.role)).map(value);
     return queues.length === 0 || values.includes(undefined) ? undefined : values.reduce((total, some) => total + some, 0);
   };
+  const hasMain = queues.some(queue => ['work', 'capture'].includes(queue.role));
   return {
-    waiting: sum(['work', 'capture']),
-    consumers: sum(['work'], queue => queue.consumers),
+    waiting: hasMain ? sum(['work', 'capture']) : undefined,
+    consumers: hasMain ? sum(['work'], queue => queue.consumers) : undefined,
     unacknowledged: sum(['work', 'due'], queue => unacknowledgedIn(queue, review)),
     delayed: sum(['rung']),
     retrying: sum(['rung', 'due']),

@@ -17,7 +17,6 @@ const KINDS = {
   retry_now: 'Retried now',
   retire: 'Retired',
   hand_back: 'Handed back',
-  hand_back: 'Handed back',
 };
 
 export const actionsPage = () => [
@@ -31,7 +30,7 @@ export const actionsPage = () => [
     columns: [
       ['When', action => past(action.at), 'narrow'],
       ['Action', action => pill(KINDS[action.kind] ?? action.kind), 'medium'],
-      ['Messages', action => number(action.messages), 'number'],
+      ['Messages', action => ['pause', 'resume'].includes(action.kind) ? null : number(action.messages), 'number'],
       ['What', action => action.subject, 'main wraps'],
       ['Who and why', action => html`${action.actor}<div class="muted">${action.reason}</div>`, 'main wraps'],
     ],

@@ -8,13 +8,15 @@ import {button, card, facts, heading, keyLink, messageLink, muted, past} from '.
 import {groupKey, groupTitle} from '../parts/groups.js';
 import {list} from '../parts/list.js';
 import {mendGroup} from '../parts/mend.js';
-import {discardGroup, discardMessage, replayGroup, replayMessage} from '../parts/parked-actions.js';
+import {discardGroup, discardMessage, discardTicked, replayGroup, replayMessage, replayTicked} from '../parts/parked-actions.js';
+import {tickBox, ticked} from '../parts/ticks.js';
 
 export function groupPage() {
   const {cause, subscription, exchange, pattern = '', text, after} = parameters();
   const source = read('group', {...groupKey(parameters()), text, after});
   const {group, counting} = source.data ?? {};
   const uncounted = !group || counting;
+  const chosen = ticked(group ? source.data.items : []);
   return html`
     ${heading(`Parked: ${causeName(cause)}`, causeMeaning(cause), [
       button('Replay all', () => replayGroup(group, text), 'primary', uncounted),
@@ -34,7 +36,12 @@ export function groupPage() {
       note: counting ? 'so far; still counting…' : 'oldest first',
       source,
       key: row => row.id,
+      tools: [
+        button('Replay ticked', () => replayTicked(chosen, group), '', chosen.length === 0),
+        button('Discard ticked', () => discardTicked(chosen, group), 'danger', chosen.length === 0),
+      ],
       columns: [
+        ['Tick', row => tickBox(row, `Tick ${row.messageId ?? row.id}`), 'tick'],
         ['Message', row => [messageLink(row.messageId, {parked: row.id}), html`<span class="origin">${shortError(row.error)}</span>`], 'main'],
         ['Keys', row => [keyLink(row.orderingKey), html`<span class="origin">${row.routingKey}</span>`], 'medium'],
         ['Parked', row => past(row.parkedAt), 'narrow'],

@@ -1,6 +1,6 @@
 // One message: its history, its content, and why it is parked if it is.
 import {html, nothing} from '../lit/lit-html.js';
-import {amend, parameters} from '../core/address.js';
+import {amend, linkHere, parameters} from '../core/address.js';
 import {endpoint} from '../core/api.js';
 import {causeMeaning} from '../core/causes.js';
 import {read} from '../core/data.js';
@@ -21,13 +21,18 @@ export function messagePage({outbox, outboxes}) {
   const {id, parked, original} = parameters();
   const history = id ? read('trace', {word: id}) : null;
   const own = history?.data?.events.filter(event => event.outbox === outbox.name && event.message.messageId === id) ?? [];
-  const stillParked = own.find(event => event.kind === 'parked' && event.parkedId !== null);
+  const stillParked = own.find(isParked);
   if (stillParked && !parked && !original) amend({parked: stillParked.parkedId});
   const retry = own.find(event => event.kind === 'waiting' && event.behind === null && event.dueAt !== null);
   const isKept = own.some(event => event.kind === 'sent');
   const copy = parked ? {parked} : original ? {original} : isKept ? {kept: id} : null;
   const source = copy && read('message', copy, CONTENT_PERIOD_MILLIS);
-  const {row, content} = source?.data ?? {};
+  const found = source?.data?.row;
+  // In another outbox, or in a restored database, the address's row number belongs to another message.
+  const isAnother = id && found && found.messageId !== id && !own.some(event => isParked(event) && String(event.parkedId) === parked);
+  const {row, content} = isAnother ? {} : source?.data ?? {};
+  const gone = parked && (isAnother || source.error?.status === 404);
+  const elsewhere = own.find(event => isParked(event) && String(event.parkedId) !== parked);
   return html`
     ${heading(original ? 'Message, before it was mended' : 'Message', html`<span class="mono">${id ?? 'It has no id.'}</span>`, parked ? [
       button('Replay', () => replayMessage(row), 'primary', !row),
@@ -39,8 +44,20 @@ export function messagePage({outbox, outboxes}) {
     ])}
     <div class="columns">
       <div>${row ? parkedCard(row) : nothing}${history ? timelineCard(history, id) : nothing}</div>
-      <div>${contentCards(source, copy)}</div>
+      <div>${gone ? goneCard(elsewhere, isKept) : contentCards(source, copy)}</div>
     </div>`;
+}
+
+const isParked = event => event.kind === 'parked' && event.parkedId !== null;
+
+/** The page does not move on by itself, since its buttons would then act on another row. */
+function goneCard(elsewhere, isKept) {
+  const to = (text, parked) => html`<a href=${linkHere({parked})}>${text}</a>`;
+  return card('Payload', html`
+    <p class="empty" id="gone">
+      The row that this address names is not parked here.
+      ${elsewhere ? to(`The message is parked as number ${elsewhere.parkedId}.`, elsewhere.parkedId) : isKept ? to('See the copy that was sent.', null) : nothing}
+    </p>`);
 }
 
 function contentCards(source, copy) {

@@ -11,30 +11,30 @@ export const overviewPage = ({outbox, error}) => html`
   ${heading('Overview', `A message goes from the outbox through a relay and a queue to a handler. This sidecar ${outbox.observeOnly ? 'only observes' : 'is a relay'}.`)}
   <div class="overview">
     ${flow(outbox)}
-    <div id="attention">${card('Needs attention', error ? unknown(error.message) : notices(noticesOf(outbox)))}</div>
+    <div id="attention">${card('Needs attention', error ? unknown(error.message) : notices(noticesOf(outbox), outbox.hasBroker))}</div>
     <div class="charts">${charts(outbox)}</div>
   </div>`;
 
-function notices(all) {
+function notices(all, hasBroker) {
   const notice = ({tone, title, detail, page, values}) => html`
     <li class=${tone}>
       <strong>${page === undefined ? title : html`<a href=${link(page, values)}>${title}</a>`}</strong>
       ${detail ? html`<p>${detail}</p>` : nothing}
     </li>`;
-  return all.length === 0 ? html`<p class="empty">Nothing. All is in order.</p>` : html`<ul class="notices">${all.map(notice)}</ul>`;
+  const none = hasBroker ? 'Nothing. All is in order.' : 'Nothing in the database. The broker is not watched without amqp.uri.';
+  return all.length === 0 ? html`<p class="empty">${none}</p>` : html`<ul class="notices">${all.map(notice)}</ul>`;
 }
 
 function flow({tables, queues, review}) {
   const relays = tables?.relays.filter(relay => relay.connected).length;
-  const none = {waiting: 0, unacknowledged: 0, retrying: 0};
   const inUse = queues?.filter(queue => !queue.ofExchange);
-  const {waiting, unacknowledged, retrying} = inUse?.length === 0 ? none : totals(inUse ?? [], review);
+  const {waiting, unacknowledged, retrying} = totals(inUse ?? [], review);
   return html`
     <div class="flow">
       <div class="path">
         ${tile('unsent', 'In the outbox', capped(tables?.pending), 'Written, and not yet sent', 'relays')}
         ${tile('relays', 'Relays', number(relays), 'They send it to the broker', 'relays', relays === 0 && 'bad')}
-        ${tile('queued', 'In queues', number(waiting), 'Waiting for a consumer', 'subscriptions')}
+        ${tile('queued', 'In queues', number(waiting), inUse?.length === 0 ? 'No queue is known here' : 'Waiting for a consumer', 'subscriptions')}
         ${tile('handling', 'With consumers', number(unacknowledged), 'Delivered, not yet acknowledged', 'subscriptions')}
       </div>
       <div class="aside">

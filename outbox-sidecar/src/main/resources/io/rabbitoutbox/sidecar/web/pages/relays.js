@@ -9,6 +9,10 @@ import {list} from '../parts/list.js';
 
 const ROLES = {active: ['Active', 'good'], standby: ['Standby'], no_broker: ['No broker', 'bad'], paused: ['Paused', 'warn']};
 
+/** The database looks at this many failed messages, and names this many destinations. */
+const FAILURES_READ = 1000;
+const DESTINATIONS_READ = 20;
+
 export const relaysPage = ({outbox}) => [
   heading('Relays', 'A relay sends what is in the outbox to the broker. A standby takes over when an active one stops.', [
     pauseButton(null, outbox.tables?.relayPause, !outbox.tables),
@@ -31,11 +35,12 @@ export const relaysPage = ({outbox}) => [
   list({
     name: 'failing',
     title: 'Cannot be published',
+    note: isCut(outbox.tables) ? 'only the oldest failures are counted; there may be more' : '',
     source: reading(outbox.tables, 'database'),
     items: tables => tables.failingDestinations,
     key: destination,
     columns: [
-      ['Messages', failure => number(failure.messages), 'number'],
+      ['Messages', failure => number(failure.messages) + (isCut(outbox.tables) ? '+' : ''), 'number'],
       ['Destination', failure => html`${exchangeName(failure.exchange)}<span class="origin">${failure.routingKey}</span>`, 'third'],
       ['Cause', failure => html`${refusalMeaning(failure.error)}<span class="origin">${failure.error}</span>`, 'main'],
       ['Failed', failure => `${number(failure.attempts)} ×`, 'number'],
@@ -44,6 +49,11 @@ export const relaysPage = ({outbox}) => [
     empty: 'No message waits for another attempt.',
   }),
 ];
+
+function isCut(tables) {
+  const all = tables?.failingDestinations ?? [];
+  return all.length >= DESTINATIONS_READ || all.reduce((sum, failure) => sum + failure.messages, 0) >= FAILURES_READ;
+}
 
 function share({partitions}, relays) {
   const all = relays.flatMap(relay => relay.partitions).length;

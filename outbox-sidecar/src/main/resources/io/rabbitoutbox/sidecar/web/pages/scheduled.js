@@ -1,9 +1,9 @@
 // The messages that wait in the outbox for their time.
 import {parameters} from '../core/address.js';
 import {read} from '../core/data.js';
-import {cappedPlural, destination, exactTime} from '../core/format.js';
+import {cappedPlural, destination, exactTime, plural} from '../core/format.js';
 import {button, future, heading, keyLink, messageLink} from '../parts/bits.js';
-import {confirmAction} from '../parts/dialog.js';
+import {confirmCounted} from '../parts/dialog.js';
 import {list} from '../parts/list.js';
 
 export const scheduledPage = ({outbox}) => [
@@ -26,13 +26,15 @@ export const scheduledPage = ({outbox}) => [
   }),
 ];
 
-const cancel = row => confirmAction({
-  title: 'Cancel this scheduled message?',
+const cancel = row => confirmCounted('cancel-count', {messageId: row.messageId}, ({count}) => ({
+  title: `Cancel ${plural(count, 'scheduled message')}?`,
   names: [['Message', row.messageId], ['Goes to', destination(row)], ['When', exactTime(row.deliverAt)]],
-  effect: 'It will never be sent, nor will any other scheduled message with this id. This cannot be undone.',
-  verb: 'Cancel the message',
+  effect: count > 1
+    ? 'They all have this id, and can only be cancelled together. The others may have other destinations and times. This cannot be undone.'
+    : 'It will never be sent. This cannot be undone.',
+  verb: 'Cancel for good',
   dangerous: true,
   request: 'cancel',
-  values: {messageId: row.messageId},
-  done: ({count}) => count > 0 ? 'The message is cancelled' : 'Not cancelled: it was no longer waiting',
-});
+  values: {messageId: row.messageId, count},
+  done: answer => answer.count > 0 ? `${plural(answer.count, 'message')} cancelled` : 'Too late: a message with this id was no longer waiting',
+}));

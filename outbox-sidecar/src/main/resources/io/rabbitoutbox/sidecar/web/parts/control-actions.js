@@ -41,12 +41,13 @@ const RETRY = {
   done: ({count}) => `${plural(count, 'message')} will be tried now`,
 };
 
-export const retryOne = (subscription, idOrKey) => confirmAction({
+/** One message's key can be another's id, and several can have one id, so the sidecar counts them. */
+export const retryOne = (subscription, idOrKey) => confirmCounted('retry-count', {subscription, idOrKey}, ({count}) => ({
   ...RETRY,
-  title: 'Retry 1 message now?',
+  title: `Retry ${plural(count, 'message')} now?`,
   names: [['Id or key', idOrKey], ['Waits in', named(subscription)]],
   values: {subscription, idOrKey},
-});
+}));
 
 /** `inBroker` is how many wait in retry queues. The sidecar counts those in the database. */
 export const retryAll = (subscription, inBroker) => confirmCounted('retry-count', {subscription}, ({count}) => ({

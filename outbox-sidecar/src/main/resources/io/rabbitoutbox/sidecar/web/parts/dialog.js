@@ -29,7 +29,7 @@ export async function confirmCounted(request, values, describe) {
   const slow = setTimeout(() => toast('Counting…'), 500);
   try {
     const counted = await getPatiently(endpoint(request, values));
-    if (location.href === address && !open) confirmAction(describe(counted));
+    if (location.href === address && !element()?.open) confirmAction(describe(counted));
   } catch (failure) {
     toast(failure.message, 'bad');
   } finally {
@@ -67,7 +67,7 @@ const form = action => html`
       <button type="button" autofocus @click=${event => event.detail > 1 || closeDialog()}>
         ${action.busy ? 'Go on in the background' : 'Close'}
       </button>
-      <button class=${action.dangerous ? 'primary danger' : 'primary'} ?disabled=${action.busy}
+      <button class=${action.dangerous ? 'primary danger' : 'primary'} ?disabled=${action.busy || action.outdated}
           @click=${event => event.detail > 1 && event.preventDefault()}>
         ${action.busy ? 'Working…' : action.verb}
       </button>
@@ -102,7 +102,7 @@ function finish(action, answer, values) {
 function fail(action, failure) {
   const refused = failure instanceof RangeError || failure.status < 500;
   const text = refused ? failure.message : `${failure.message} Some or all of it may have been done; check before you repeat it.`;
-  Object.assign(action, {busy: false, failure: text});
+  Object.assign(action, {busy: false, failure: text, outdated: failure.status === 409});
   // A mistake in the form did nothing, so the corrected form is a new request.
   if (failure.status === 400) action.once += '-again';
   if (open !== action) toast(text, 'bad');

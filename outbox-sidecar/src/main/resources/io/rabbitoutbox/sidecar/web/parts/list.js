@@ -8,10 +8,10 @@ import {button, muted, whenKnown} from './bits.js';
 /**
  * - `source` is read from the sidecar; `items` picks the list from its data, and `key` identifies an item.
  * - `columns` are [title, item => content, class]. `actions` gives an item's buttons.
- * - `empty` is what to say of an empty list, and `note` goes beside the title.
+ * - `empty` is what to say of an empty list, and `note` goes beside the title. `tools` are buttons above the rows.
  * - With `paged`, the data's `next` is the address's `after` of the following page.
  */
-export function list({name, title, note, source, items = data => data.items, key, columns, actions, empty, paged}) {
+export function list({name, title, note, source, items = data => data.items, key, columns, actions, tools, empty, paged}) {
   const {rows, added} = steadyRows(name, source.data ? items(source.data) : [], key);
   const changed = source.data && (added > 0 || rows.some(row => row.gone));
   const content = () => rows.length === 0 ? html`<p class="empty">${empty}</p>` : table(rows, columns, actions);
@@ -24,6 +24,7 @@ export function list({name, title, note, source, items = data => data.items, key
           ${paged ? pager(source.data?.next) : nothing}
         </div>
       </header>
+      ${tools ? html`<div class="actions start tools">${tools}</div>` : nothing}
       ${whenKnown(source, content)}
     </section>`;
 }

@@ -9,6 +9,8 @@ export const replayGroup = (group, text) => replay(groupChoice(group, text));
 export const discardGroup = (group, text) => discard(groupChoice(group, text));
 export const replayMessage = row => replay(messageChoice(row));
 export const discardMessage = row => discard(messageChoice(row));
+export const replayTicked = (rows, group) => replay(tickedChoice(rows, group));
+export const discardTicked = (rows, group) => discard(tickedChoice(rows, group));
 
 /** The highest id leaves out the messages that are parked after this moment. */
 export const groupChoice = (group, text) => ({
@@ -30,13 +32,23 @@ export const messageChoice = row => ({
   subscription: row.subscription,
   values: {id: row.id},
   names: [
-    ['Message', row.messageId ?? `parked as number ${row.id}`],
+    ['Message', nameOf(row)],
     ['Error', html`<span class="mono">${shortError(row.error)}</span>`],
     ['Subscription', row.subscription],
     ['Sent to', destination(row)],
   ],
   limit: '',
 });
+
+const tickedChoice = (rows, group) => ({
+  count: rows.length,
+  subscription: group.subscription,
+  values: {id: rows.map(row => row.id).join()},
+  names: [['Messages', rows.map(row => html`<div>${nameOf(row)}</div>`)], ...groupChoice(group).names],
+  limit: '',
+});
+
+const nameOf = row => row.messageId ?? `parked as number ${row.id}`;
 
 export function replayResult(choice, request) {
   return {
@@ -48,7 +60,7 @@ export function replayResult(choice, request) {
       verb: 'Replay anyway',
       dangerous: true,
       request,
-      values: {...values, force: true},
+      values: {...values, count: tooOld, force: true},
       done: ({count}) => `${plural(count, 'message')} replayed`,
     }),
   };
@@ -67,7 +79,7 @@ const replay = choice => confirmAction({
 const discard = choice => confirmAction({
   title: `Discard ${plural(choice.count, 'message')}?`,
   names: choice.names,
-  effect: `This cannot be undone. Later messages with the same key go on. ${choice.limit}`,
+  effect: `This cannot be undone, and also deletes any copy that was kept after sending. Later messages with the same key go on. ${choice.limit}`,
   verb: 'Discard for good',
   dangerous: true,
   request: 'discard',

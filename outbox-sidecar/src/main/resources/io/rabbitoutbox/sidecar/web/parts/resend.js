@@ -5,9 +5,10 @@ import {confirmCounted} from './dialog.js';
 
 export function resend(filter, outboxes) {
   const queues = outboxes.flatMap(({tables}) => tables?.subscriptions ?? []).flatMap(({queue}) => queue ?? []);
-  confirmCounted('sent-count', filter, ({count, lastId}) => ({
+  confirmCounted('sent-count', filter, ({count, lastId, before}) => ({
     title: `Send ${plural(count, 'message')} again?`,
     names: [
+      ['Which', Object.values(filter).every(value => value == null) ? 'All kept messages; no filter is applied' : null],
       ['Message', filter.messageId],
       ['Sent since', filter.since && exactTime(filter.since)],
       ['Sent before', filter.before && exactTime(filter.before)],
@@ -24,7 +25,7 @@ export function resend(filter, outboxes) {
     readFields: ({queue}) => ({queue: queue.trim() || null}),
     verb: 'Send again',
     request: 'resend',
-    values: {...filter, upTo: lastId},
+    values: {...filter, before, upTo: lastId, count},
     done: answer => `${plural(answer.count, 'message')} will be sent again`,
   }));
 }

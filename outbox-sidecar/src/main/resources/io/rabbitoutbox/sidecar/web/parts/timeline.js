@@ -31,11 +31,15 @@ function waiting(event) {
 
 /** The events of the message with the id `subject` do not name it again. */
 export const timelineCard = (source, subject, tools) => card('History', whenKnown(source, ({events, gaps}) => html`
-  ${events.length === 0 ? html`<p class="empty">Nothing is recorded under this id or key.</p>` : nothing}
+  ${events.length === 0 ? noEvents(gaps) : nothing}
   <ol id="timeline">${events.map(event => entry(event, subject))}</ol>
   <ul id="gaps">${gaps.map(({outbox, kind, text}) => html`
     <li class=${kind === 'unreachable' ? 'failure' : ''}>${outbox === null ? '' : `${outbox}: `}${text}</li>`)}
   </ul>`), tools);
+
+const noEvents = gaps => gaps.some(gap => gap.kind === 'unreachable')
+  ? html`<p class="empty unknown"><strong>Unknown.</strong> Not every outbox could be searched.</p>`
+  : html`<p class="empty">Nothing is recorded under this id or key.</p>`;
 
 function entry(event, subject) {
   const {outbox, at, kind, message: {messageId, causedBy}, error, action} = event;
