@@ -35,6 +35,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What a release left in tables and queues must open whole in every later one. Add to this; change nothing in it. */
@@ -151,6 +152,50 @@ class StoredFormatTest {
             assertThat(service.awaitParked(2))
                     .extracting(ParkedMessage::cause)
                     .containsExactlyInAnyOrder(ParkCause.CAPTURED, ParkCause.EXPIRED);
+        }
+    }
+
+    @ParameterizedTest
+    @FieldSource("io.rabbitoutbox.systemtests.support.Engine#DATABASES")
+    void tablesOfFormat2(Engine engine) throws Exception {
+        try (Database database = restore(engine, "/format-2/" + FixtureWriter.name(engine) + ".sql");
+                Service service =
+                        new Service(engine, database, Rabbit.of(Servers.rabbit().uri()), pool -> {})) {
+            Format2Tables tables = new Format2Tables(service);
+            tables.showWhatWaits();
+            tables.showEveryCauseOfParking();
+            tables.showPausesAndInstances();
+            tables.showHistory();
+            tables.answerRepeatedRequests();
+            tables.deliverEveryMessage();
+        }
+    }
+
+    /** The queues are those of format 1. A resend's copy and the id of a message's cause are what format 2 adds. */
+    @Test
+    void headersOfFormat2() throws Exception {
+        String q = Service.unique("q");
+        try (Service service = new Service(Engine.H2);
+                PlainClient client = new PlainClient()) {
+            Map<String, Object> copy = new HashMap<>(
+                    Map.of("token", "t", "failures", 0, "exchange", "x", "routingKey", "note", "persistent", false));
+            copy.put("userId", null);
+            copy.put("expiration", null);
+            copy.put("CC", List.of("also"));
+            client.queue(q, Map.of());
+            client.publish(
+                    "", q, PlainClient.withId("resent").headers(Map.of("outbox-retry", copy, "causation-id", "c")), "");
+            Map<String, Delivery<String>> handled = new ConcurrentHashMap<>();
+
+            service.start(service.subscription(q)
+                    .queue(WorkQueue.existing(q))
+                    .onAny(Codec.text(), (delivery, tx) -> handled.put(delivery.id(), delivery)));
+
+            Service.eventually().untilAsserted(() -> assertThat(handled).containsOnlyKeys("resent"));
+            assertThat(handled.get("resent").attempt()).isOne();
+            assertThat(handled.get("resent").message())
+                    .extracting(Message::exchange, Message::routingKey, Message::persistent, Message::headers)
+                    .containsExactly("x", "note", false, Map.of("causation-id", "c", "CC", List.of("also")));
         }
     }
 
