@@ -106,7 +106,11 @@ final class Site implements AutoCloseable {
     }
 
     RunningJar start(String... arguments) throws IOException {
-        return own(new RunningJar(java(arguments), Files.createTempFile(folder, "sidecar", ".log")));
+        return start(java(arguments));
+    }
+
+    RunningJar start(ProcessBuilder command) throws IOException {
+        return own(new RunningJar(command, Files.createTempFile(folder, "sidecar", ".log")));
     }
 
     /** An observer and its web server, in this process. */
@@ -199,7 +203,7 @@ final class Site implements AutoCloseable {
                 List.of(java, "-Xmx64m", "-XX:TieredStopAtLevel=1", "-jar", "target/outbox-sidecar.jar"), arguments);
     }
 
-    private ProcessBuilder command(List<String> start, String... arguments) {
+    ProcessBuilder command(List<String> start, String... arguments) {
         ProcessBuilder builder = new ProcessBuilder(
                 Stream.concat(start.stream(), Stream.of(arguments)).toList());
         builder.environment().keySet().removeIf(variable -> variable.startsWith("OUTBOX_"));

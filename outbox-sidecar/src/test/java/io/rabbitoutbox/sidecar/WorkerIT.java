@@ -10,9 +10,11 @@ import io.rabbitoutbox.servers.TcpProxy;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
+import java.util.List;
 import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,6 +58,38 @@ class WorkerIT {
                     .as("it handed its lease over")
                     .isZero();
             assertThat(arrived.getAsLong()).isEqualTo(500);
+        }
+    }
+
+    @Test
+    void theInstalledCommandPassesOnOptionsSignalsAndTheExitStatus() throws Exception {
+        try (Site site = Site.withoutBroker(Site.Engine.H2, folder)) {
+            Path bin = Files.createDirectory(folder.resolve("my tools"));
+            ProcessBuilder install = site.command(List.of("../scripts/install-sidecar", bin.toString()));
+            Output.ofProcess(install, "").ok();
+            Path link = Files.createSymbolicLink(folder.resolve("a link"), bin.resolve("rabbit-outbox"));
+            Path javaHome =
+                    Files.createSymbolicLink(folder.resolve("my java"), Path.of(System.getProperty("java.home")));
+            site.environment.put("JAVA_HOME", javaHome.toString());
+            site.environment.put("JAVA_OPTS", "-Xmx64m -XX:+PrintCommandLineFlags");
+            List<String> command = List.of(link.toString());
+
+            RunningJar sidecar = site.start(site.command(command, "run", "--observe-only", "--migrate"));
+            Output mistake = Output.ofProcess(site.command(command, "status", "two words"), "");
+            assertThat(mistake.status()).isEqualTo(2);
+            assertThat(mistake.err()).contains("two words", "See rabbit-outbox status --help");
+            assertThat(mistake.out()).contains("MaxHeapSize=67108864", "TieredStopAtLevel=1");
+
+            sidecar.http();
+            assertThat(sidecar.log()).contains("MaxHeapSize=67108864").doesNotContain("TieredStopAtLevel");
+            sidecar.process.destroy();
+            assertThat(sidecar.process.waitFor()).as(sidecar.log()).isZero();
+            assertThat(sidecar.log()).contains("Stopped");
+
+            site.environment.put("JAVA_HOME", bin.toString());
+            Output withoutJava = Output.ofProcess(site.command(command, "--version"), "");
+            assertThat(withoutJava.status()).isEqualTo(127);
+            assertThat(withoutJava.err()).contains("my tools/bin/java", "JAVA_HOME");
         }
     }
 

@@ -22,7 +22,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Builds the command line, and turns failures into one message and an exit status. */
 @Command(
-        name = "outbox-sidecar",
+        // The launcher sets this property, so that the help names the command that was typed.
+        name = "${sys:rabbitoutbox.command:-outbox-sidecar}",
         description = "Relays an outbox to RabbitMQ, and shows and mends what is stuck.",
         footer = {"", "Exit status: 0 done; 1 failed, or done only in part; 2 wrong usage or configuration."},
         abbreviateSynopsis = true,
@@ -83,7 +84,7 @@ public final class Cli {
         CommandLine cli = new CommandLine(new Cli());
         addSettings(cli);
         cli.getCommandSpec()
-                .version("outbox-sidecar "
+                .version(cli.getCommandName() + " "
                         + requireNonNullElse(Cli.class.getPackage().getImplementationVersion(), "(not packaged)"));
         return cli.setOut(out)
                 .setErr(err)
