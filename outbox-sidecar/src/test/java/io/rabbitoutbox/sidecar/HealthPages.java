@@ -107,6 +107,13 @@ abstract class HealthPages {
         browser.awaitText("#outboxes [aria-current=true]", "Needs attention");
         browser.click("#attention a", "cannot be published");
         browser.awaitText("#failing", "NOT_FOUND", "in 60 min");
+
+        // A key that a subscription holds is not why the message is late.
+        shop.sql("INSERT INTO outbox_subscription_hold (subscription, ordering_key) VALUES ('elsewhere', 'key')");
+        shop.sql("UPDATE outbox_message SET created_at = now() - interval '10 minutes'");
+        site.open("");
+        browser.awaitTexts("#tile-held strong", "1");
+        browser.awaitText("#attention", "1 unsent message has waited", "It may be one that cannot be published");
     }
 
     @Test

@@ -4,10 +4,13 @@ import static java.time.Duration.ofHours;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ConnectionFactory;
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.Message;
 import io.rabbitoutbox.MessageType;
 import io.rabbitoutbox.control.SubscriptionInfo;
+import io.rabbitoutbox.servers.Servers;
 import io.rabbitoutbox.subscription.Subscription;
 import java.sql.SQLException;
 import java.util.List;
@@ -146,7 +149,7 @@ abstract class OperatorPages {
     }
 
     @Test
-    void anOpenBreakerAndASubscriptionThatHasStoppedNeedAttention() throws SQLException {
+    void anOpenBreakerAStoppedSubscriptionAndAMissingQueueNeedAttention() throws Exception {
         String name = shop.name + ".mailer";
         MessageType<String> mail = MessageType.of(site.placed.exchange(), "mail", Codec.text());
         site.open("");
@@ -162,6 +165,12 @@ abstract class OperatorPages {
             browser.awaitText("#attention", "The circuit breaker of " + name + " is open");
         }
 
+        ConnectionFactory broker = new ConnectionFactory();
+        broker.setUri(Servers.rabbit().uri());
+        try (Connection connection = broker.newConnection()) {
+            connection.createChannel().queueDelete(name);
+        }
+        browser.awaitText("#attention", "The queue of " + name + " is not found");
         browser.click("#attention a", name + " is not running");
         browser.click("button", "Retire for good");
         browser.confirm(name + ".due");

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
@@ -80,9 +79,7 @@ abstract class ParkedPages {
         browser.button("Order 2", "Discard").click();
         browser.confirm("Discard 1 message?", "Order 2 is unknown");
         browser.awaitText("#members h2", "4 messages");
-        for (String order : List.of("Order 4", "Order 5")) {
-            browser.find("tbody tr", order).findElement(By.tagName("input")).click();
-        }
+        tick("Order 4", "Order 5");
         browser.click("button", "Discard ticked");
         browser.confirm("Discard 2 messages?");
         browser.awaitTexts("#members .main .origin", "Order 1 is unknown", "Order 3 is unknown");
@@ -91,6 +88,23 @@ abstract class ParkedPages {
         browser.confirm("Discard 2 messages?");
         browser.awaitText("#members", "No message of this group is parked");
         assertThat(shop.count("outbox_parked")).isZero();
+    }
+
+    @Test
+    void onlyTheRowsThatAreTickedOnThisVisitAreReplayed() throws SQLException {
+        site.park(3, "Order # is unknown");
+        site.open("parked");
+        browser.click("#groups a", "is unknown");
+        tick("Order 1");
+        browser.navigate().back();
+        browser.click("#groups a", "is unknown");
+
+        tick("Order 2", "Order 3");
+        browser.click("button", "Replay ticked");
+        browser.confirm("Replay 2 messages?");
+
+        browser.awaitTexts("#members .main .origin", "Order 1 is unknown");
+        Site.eventually().until(() -> site.handled.size() == 2);
     }
 
     @Test
@@ -168,6 +182,14 @@ abstract class ParkedPages {
 
         assertThat(shop.count("outbox_parked WHERE error LIKE '%404'")).isEqualTo(20);
         assertThat(shop.count("outbox_parked")).isEqualTo(20);
+    }
+
+    private void tick(String... errors) {
+        for (String error : errors) {
+            browser.find("#members tbody tr", error)
+                    .findElement(By.tagName("input"))
+                    .click();
+        }
     }
 
     private void parkPayload(long id, byte[] payload) throws SQLException {

@@ -60,14 +60,19 @@ const failing = ({failingDestinations}) => failingDestinations.map(failure => ({
   page: 'relays',
 }));
 
-function late({oldestAgeSeconds, pending, heldKeyCount}) {
+function late(tables) {
+  const {oldestAgeSeconds, pending} = tables;
   if (oldestAgeSeconds < LATE_SECONDS) return [];
-  return [{
-    tone: 'warn',
-    title: `The oldest of ${cappedPlural(pending, 'unsent message')} has waited ${duration(oldestAgeSeconds)}`,
-    detail: heldKeyCount > 0 ? 'It may wait behind an earlier message with the same key.' : '',
-    page: heldKeyCount > 0 ? 'held' : 'relays',
-  }];
+  const which = pending === 1 ? '1 unsent message' : `The oldest of ${cappedPlural(pending, 'unsent message')}`;
+  return [{tone: 'warn', title: `${which} has waited ${duration(oldestAgeSeconds)}`, page: 'relays', ...whyLate(tables)}];
+}
+
+/** A held key is the last guess, since the count includes those of subscriptions, which delay nothing in the outbox. */
+function whyLate({relayPause, relays, failingDestinations, heldKeyCount}) {
+  if (relayPause) return {detail: 'Nothing is sent until the relays are resumed.'};
+  if (!relays.some(relay => relay.connected)) return {detail: 'No relay is connected to the broker.'};
+  if (failingDestinations.length > 0) return {detail: 'It may be one that cannot be published.'};
+  return heldKeyCount > 0 ? {detail: 'It may wait behind an earlier message with the same key.', page: 'held'} : {};
 }
 
 function parked({parked: count, parkedByCause}) {
