@@ -19,7 +19,7 @@ import javax.sql.DataSource;
 final class FirstService {
     record Joined(String memberId, String name) {}
 
-    static final Exchange MEMBERS = Exchange.topic("members");
+    static final Exchange MEMBERS = Exchange.topic("guide-members");
     static final MessageType<Joined> JOINED = MessageType.of(MEMBERS, "member.joined", Codec.json(Joined.class));
 
     private FirstService() {}
@@ -29,7 +29,7 @@ final class FirstService {
         JdbcStore store = JdbcStore.of(dataSource).migrate();
         Rabbit rabbit = Rabbit.of(amqpUri);
 
-        Subscription accounts = Subscription.builder("accounts", store, rabbit)
+        Subscription accounts = Subscription.builder("guide-accounts", store, rabbit)
                 .on(JOINED, FirstService::openAccount)
                 .build();
         accounts.start().awaitReady(Duration.ofSeconds(30));

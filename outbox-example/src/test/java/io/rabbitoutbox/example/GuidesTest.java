@@ -244,8 +244,9 @@ class GuidesTest {
 
     @Test
     void anInsertedRowReachesTheFirstServicesHandler() throws Exception {
-        subscribe(JOINED, FirstService::openAccount);
-        startRelay(MEMBERS);
+        Exchange members = Exchange.topic("members");
+        subscribe(MessageType.of(members, JOINED.name(), JOINED.codec()), FirstService::openAccount);
+        startRelay(members);
         try (PreparedStatement insert = transaction.prepareStatement(Manual.firstSqlOf("other-languages.md"))) {
             insert.setBytes(1, "{\"memberId\": \"m-17\", \"name\": \"Ada\"}".getBytes(UTF_8));
             insert.executeUpdate();
