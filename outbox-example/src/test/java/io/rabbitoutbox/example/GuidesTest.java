@@ -225,7 +225,8 @@ class GuidesTest {
             assertThat(pay(payments, receipts, "ada", "k1", new byte[] {1})).isEqualTo(first);
             assertThatThrownBy(() -> pay(payments, receipts, "ada", "k1", new byte[] {2}))
                     .isInstanceOfSatisfying(
-                            RequestRefused.class, e -> assertThat(e.httpStatus()).isEqualTo(422));
+                            RequestRefused.class,
+                            e -> assertThat(e.httpStatus()).isEqualTo(422));
             assertThat(accounts()).hasSize(1);
         }
     }
@@ -308,7 +309,10 @@ class GuidesTest {
     }
 
     private <T> void subscribe(MessageType<T> type, Handler<T> handler) {
-        Subscription.builder("accounts", store, broker).on(type, handler).build().start();
+        Subscription.builder("accounts", store, broker)
+                .on(type, handler)
+                .build()
+                .start();
     }
 
     private Relay startRelay(Exchange exchange) {

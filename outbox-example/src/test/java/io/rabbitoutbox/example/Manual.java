@@ -38,7 +38,8 @@ final class Manual {
     }
 
     static String firstSqlOf(String page) throws IOException {
-        return blocks("sql", Files.readString(ROOT.resolve("docs").resolve(page))).get(0);
+        return blocks("sql", Files.readString(ROOT.resolve("docs").resolve(page)))
+                .get(0);
     }
 
     private static List<Path> files(Path folder, int depth, String ending) throws IOException {
