@@ -24,6 +24,9 @@ final class ManualScheduler implements Scheduler {
     /** This is longer than any poll waits and than a lease lasts. */
     private static final long SKIP_NANOS = TimeUnit.HOURS.toNanos(1);
 
+    /** This is longer than a relay waits for the commit of an enqueue, and far shorter than a lease. */
+    private static final long MOMENT_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
     private static final int MAX_SKIPS = 5;
 
     private record Work(long dueAt, Runnable action) {}
@@ -86,7 +89,8 @@ final class ManualScheduler implements Scheduler {
 
     /**
      * Runs the repeated tasks until none is due. If it skips ahead first, every poll is due. A relay then also finds its
-     * lease lapsed, takes it again and reads the tables afresh, so it sees the due times that the kit has moved.
+     * lease lapsed, takes it again and reads the tables afresh, so it sees the due times that the kit has moved. A moment
+     * then passes, because the short wait that a task starts on being woken would never end on a clock that stands still.
      */
     synchronized void runTasks(boolean skipAhead) {
         if (skipAhead) {
@@ -95,8 +99,10 @@ final class ManualScheduler implements Scheduler {
             return;
         }
         aroundTasks.accept(() -> {
-            for (Optional<ManualTask> next = firstDue(); next.isPresent(); next = firstDue()) {
-                next.get().run();
+            runDueTasks();
+            if (skipAhead) {
+                now.addAndGet(MOMENT_NANOS);
+                runDueTasks();
             }
         });
     }
@@ -109,6 +115,12 @@ final class ManualScheduler implements Scheduler {
             next.action.run();
         }
         return !due.isEmpty();
+    }
+
+    private void runDueTasks() {
+        for (Optional<ManualTask> next = firstDue(); next.isPresent(); next = firstDue()) {
+            next.get().run();
+        }
     }
 
     private Optional<ManualTask> firstDue() {
