@@ -13,7 +13,9 @@ record Growth(Role role, Duration life, Change threads, Change descriptors, Chan
     /** In a shorter life, a single outage can fill a whole third. */
     private static final Duration LONG_LIFE = Duration.ofMinutes(2);
 
-    private static final int THREAD_SLACK = 4;
+    /** Workers start and end with the load, so a subscriber has between 15 and 55 threads at any age. */
+    private static final int THREAD_SLACK = 8;
+
     private static final int DESCRIPTOR_SLACK = 3;
     private static final long HEAP_SLACK = 4 << 20;
 
