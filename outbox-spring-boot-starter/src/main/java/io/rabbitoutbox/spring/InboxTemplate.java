@@ -116,18 +116,19 @@ public class InboxTemplate implements AutoCloseable {
         OpenTransaction open = requireNonNull(OpenTransaction.current());
         Inbox inbox = inboxes.computeIfAbsent(
                 name, absent -> retention == null ? Inbox.of(name, store) : Inbox.of(name, store, retention));
-        AtomicBoolean unfinished = new AtomicBoolean();
+        AtomicBoolean started = new AtomicBoolean();
         try {
-            T result = use.run(inbox, transaction, () -> unfinished.set(true));
-            unfinished.set(false);
-            return result;
+            try {
+                return use.run(inbox, transaction, () -> started.set(true));
+            } catch (Throwable e) {
+                if (started.get()) {
+                    // Spring commits after a checked exception, which would keep part of work that will run again.
+                    open.refuseCommit(e);
+                }
+                throw e;
+            }
         } catch (SQLException e) {
             throw OutboxDataSource.translate("Recording a message id", e);
-        } finally {
-            if (unfinished.get()) {
-                // Spring commits after a checked exception, which would keep part of work that will run again.
-                open.setRollbackOnly();
-            }
         }
     }
 

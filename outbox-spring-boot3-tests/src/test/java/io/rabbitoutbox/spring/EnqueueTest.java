@@ -303,7 +303,8 @@ class EnqueueTest {
                                                 throw new IOException();
                                             }))
                                     .isInstanceOf(IOException.class)))
-                    .hasMessageContaining("its id must not be committed");
+                    .hasMessageContaining("its id must not be committed")
+                    .hasCauseInstanceOf(IOException.class);
             assertThat(host.rows("outbox_inbox")).isZero();
         }
 

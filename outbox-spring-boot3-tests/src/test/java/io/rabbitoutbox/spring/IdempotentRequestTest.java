@@ -67,7 +67,7 @@ class IdempotentRequestTest {
             return ProblemDetail.forStatusAndDetail(HttpStatusCode.valueOf(e.httpStatus()), e.getMessage());
         }
 
-        @ExceptionHandler(IllegalStateException.class)
+        @ExceptionHandler(IOException.class)
         @ResponseStatus(HttpStatus.SERVICE_UNAVAILABLE)
         public void failed() {}
 

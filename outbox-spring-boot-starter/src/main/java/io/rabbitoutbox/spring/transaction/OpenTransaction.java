@@ -17,7 +17,7 @@ public final class OpenTransaction implements TransactionSynchronization {
     private final boolean jta;
     private @Nullable Set<Wakeups> toWake;
     private boolean committed;
-    private boolean rollbackOnly;
+    private @Nullable Throwable failedWork;
 
     private OpenTransaction(Predicate<OutboxDataSource> covers, boolean jta) {
         this.jta = jta;
@@ -48,8 +48,9 @@ public final class OpenTransaction implements TransactionSynchronization {
         return committed;
     }
 
-    public void setRollbackOnly() {
-        rollbackOnly = true;
+    /** A commit then fails, with this failure as its cause. */
+    public void refuseCommit(Throwable failure) {
+        failedWork = failure;
     }
 
     public void wakeAfterCommit(Wakeups wakeups) {
@@ -77,9 +78,12 @@ public final class OpenTransaction implements TransactionSynchronization {
 
     @Override
     public void beforeCommit(boolean readOnly) {
-        if (rollbackOnly) {
+        if (failedWork != null) {
             // Spring would take an UnexpectedRollbackException to mean that the rollback has been done.
-            throw new IllegalStateException("Work in InboxTemplate.runOnce failed, so its id must not be committed");
+            throw new IllegalStateException(
+                    "Work in InboxTemplate.runOnce failed, so its id must not be committed. Let the exception roll the"
+                            + " transaction back, as with @Transactional(rollbackFor = Exception.class).",
+                    failedWork);
         }
     }
 
