@@ -46,7 +46,7 @@ final class Migrate implements Action {
                             from));
                 } else {
                     outbox.store.migrate();
-                    call.out.println("The tables of " + Printable.quote(config.name) + " are up to date.");
+                    call.out.println("The tables of " + Printable.quote(config.name) + " are now up to date.");
                     reportTriggers(outbox, call);
                 }
             }
