@@ -3,14 +3,11 @@ package io.rabbitoutbox.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.net.URLEncoder;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 
-/** Times what an operator waits for: the command {@code status}, a scrape, and the dashboard's requests. */
+/** Times what an operator waits for: the command {@code status}, a scrape, and the dashboard's state. */
 final class Reports {
-    private static final Pattern ERROR_PATTERN = Pattern.compile("\"pattern\"\\s*:\\s*\"([^\"]*)\"");
-
     private Reports() {}
 
     static Settings time(Rig rig, Padding padding) throws Exception {
@@ -24,17 +21,8 @@ final class Reports {
                     () -> Pattern.compile("outbox_pending_messages\\S* [1-9]")
                             .matcher(sidecar.get("/metrics"))
                             .find());
-            String pattern = ERROR_PATTERN
-                    .matcher(sidecar.get("/api/groups"))
-                    .results()
-                    .findFirst()
-                    .orElseThrow()
-                    .group(1);
-            String page = "/api/messages?after=0&pattern=" + URLEncoder.encode(pattern, UTF_8);
             return result.with("/metrics_ms", millis(() -> sidecar.get("/metrics")))
-                    .with("/api/state_ms", millis(() -> sidecar.get("/api/state")))
-                    .with("/api/groups_ms", millis(() -> sidecar.get("/api/groups")))
-                    .with("/api/messages_ms", millis(() -> sidecar.get(page)));
+                    .with("/api/state_ms", millis(() -> sidecar.get("/api/state")));
         }
     }
 
