@@ -294,6 +294,7 @@
                   <exclude>io.rabbitoutbox.Broker</exclude>
                   <exclude>io.rabbitoutbox.spi</exclude>
                   <exclude>io.rabbitoutbox.amqp.Rabbit#ports()</exclude>
+                  <exclude>io.rabbitoutbox.jdbc.JdbcStore#ports()</exclude>
                   <exclude>io.rabbitoutbox.amqp.Inspector*</exclude>
                   <exclude>io.rabbitoutbox.jdbc.Diagnostics</exclude>
                   <!-- New methods of interfaces that only the library implements. -->
