@@ -63,3 +63,14 @@ provide() {
   echo "Not found on this machine, so installing with apt-get: ${missing[*]}" >&2
   "${sudo[@]}" bash "$root/scripts/install-packages" "${missing[@]}" >&2
 }
+
+# Provides the servers, builds the system tests, and replaces this script by a JVM on their class path. Arguments go to java.
+exec_system_tests_main() {
+  build outbox-dev-servers
+  provide rabbitmq-server=rabbitmq-server initdb=postgresql mariadbd=mariadb-server
+  provide_mysql
+  local module=$root/outbox-system-tests
+  (cd "$root" && mvn --batch-mode --quiet -Dquick --projects outbox-system-tests --also-make \
+    test-compile dependency:build-classpath -Dmdep.outputFile=target/test-classpath) >&2
+  exec "$java" -cp "$module/target/test-classes:$(<"$module/target/test-classpath")" "$@"
+}
