@@ -35,6 +35,9 @@ final class HoldRunner {
     private static final Duration RENEW_PERIOD = Duration.ofMillis(1500);
     private static final long CONTENDED_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+    /** While workers have holds, this lets more become due, so that one claim takes many. */
+    private static final Duration BETWEEN_CLAIMS = Duration.ofMillis(10);
+
     /** How long a hold keeps its worker while other work waits, so that a long one does not delay a retry. */
     private static final Duration TURN = Duration.ofMillis(250);
 
@@ -52,6 +55,7 @@ final class HoldRunner {
     private final int holdsInBatch;
     private final int mostClaims;
     private Deadline renewAt;
+    private Deadline claimAt;
 
     /** The claims that no worker has taken yet. While there are any, one task for them is with the dispatcher. */
     private final List<HoldStore.Claimed> waiting = new ArrayList<>();
@@ -79,6 +83,7 @@ final class HoldRunner {
         this.cursor = new DueCursor(scheduler::nanoTime);
         this.loop = new Loop(scheduler, "outbox-" + subscription() + "-holds", this::step);
         this.renewAt = Deadline.after(scheduler, Duration.ZERO);
+        this.claimAt = renewAt;
     }
 
     String subscription() {
@@ -118,7 +123,10 @@ final class HoldRunner {
         int allowed = stops.mostClaims() - claims.size();
         if (outages.isClosing() || room < Math.max(settings.concurrency(), holdsInBatch) || allowed <= 0) {
             return Loop.UNTIL_WOKEN;
+        } else if (!claims.isEmpty() && !claimAt.hasPassed()) {
+            return claimAt.nanosLeft();
         }
+        claimAt = Deadline.after(scheduler, BETWEEN_CLAIMS);
         List<HoldStore.NextDue> next = cursor.read(
                 from -> List.copyOf(holds.nextDue(Set.of(subscription()), from).values()));
         if (next.isEmpty() || next.get(0).nanosLeft() > 0) {

@@ -63,8 +63,8 @@ public interface HoldStore {
     boolean join(Subscriber subscriber, String key, List<Received> messages);
 
     /**
-     * Stores a message first in a new hold, unless it has been handled since, or its key has a hold that it can join. Says
-     * whether it made a hold.
+     * Stores a message first in a new hold, and says whether it did. A message with a key joins its key's hold if there is
+     * one, and is dropped if it has been handled since.
      */
     boolean retry(Subscriber subscriber, Received message, Retry retry);
 

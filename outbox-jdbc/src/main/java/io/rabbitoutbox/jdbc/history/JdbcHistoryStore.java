@@ -54,7 +54,7 @@ public final class JdbcHistoryStore implements HistoryStore {
             return;
         }
         Message message = received.message();
-        record(handle -> insert(handle, "history.subscription_failed")
+        record(() -> database.withHandle(handle -> insert(handle, "history.subscription_failed")
                 .bind("subscription", subscriber.name())
                 .bind("exchange", Text.storable(message.exchange(), Limits.SHORT_TEXT_BYTES))
                 .bind("routingKey", Text.storable(message.routingKey(), Limits.SHORT_TEXT_BYTES))
@@ -65,7 +65,7 @@ public final class JdbcHistoryStore implements HistoryStore {
                 .bind("attempts", retry.attempts())
                 .bind("error", Text.storable(requireNonNull(retry.error()), ERROR_CHARS))
                 .bind("delay", retry.delay())
-                .execute());
+                .execute()));
     }
 
     /** Like {@link #recordFailure}, for the holds that a relay has just changed. A nack spends no attempt, and sets no delay. */
@@ -77,7 +77,9 @@ public final class JdbcHistoryStore implements HistoryStore {
                 .map(RelayStore.HoldState::id)
                 .toList();
         if (!holds.isEmpty()) {
-            record(handle -> Lists.update(holds, () -> insert(handle, "history.relay_failed")));
+            HandleConsumer<SQLException> inserts =
+                    handle -> Lists.update(holds, () -> insert(handle, "history.relay_failed"));
+            record(() -> database.inTransactionWithLockTimeout(inserts.asCallback()));
         }
     }
 
@@ -141,12 +143,12 @@ public final class JdbcHistoryStore implements HistoryStore {
     }
 
     /** The pause keeps a table that is locked or refuses rows from slowing every retry down. */
-    private void record(HandleConsumer<SQLException> insert) {
+    private void record(Runnable insert) {
         if (failureRetention.isZero() || !pause.hasPassed()) {
             return;
         }
         try {
-            database.inTransactionWithLockTimeout(insert.asCallback());
+            insert.run();
             failure.clear();
         } catch (RuntimeException e) {
             pause = Deadline.after(PAUSE_AFTER_FAILURE);

@@ -202,11 +202,15 @@ public final class JdbcHoldStore implements HoldStore {
         }
     }
 
-    /** Creates a hold for a failed message, unless it has been handled since or could join a hold that exists. */
+    /**
+     * Creates a hold for a failed message. One with a key gets none if it has been handled since, or can join its key's
+     * hold. One without a key holds nothing back, and if it has been handled, its retry is only a duplicate.
+     */
     private static long holdFor(Handle handle, Subscriber subscriber, Received message) throws SQLException {
         String key = message.key();
-        if (ParkedRows.isHandled(handle, subscriber, message)
-                || (key != null && joinIfHeld(handle, subscriber, key, List.of(message)))) {
+        if (key != null
+                && (ParkedRows.isHandled(handle, subscriber, message)
+                        || joinIfHeld(handle, subscriber, key, List.of(message)))) {
             return RelayStore.NO_HOLD;
         }
         return handle.createUpdate("hold.create")
@@ -225,6 +229,7 @@ public final class JdbcHoldStore implements HoldStore {
                 .map(byName(Row::read))
                 .findOne();
         if (hold.isPresent()) {
+            IdSequences.requireRisingInHolds(handle);
             // A redelivery of the message that the hold waits for is in it, or parked, already.
             String awaited = hold.get().messageId;
             append(
@@ -239,7 +244,6 @@ public final class JdbcHoldStore implements HoldStore {
     }
 
     private static void append(Handle handle, long holdId, List<Received> messages) throws SQLException {
-        IdSequences.requireRisingInHolds(handle);
         List<List<@Nullable Object>> rows = messages.stream()
                 .map(message -> MessageColumns.values(message, false))
                 .toList();

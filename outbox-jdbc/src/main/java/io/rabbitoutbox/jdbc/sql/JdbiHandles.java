@@ -82,8 +82,8 @@ final class JdbiHandles {
         public Optional<Function<StatementContext, String>> parse(String name, ConfigRegistry config) {
             String sql = statements.get(name);
             String planner = statements.get("planner");
-            String settings =
-                    !planner.isEmpty() && sql.stripLeading().matches("(?s)\\(?SELECT.*") ? planner + ";\n" : "";
+            boolean isQuery = sql.stripLeading().matches("(?s)\\(?SELECT.*") && !Statements.startsWithSettings(sql);
+            String settings = !planner.isEmpty() && isQuery ? planner + ";\n" : "";
             return new DefinedAttributeTemplateEngine()
                     .parse(sql, config)
                     .map(defined -> context -> (Boolean.TRUE.equals(context.getAttribute(AUTO_COMMIT)) ? settings : "")

@@ -63,6 +63,13 @@ public final class PlainSql {
 
     /** Returns how many rows the first statement changed. */
     public int execute(Connection connection) throws SQLException {
+        if (dialect instanceof MySqlDialect && !values.isEmpty()) {
+            // Before execute(), MySQL's driver asks the server whether the session is read-only, in a round trip.
+            try (PreparedStatement statement = connection.prepareStatement(sql)) {
+                bind(statement, List.of());
+                return statement.executeUpdate();
+            }
+        }
         return run(connection, !values.isEmpty(), (executed, hasRows) -> executed.getUpdateCount());
     }
 
@@ -102,14 +109,18 @@ public final class PlainSql {
                         sql,
                         dialect.statements().get("session.unpin"));
         try (PreparedStatement statement = connection.prepareStatement(text)) {
-            if (timeoutSeconds > 0) {
-                statement.setQueryTimeout(timeoutSeconds);
-            }
-            for (int i = 0; i < pin.size() + values.size(); i++) {
-                dialect.bind(statement, i + 1, i < pin.size() ? pin.get(i) : values.get(i - pin.size()));
-            }
+            bind(statement, pin);
             boolean hasRows = statement.execute();
             return result.of(statement, pin.isEmpty() ? hasRows : statement.getMoreResults());
+        }
+    }
+
+    private void bind(PreparedStatement statement, List<Object> pin) throws SQLException {
+        if (timeoutSeconds > 0) {
+            statement.setQueryTimeout(timeoutSeconds);
+        }
+        for (int i = 0; i < pin.size() + values.size(); i++) {
+            dialect.bind(statement, i + 1, i < pin.size() ? pin.get(i) : values.get(i - pin.size()));
         }
     }
 }

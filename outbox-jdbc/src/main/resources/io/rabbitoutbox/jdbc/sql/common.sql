@@ -22,6 +22,9 @@ $1
 -- name: planner
 -- These settings go before a query that runs outside a transaction, in the same round trip.
 
+-- name: unflushed
+-- Before a write outside a transaction, this has it wait neither for the disk nor long for a lock. A crash may undo it.
+
 -- name: exactly
 -- This parameter must equal a text column byte for byte.
 $1

@@ -55,7 +55,7 @@ SELECT {now}, GREATEST({now_plus :retention}, {now_plus (COALESCE(m.retention_mi
 FROM outbox_parked m {primary} WHERE m.id {in_list} ORDER BY m.id;
 
 -- name: history.subscription_failed
-INSERT INTO outbox_message_log (happened_at, expires_at, kind, due_at, attempts, error, subscription, {named_columns})
+{unflushed}INSERT INTO outbox_message_log (happened_at, expires_at, kind, due_at, attempts, error, subscription, {named_columns})
 VALUES ({now}, {now_plus :retention}, 'FAILED', {now_plus :delay}, :attempts, :error, :subscription,
     :exchange, :routingKey, :id, :key, :correlation, :causation);
 

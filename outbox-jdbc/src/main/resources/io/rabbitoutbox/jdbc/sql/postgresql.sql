@@ -37,6 +37,10 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 -- name: short_lock_timeout
 set_config('lock_timeout', '200ms', true)
 
+-- name: unflushed
+-- The last semicolon of a piece is dropped, and this one needs its own.
+{planner}, set_config('synchronous_commit', 'off', true), {short_lock_timeout};;
+
 -- name: transaction.begin_with_lock_timeout
 {transaction.begin}, {short_lock_timeout};
 
@@ -93,13 +97,11 @@ LEFT JOIN pg_locks l ON l.relation = CAST(:table AS regclass) AND l.mode = 'RowE
 
 -- name: relay.delete_confirmed
 -- A delete that a crash undoes only causes a duplicate, so it need not wait for the disk.
-{planner}, set_config('synchronous_commit', 'off', true), {short_lock_timeout};
-DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ?;
+{unflushed}DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ?;
 
 -- name: relay.keep_confirmed
 -- This is relay.delete_confirmed for a store that keeps what it has sent.
-{planner}, set_config('synchronous_commit', 'off', true), {short_lock_timeout};
-WITH m AS (DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ? RETURNING *)
+{unflushed}WITH m AS (DELETE FROM outbox_message WHERE id = ANY(?) AND {server_run} = ? RETURNING *)
 {sent.insert} {now_plus ?} FROM m;
 
 -- name: lookup.by_id_in_message
