@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>outbox-benchmarks-namastack</artifactId>
-  <description>Namastack Outbox, on JDBC.</description>
+  <description>Namastack Outbox on JDBC, with the business insert by JDBC or JPA.</description>
 
   <dependencyManagement>
     <dependencies>
@@ -27,7 +27,7 @@
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -40,6 +40,7 @@ final class Comparison {
             sustained/spring-jpa           | sustained/outbox         |
             sustained/modulith             | sustained/outbox         | unordered=true
             sustained/namastack            | sustained/outbox         |
+            sustained/namastack/jpa        | sustained/spring-jpa     | jpa=true
             sustained/outbox/2ms           |                          | roundTripMillis=2
             sustained/debezium/2ms         | sustained/outbox/2ms     | roundTripMillis=2
             sustained/gruelbox/2ms         | sustained/outbox/2ms     | roundTripMillis=2 unordered=true
@@ -47,9 +48,12 @@ final class Comparison {
             write/sql/jdbi                 |                          | api=jdbi
             write/spring-jpa               | write/spring-jpa/by-hand |
             write/spring-jpa/by-hand       |                          | byHand=true
-            latency/sidecar                |                          |
+            latency/sidecar                | latency/debezium         |
+            latency/debezium               |                          |
             idle/sidecar                   |                          | size=3
             latency/namastack              |                          |
+            consume/outbox                 | consume/spring-amqp/purgeable | concurrency=8
+            consume/spring-amqp/purgeable  |                          | purgeable=true
             consume/outbox/2ms             | consume/spring-amqp/2ms  | concurrency=8 roundTripMillis=2
             consume/spring-amqp/2ms        |                          | roundTripMillis=2
             consume/outbox/shared-2ms      | consume/spring-amqp/2ms  | concurrency=8 roundTripMillis=2 shared=true
@@ -60,6 +64,15 @@ final class Comparison {
             consume/spring-amqp/one-key    |                          | keys=one ordered=true concurrency=1
             """;
 
+    /** These show how much of a database's rate is the library's doing. Each runs on MariaDB and on MySQL. */
+    private static final String ON_EACH_DATABASE = """
+            write/outbox/%1$s              | write/sql/%1$s           | database=%1$s
+            sustained/outbox/%1$s          | write/sql/%1$s           | database=%1$s
+            write/sql/%1$s                 |                          | database=%1$s
+            consume/outbox/%1$s            | consume/spring-amqp/%1$s | database=%1$s concurrency=8
+            consume/spring-amqp/%1$s       |                          | database=%1$s
+            """;
+
     private Comparison() {}
 
     static List<Case> headline() {
@@ -67,7 +80,7 @@ final class Comparison {
     }
 
     static List<Case> peers() {
-        return read(PEERS);
+        return read(PEERS + ON_EACH_DATABASE.formatted("mariadb") + ON_EACH_DATABASE.formatted("mysql"));
     }
 
     private static List<Case> read(String table) {

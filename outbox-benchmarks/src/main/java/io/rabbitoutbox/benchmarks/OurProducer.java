@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import org.jdbi.v3.core.Jdbi;
+import org.jspecify.annotations.Nullable;
 
 /** Rabbit Outbox with its default settings. The setting {@code api} chooses how to enqueue. */
 final class OurProducer implements Producer {
@@ -20,7 +21,10 @@ final class OurProducer implements Producer {
     private final Outbox outbox;
     private final JdbiOutbox jdbiOutbox;
     private final Jdbi jdbi;
-    private final Inbox requests;
+
+    /** It is null unless the writers are idempotent requests, since it runs a purge. */
+    private final @Nullable Inbox requests;
+
     private final Rabbit rabbit;
     private final Relay relay;
 
@@ -30,7 +34,7 @@ final class OurProducer implements Producer {
         outbox = Outbox.of(store);
         jdbiOutbox = JdbiOutbox.of(store);
         jdbi = Jdbi.create(rig.pool);
-        requests = Inbox.of("requests", store);
+        requests = rig.settings.text("api", "jdbc").equals("requests") ? Inbox.of("requests", store) : null;
         rabbit = Rabbit.of(rig.amqpUri());
         Relay.Builder builder = Relay.builder(store, rabbit);
         if (rig.settings.is("relaxedOrder")) {
@@ -41,14 +45,15 @@ final class OurProducer implements Producer {
 
     @Override
     public void write(Event event) throws Exception {
+        Inbox inbox = requests;
         if (rig.usesJdbi()) {
             jdbi.useTransaction(handle -> {
                 handle.execute(Rig.INSERT_ORDER, (long) event.n());
                 jdbiOutbox.enqueue(handle, message(rig, event));
             });
-        } else if (rig.settings.text("api", "jdbc").equals("requests")) {
+        } else if (inbox != null) {
             rig.inTransaction(transaction ->
-                    requests.runOnce(transaction, "client", Event.newId(), event.payload(), Codec.text(), () -> {
+                    inbox.runOnce(transaction, "client", Event.newId(), event.payload(), Codec.text(), () -> {
                         Rig.insertOrder(transaction, event.n());
                         return outbox.enqueue(transaction, message(rig, event));
                     }));
@@ -86,7 +91,9 @@ final class OurProducer implements Producer {
 
     @Override
     public void close() {
-        requests.close();
+        if (requests != null) {
+            requests.close();
+        }
         relay.close();
         rabbit.close();
     }

@@ -6,13 +6,17 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jdbi.v3.core.Jdbi;
 
-/** Writers that run the library's own statements by hand, on PostgreSQL. They are the limit for an enqueue. */
+/** Writers that run the library's own statements by hand. They are the limit for an enqueue. */
 final class SqlProducer implements Producer {
-    private static final String LOCK_AND_INSERT = """
-            INSERT INTO outbox_key AS k (ordering_key) VALUES (?) ON CONFLICT (ordering_key)
-            DO UPDATE SET used_at = statement_timestamp() WHERE k.used_at < statement_timestamp() - interval '30 s';
+    private static final String INSERT = """
             INSERT INTO outbox_message (exchange, routing_key, message_id, ordering_key, content_type, payload, from_library)
             VALUES (?, ?, ?, ?, 'application/json', ?, TRUE)""";
+    private static final String POSTGRES_LOCK_AND_INSERT = """
+            INSERT INTO outbox_key AS k (ordering_key) VALUES (?) ON CONFLICT (ordering_key)
+            DO UPDATE SET used_at = statement_timestamp() WHERE k.used_at < statement_timestamp() - interval '30 s';
+            """ + INSERT;
+    private static final String MYSQL_LOCK =
+            "INSERT INTO outbox_key (ordering_key) VALUES (?) ON DUPLICATE KEY UPDATE used_at = UTC_TIMESTAMP(6)";
 
     private final Rig rig;
     private final Jdbi jdbi;
@@ -39,10 +43,20 @@ final class SqlProducer implements Producer {
     }
 
     static void enqueue(Rig rig, Connection transaction, Event event) throws SQLException {
-        try (PreparedStatement insert = transaction.prepareStatement(LOCK_AND_INSERT)) {
-            insert.setString(1, event.key());
-            bind(rig, insert, 1, event);
-            insert.execute();
+        if (rig.isOnPostgres()) {
+            try (PreparedStatement both = transaction.prepareStatement(POSTGRES_LOCK_AND_INSERT)) {
+                both.setString(1, event.key());
+                bind(rig, both, 1, event);
+                both.execute();
+            }
+            return;
+        }
+        try (PreparedStatement lock = transaction.prepareStatement(MYSQL_LOCK);
+                PreparedStatement insert = transaction.prepareStatement(INSERT)) {
+            lock.setString(1, event.key());
+            lock.executeUpdate();
+            bind(rig, insert, 0, event);
+            insert.executeUpdate();
         }
     }
 

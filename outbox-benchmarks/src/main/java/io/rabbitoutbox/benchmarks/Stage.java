@@ -30,6 +30,11 @@ final class Stage implements AutoCloseable {
     }
 
     Optional<Settings> run(Case timed, Settings settings, Jvm jvm) throws IOException, SQLException {
+        if (!settings.is("warmUp")) {
+            // The queues' log is copied to segments whenever it reaches 512 MB, which costs a drain a fifth of its
+            // rate. With a new log, that cost no longer falls on whichever run comes then.
+            rabbit.ctl("eval", "ra_log_wal:force_roll_over(ra_log_wal).");
+        }
         if (timed.database().equals("h2")) {
             // In the child's memory, until its last connection closes.
             String login = " user=sa password= jdbc=jdbc:h2:mem:bench directJdbc=jdbc:h2:mem:bench";

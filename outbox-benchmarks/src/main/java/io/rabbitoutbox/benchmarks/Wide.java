@@ -49,6 +49,7 @@ final class Wide {
             consume/outbox/retry-storm     |         | size=1000 failFirst=true fromStart=true
             consume/outbox/limits          |         | size=2000 limits=true
             consume/outbox/observed        |         | size=2000 observed=true
+            consume/outbox/gzip            |         | size=2000 gzip=true
             consume/outbox/1MB             |         | size=30 bytes=1000000
             consume/outbox/big-inbox       |         | size=2000 beside=inbox rows=2000000
             start/outbox                   |         | size=5

@@ -3,13 +3,16 @@ package io.rabbitoutbox.benchmarks;
 import io.namastack.outbox.Outbox;
 import io.namastack.outbox.handler.OutboxRecordMetadata;
 import io.namastack.outbox.handler.OutboxTypedHandler;
+import jakarta.persistence.EntityManager;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntConsumer;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -41,12 +44,13 @@ final class Namastack implements Producer {
     private final ConfirmingSender sender;
     private final ConfigurableApplicationContext context;
     private final TransactionTemplate transactions;
-    private final JdbcTemplate jdbc;
+    private final IntConsumer insertOrder;
     private final Outbox outbox;
 
     Namastack(Rig rig) throws Exception {
         this.rig = rig;
         sender = new ConfirmingSender(rig);
+        boolean jpa = rig.settings.is("jpa");
         context = new SpringApplicationBuilder(Application.class)
                 .initializers(starting -> {
                     starting.getBeanFactory().registerSingleton("dataSource", rig.pool);
@@ -54,6 +58,8 @@ final class Namastack implements Producer {
                 })
                 .properties(
                         "spring.main.banner-mode=off",
+                        "spring.data.jpa.repositories.enabled=false",
+                        "spring.autoconfigure.exclude=" + (jpa ? "" : HibernateJpaAutoConfiguration.class.getName()),
                         "namastack.outbox.polling.batch-size=1000",
                         "namastack.outbox.polling.fixed.interval=10ms",
                         "namastack.outbox.processing.executor-core-pool-size=12",
@@ -61,14 +67,20 @@ final class Namastack implements Producer {
                         "namastack.outbox.processing.delete-completed-records=true")
                 .run();
         transactions = context.getBean(TransactionTemplate.class);
-        jdbc = context.getBean(JdbcTemplate.class);
+        if (jpa) {
+            EntityManager entities = context.getBean(EntityManager.class);
+            insertOrder = n -> entities.persist(Order.of(n));
+        } else {
+            JdbcTemplate jdbc = context.getBean(JdbcTemplate.class);
+            insertOrder = n -> jdbc.update(Rig.INSERT_ORDER, (long) n);
+        }
         outbox = context.getBean(Outbox.class);
     }
 
     @Override
     public void write(Event event) {
         transactions.executeWithoutResult(status -> {
-            jdbc.update(Rig.INSERT_ORDER, (long) event.n());
+            insertOrder.accept(event.n());
             schedule(event);
         });
     }

@@ -12,7 +12,10 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** What teams write by hand: a Spring AMQP listener (concurrency 8, prefetch 250) with a deduplicating insert. */
+/**
+ * What teams write by hand: a Spring AMQP listener (concurrency 8, prefetch 250) with a deduplicating insert. Its table
+ * has only the ids, unless it is {@code purgeable} by their age, as ours is.
+ */
 final class SpringAmqp implements Listener {
     private final Rig rig;
     private final CachingConnectionFactory connections;
@@ -23,7 +26,12 @@ final class SpringAmqp implements Listener {
 
     SpringAmqp(Rig rig) throws SQLException {
         this.rig = rig;
-        rig.execute("CREATE TABLE handled (message_id text PRIMARY KEY)");
+        rig.execute("CREATE TABLE handled (message_id varchar(100) PRIMARY KEY)");
+        if (rig.settings.is("purgeable")) {
+            rig.execute(
+                    "ALTER TABLE handled ADD handled_at timestamp DEFAULT CURRENT_TIMESTAMP",
+                    "CREATE INDEX handled_age ON handled (handled_at)");
+        }
         connections = new CachingConnectionFactory(URI.create(rig.amqpUri()));
         container = new SimpleMessageListenerContainer(connections);
         jpa = rig.settings.is("jpa")
@@ -49,14 +57,17 @@ final class SpringAmqp implements Listener {
         } else {
             EntityManager entities = jpa.getBean(EntityManager.class);
             transactions = jpa.getBean(TransactionTemplate.class);
-            insertOrder = n -> entities.persist(SpringJpa.Order.of(n));
+            insertOrder = n -> entities.persist(Order.of(n));
         }
+        String claim = rig.isOnPostgres()
+                ? "INSERT INTO handled (message_id) VALUES (?) ON CONFLICT DO NOTHING"
+                : "INSERT IGNORE INTO handled (message_id) VALUES (?)";
         container.setQueueNames(queue());
         container.setConcurrentConsumers(rig.settings.number("concurrency", 8));
         container.setPrefetchCount(250);
         container.setMessageListener(message -> transactions.executeWithoutResult(status -> {
             String id = message.getMessageProperties().getMessageId();
-            if (jdbc.update("INSERT INTO handled VALUES (?) ON CONFLICT DO NOTHING", id) == 1) {
+            if (jdbc.update(claim, id) == 1) {
                 int n = Event.numberIn(message.getBody());
                 insertOrder.accept(n);
                 handled.accept(n);

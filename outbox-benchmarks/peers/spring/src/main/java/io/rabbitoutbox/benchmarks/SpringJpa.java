@@ -1,9 +1,7 @@
 package io.rabbitoutbox.benchmarks;
 
 import io.rabbitoutbox.spring.OutboxTemplate;
-import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
-import jakarta.persistence.Id;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -17,20 +15,6 @@ import org.springframework.transaction.support.TransactionTemplate;
 final class SpringJpa implements Producer {
     @EnableAutoConfiguration
     static class Application {}
-
-    @Entity(name = "orders")
-    static class Order {
-        @Id
-        long id;
-
-        String note = "an order";
-
-        static Order of(long id) {
-            Order order = new Order();
-            order.id = id;
-            return order;
-        }
-    }
 
     private final Rig rig;
     private final ConfigurableApplicationContext context;

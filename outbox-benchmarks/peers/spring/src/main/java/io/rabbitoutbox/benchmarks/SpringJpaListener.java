@@ -29,7 +29,7 @@ final class SpringJpaListener implements Listener {
         @OutboxListener(OurListener.QUEUE)
         public void place(byte[] payload) {
             int n = Event.numberIn(payload);
-            entities.persist(SpringJpa.Order.of(n));
+            entities.persist(Order.of(n));
             handled.accept(n);
         }
     }
