@@ -52,8 +52,6 @@ final class Comparison {
             latency/debezium               |                          |
             idle/sidecar                   |                          | size=3
             latency/namastack              |                          |
-            consume/outbox                 | consume/spring-amqp/purgeable | concurrency=8
-            consume/spring-amqp/purgeable  |                          | purgeable=true
             consume/outbox/2ms             | consume/spring-amqp/2ms  | concurrency=8 roundTripMillis=2
             consume/spring-amqp/2ms        |                          | roundTripMillis=2
             consume/outbox/shared-2ms      | consume/spring-amqp/2ms  | concurrency=8 roundTripMillis=2 shared=true

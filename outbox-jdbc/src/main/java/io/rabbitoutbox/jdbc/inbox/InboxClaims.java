@@ -90,6 +90,13 @@ public record InboxClaims(Connection connection, Dialect dialect, Subscriber sub
      * @param waitSeconds how long to wait for other transactions, or 0 for as long as the server does
      */
     InboxStore.Claim claim(List<String> ids, List<String> keys, int waitSeconds, int mark) throws SQLException {
+        if (dialect instanceof PostgresDialect && ids.size() == 1 && keys.isEmpty()) {
+            int inserted = dialect.plain(
+                            "inbox.insert_one", subscriber.name(), ids.get(0), subscriber.retention(), mark)
+                    .within(waitSeconds)
+                    .execute(connection);
+            return claimOf(ids, inserted == 1 ? ids : List.of(), List.of());
+        }
         List<List<String>> found = dialect instanceof PostgresDialect
                 ? oneRoundTrip(ids, keys, mark).within(waitSeconds).readEach(connection, row -> row.text("found"))
                 : List.of(insertAbsent(ids, waitSeconds, mark), heldKeys(keys));

@@ -12,10 +12,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/**
- * What teams write by hand: a Spring AMQP listener (concurrency 8, prefetch 250) with a deduplicating insert. Its table
- * has only the ids, unless it is {@code purgeable} by their age, as ours is.
- */
+/** What teams write by hand: a Spring AMQP listener (concurrency 8, prefetch 250) with a deduplicating insert. */
 final class SpringAmqp implements Listener {
     private final Rig rig;
     private final CachingConnectionFactory connections;
@@ -27,11 +24,6 @@ final class SpringAmqp implements Listener {
     SpringAmqp(Rig rig) throws SQLException {
         this.rig = rig;
         rig.execute("CREATE TABLE handled (message_id varchar(100) PRIMARY KEY)");
-        if (rig.settings.is("purgeable")) {
-            rig.execute(
-                    "ALTER TABLE handled ADD handled_at timestamp DEFAULT CURRENT_TIMESTAMP",
-                    "CREATE INDEX handled_age ON handled (handled_at)");
-        }
         connections = new CachingConnectionFactory(URI.create(rig.amqpUri()));
         container = new SimpleMessageListenerContainer(connections);
         jpa = rig.settings.is("jpa")
