@@ -141,13 +141,10 @@ FROM (SELECT cause, subscription, exchange, error, COUNT(*) AS total, MAX(id) AS
       GROUP BY cause, subscription, exchange, CHAR_LENGTH(exchange), error) m;
 
 -- name: diagnostics.relay_retries
-SELECT COUNT(*) FROM outbox_relay_hold h WHERE h.due_at > {now}
-    AND (:everything = 1 OR h.ordering_key = :word
-        OR (SELECT m.message_id FROM outbox_message m WHERE m.id = h.head_id) = {as_text :word});
+SELECT COUNT(*) FROM outbox_relay_hold h WHERE {waiting.in_relay};
 
 -- name: diagnostics.subscription_retries
-SELECT COUNT(*) FROM outbox_subscription_hold WHERE subscription = :name AND due_at > {now} AND claims = 0
-    AND (:everything = 1 OR ordering_key = :word OR message_id = {as_text :word});
+SELECT COUNT(*) FROM outbox_subscription_hold h WHERE {waiting.in_subscription};
 
 -- name: diagnostics.next_subscription
 -- This reads one index entry for each name, where DISTINCT would read the whole inbox.

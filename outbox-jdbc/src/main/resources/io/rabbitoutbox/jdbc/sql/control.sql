@@ -28,19 +28,20 @@ WHERE id = :id;
 -- name: subscriber.delete_stopped
 DELETE FROM outbox_subscriber WHERE id = :id AND expires_at <= {now};
 
--- name: waiting.subscription_holds
+-- name: waiting.in_subscription
 -- The due time of a claimed hold is the end of its claim.
-SELECT h.id FROM outbox_subscription_hold h
-WHERE h.id > :after AND h.subscription = :name AND h.due_at > {now} AND h.claims = 0
+h.subscription = :name AND h.due_at > {now} AND h.claims = 0
     AND (:everything = 1 OR h.ordering_key = :word OR h.message_id = {as_text :word})
-ORDER BY h.id LIMIT :limit;
+
+-- name: waiting.in_relay
+h.due_at > {now} AND (:everything = 1 OR h.ordering_key = :word
+    OR (SELECT m.message_id FROM outbox_message m WHERE m.id = h.head_id) = {as_text :word})
+
+-- name: waiting.subscription_holds
+SELECT h.id FROM outbox_subscription_hold h WHERE h.id > :after AND {waiting.in_subscription} ORDER BY h.id LIMIT :limit;
 
 -- name: waiting.relay_holds
-SELECT h.id FROM outbox_relay_hold h
-WHERE h.id > :after AND h.due_at > {now}
-    AND (:everything = 1 OR h.ordering_key = :word
-        OR (SELECT m.message_id FROM outbox_message m WHERE m.id = h.head_id) = {as_text :word})
-ORDER BY h.id LIMIT :limit;
+SELECT h.id FROM outbox_relay_hold h WHERE h.id > :after AND {waiting.in_relay} ORDER BY h.id LIMIT :limit;
 
 -- name: waiting.end_in_subscription
 UPDATE outbox_subscription_hold {primary} SET due_at = {now} WHERE id {in_list} AND due_at > {now} AND claims = 0;
