@@ -83,6 +83,16 @@ interface HoldContract extends Fixture {
     }
 
     @Test
+    default void theRetryOfAMessageWithoutAKeyThatHasBeenHandledSinceIsADuplicate() throws Exception {
+        handle(BILLING, ids(1), List.of());
+
+        holds().retry(BILLING, new Received(message(0), id(0), null), new Retry(Duration.ZERO, 1, 1, ""));
+
+        assertThat(claimDue(BILLING)).flatMap(this::heldIds).isEqualTo(ids(1));
+        assertThat(handle(BILLING, ids(1), List.of()).isHandled(id(0))).isTrue();
+    }
+
+    @Test
     default void aMessageThatHasBeenHandledSinceHoldsNothing() throws Exception {
         handle(BILLING, ids(1), List.of());
 
