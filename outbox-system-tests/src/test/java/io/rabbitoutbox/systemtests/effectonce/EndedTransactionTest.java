@@ -267,10 +267,10 @@ class EndedTransactionTest {
         }
     }
 
+    /** Each worker names a table of its own, because MariaDB can refuse DDL at once if another's has the same table. */
     private static void commitIndirectly(Engine engine, Connection transaction) throws SQLException {
-        run(
-                transaction,
-                engine == Engine.POSTGRES ? "BEGIN; SELECT 1; COMMIT" : "CREATE TABLE IF NOT EXISTS t (n int)");
+        String ddl = "DROP TABLE IF EXISTS absent_" + Thread.currentThread().getId();
+        run(transaction, engine == Engine.POSTGRES ? "BEGIN; SELECT 1; COMMIT" : ddl);
     }
 
     private static void run(Connection transaction, String sql) throws SQLException {
@@ -281,7 +281,6 @@ class EndedTransactionTest {
 
     private static Service withEffects(Engine engine) {
         Service service = new Service(engine);
-        service.execute("CREATE TABLE t (n int)");
         service.execute("CREATE TABLE effect (n serial PRIMARY KEY, name varchar(50))"
                 .replace("serial", engine == Engine.H2 ? "bigint AUTO_INCREMENT" : "serial"));
         return service;
