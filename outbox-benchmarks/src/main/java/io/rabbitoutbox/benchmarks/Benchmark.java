@@ -226,14 +226,14 @@ final class Benchmark implements Callable<Integer> {
 
     private int sizeByTime(Case each, boolean warming) {
         double length = warming ? WARM_UP_RUN_SECONDS : seconds > 0 ? seconds : suite.seconds;
+        // A fast contender would finish a small first run within one batch, and a 99th percentile needs many samples.
+        int least = each.settings().number("least", LEAST_SIZE);
         if (each.workload().equals("latency")) {
-            // A 99th percentile needs at least a thousand samples.
-            return (int) (Producing.PACED_PER_SECOND * (warming ? length / 2 : Math.max(5, length)));
+            double paced = Producing.PACED_PER_SECOND * length;
+            return (int) (warming ? paced / 2 : Math.max(least, paced));
         }
         int given = each.settings().number("size", size);
         Double rate = lastRates.get(each);
-        // A fast contender would finish a small first run within one batch, which says nothing about its rate.
-        int least = each.settings().number("least", LEAST_SIZE);
         return given > 0 ? given : rate == null ? least : (int) Math.max(least, rate * length);
     }
 

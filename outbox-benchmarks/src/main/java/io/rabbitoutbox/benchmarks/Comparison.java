@@ -15,8 +15,8 @@ final class Comparison {
             write/outbox                   | write/sql                |
             sustained/debezium             | sustained/outbox         |
             sustained/gruelbox             | sustained/outbox         | unordered=true
-            latency/outbox                 |                          |
-            latency/debezium               | latency/outbox           |
+            latency/outbox                 |                          | least=12000
+            latency/debezium               | latency/outbox           | least=12000
             consume/outbox                 | consume/spring-amqp      | concurrency=8
             consume/spring-amqp            |                          |
             consume/outbox/shared          | consume/spring-amqp      | concurrency=8 shared=true least=20000
@@ -26,6 +26,8 @@ final class Comparison {
     private static final String PEERS = """
             drain/outbox                   |                          | least=20000
             drain/outbox/keep-sent         | drain/outbox             | keepSent=true least=20000
+            drain/outbox/no-keys           | drain/broker             | keys=none least=20000
+            drain/broker                   |                          | least=20000
             drain/gruelbox                 | drain/outbox             | unordered=true
             drain/modulith                 | drain/outbox             | unordered=true
             drain/outbox/one-key           | drain/debezium/one-key   | keys=one
