@@ -1,5 +1,7 @@
 package io.rabbitoutbox.benchmarks;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.rabbitoutbox.Codec;
 import io.rabbitoutbox.amqp.Rabbit;
 import io.rabbitoutbox.jdbc.JdbcStore;
@@ -63,6 +65,12 @@ final class OurListener implements Listener {
                         Arrays.stream(numbers).forEach(handled);
                     })
                     .build();
+        } else if (rig.settings.is("gzip")) {
+            // The codec for bytes would leave them packed.
+            return builder.onAny(
+                            Codec.text(),
+                            (delivery, transaction) -> handle(delivery.payload().getBytes(UTF_8), transaction, handled))
+                    .build();
         }
         boolean failFirst = rig.settings.is("failFirst");
         boolean retryLater = rig.settings.is("retryLater");
@@ -72,11 +80,15 @@ final class OurListener implements Listener {
                     } else if (retryLater && delivery.attempt() == 1) {
                         throw new RetryLater(Duration.ofMillis(50), "The first attempt asks for a retry");
                     }
-                    int n = Event.numberIn(delivery.payload());
-                    Rig.insertOrder(transaction, n);
-                    handled.accept(n);
+                    handle(delivery.payload(), transaction, handled);
                 })
                 .build();
+    }
+
+    private static void handle(byte[] payload, Connection transaction, IntConsumer handled) throws SQLException {
+        int n = Event.numberIn(payload);
+        Rig.insertOrder(transaction, n);
+        handled.accept(n);
     }
 
     private static void insertOrders(Connection transaction, int[] numbers) throws SQLException {
