@@ -57,7 +57,7 @@ final class RelaySession {
             Progress progress,
             RelayCallbacks callbacks) {
         this.store = store;
-        this.publisher = new StoppablePublisher(callbacks.publishers().get());
+        this.publisher = new StoppablePublisher(callbacks.publishers().get(), callbacks.paused());
         this.lease = locks.lease();
         this.locks = locks;
         this.progress = progress;

@@ -7,6 +7,7 @@ import io.rabbitoutbox.spi.broker.Publisher;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -15,11 +16,13 @@ import java.util.function.Consumer;
  */
 final class StoppablePublisher implements Publisher {
     private final Publisher publisher;
+    private final BooleanSupplier paused;
     private final AtomicInteger unanswered = new AtomicInteger();
     private volatile boolean stopped;
 
-    StoppablePublisher(Publisher publisher) {
+    StoppablePublisher(Publisher publisher, BooleanSupplier paused) {
         this.publisher = publisher;
+        this.paused = paused;
     }
 
     /** Drops all further messages, and says whether the earlier ones have been answered. */
@@ -34,6 +37,10 @@ final class StoppablePublisher implements Publisher {
 
     @Override
     public void publish(Outgoing outgoing, Consumer<Outcome> callback) {
+        if (paused.getAsBoolean()) {
+            // The relay's loop may be waiting for the database, while confirms go on releasing messages.
+            stopped = true;
+        }
         if (!stopped) {
             unanswered.incrementAndGet();
             publisher.publish(outgoing, outcome -> {
