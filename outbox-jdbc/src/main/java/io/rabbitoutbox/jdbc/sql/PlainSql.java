@@ -66,7 +66,7 @@ public final class PlainSql {
         if (dialect instanceof MySqlDialect && !values.isEmpty()) {
             // Before execute(), MySQL's driver asks the server whether the session is read-only, in a round trip.
             try (PreparedStatement statement = connection.prepareStatement(sql)) {
-                bind(statement, List.of());
+                setTimeoutAndValues(statement);
                 return statement.executeUpdate();
             }
         }
@@ -109,13 +109,14 @@ public final class PlainSql {
                         sql,
                         dialect.statements().get("session.unpin"));
         try (PreparedStatement statement = connection.prepareStatement(text)) {
-            bind(statement, pin);
+            setTimeoutAndValues(statement);
             boolean hasRows = statement.execute();
             return result.of(statement, pin.isEmpty() ? hasRows : statement.getMoreResults());
         }
     }
 
-    private void bind(PreparedStatement statement, List<Object> pin) throws SQLException {
+    private void setTimeoutAndValues(PreparedStatement statement) throws SQLException {
+        List<Object> pin = dialect.pin();
         if (timeoutSeconds > 0) {
             statement.setQueryTimeout(timeoutSeconds);
         }

@@ -267,7 +267,7 @@ class EndedTransactionTest {
         }
     }
 
-    /** Each worker names a table of its own, because MariaDB can refuse DDL at once if another's has the same table. */
+    /** Each worker names a table of its own, so that no DDL has to wait for another worker's lock. */
     private static void commitIndirectly(Engine engine, Connection transaction) throws SQLException {
         String ddl = "DROP TABLE IF EXISTS absent_" + Thread.currentThread().getId();
         run(transaction, engine == Engine.POSTGRES ? "BEGIN; SELECT 1; COMMIT" : ddl);
